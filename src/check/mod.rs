@@ -1,0 +1,3 @@
+//! Checks and their findings.
+
+pub mod reader;
