@@ -1,1 +1,148 @@
-//! Readers of runner output.
+//! Readers of runner output: which tests or diagnostics fail, where, and with what values.
+//!
+//! What each tool prints is described by a data file in `runners/`; `runner.rs` documents the
+//! format. A reader only explains a run. The exit code decides it.
+
+mod clean;
+mod detail;
+mod excerpt;
+mod junit;
+mod pattern;
+mod place;
+mod rule;
+mod runner;
+mod scan;
+mod script;
+
+use std::path::Path;
+
+pub use clean::clean;
+pub use excerpt::excerpt;
+pub use junit::read_junit;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailureKind {
+    /// A named test that ran and failed.
+    Test,
+    /// A message from a linter or type checker.
+    Diagnostic,
+    /// A compile, import or collection error, or a crash. It is never excusable, and its
+    /// vanishing is no finding.
+    Fatal,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    /// With forward slashes, and relative to the command's directory where it lies below that.
+    pub path: String,
+    pub line: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// One readable line that survives moved lines, timings, seeds and another checkout.
+    /// It may repeat.
+    pub id: String,
+    /// May be empty for a diagnostic.
+    pub name: String,
+    pub place: Option<Place>,
+    /// One line of at most 300 bytes, with the expected and actual values.
+    pub detail: String,
+}
+
+/// Counts of tests, summed over all suites in the output.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub passed: u64,
+    pub failed: u64,
+    pub skipped: u64,
+}
+
+impl Totals {
+    fn plus(self, other: Self) -> Self {
+        Self {
+            passed: self.passed.saturating_add(other.passed),
+            failed: self.failed.saturating_add(other.failed),
+            skipped: self.skipped.saturating_add(other.skipped),
+        }
+    }
+}
+
+/// What one command's output says.
+#[derive(Debug, Clone, Default)]
+pub struct Reading {
+    pub failures: Vec<Failure>,
+    pub tests: Option<Totals>,
+    /// Ids of the passing tests; empty unless the output names every one.
+    pub passed: Vec<String>,
+    /// Ids of the skipped tests, where the output names them.
+    pub skipped: Vec<String>,
+    /// Whether any test ran, once a test runner has said either way.
+    ran: Option<bool>,
+    cut_short: bool,
+    /// Reasons to think that something failed, or never ran, besides `failures`.
+    doubts: Vec<String>,
+    /// The tools that reported `failures`.
+    sources: Vec<script::Source>,
+}
+
+impl Reading {
+    /// A known test runner was seen and ran no test.
+    pub fn ran_no_test(&self) -> bool {
+        self.ran == Some(false)
+    }
+
+    /// A known test runner visibly started and never printed its totals.
+    pub fn cut_short(&self) -> bool {
+        self.cut_short
+    }
+
+    /// Whether accepting all of `failures` explains a non-zero exit, or else why it does not.
+    pub fn fully_explained(&self) -> Result<(), String> {
+        if self
+            .failures
+            .iter()
+            .any(|failure| failure.kind == FailureKind::Fatal)
+        {
+            Err("a crash or a compile, syntax or import error kept something from running; fix that first".into())
+        } else if self.cut_short {
+            Err("the run ended before it printed its totals".into())
+        } else if let Some(doubt) = self.doubts.first() {
+            Err(doubt.clone())
+        } else if self.failures.is_empty() {
+            Err("its output names no failure; have it write a JUnit report and set `junit`".into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Takes the check's own command line into account, since the output does not show a
+    /// fail-fast flag there, nor the rest of an `a && b`.
+    pub fn consider_command(&mut self, command: &str, output: &str) {
+        self.doubts
+            .extend(script::doubt(command, output, &self.sources));
+    }
+}
+
+/// Reads the cleaned stdout and stderr of a command that ran in `dir`.
+pub fn read(output: &str, dir: &Path) -> Reading {
+    let mut reading = Reading::default();
+    if output.is_empty() {
+        return reading;
+    }
+    let project = place::Project::at(dir);
+    for runner in runner::marked_in(output) {
+        scan::scan(runner, output, &project, &mut reading);
+    }
+    if reading.failures.is_empty() && reading.ran.is_none() {
+        scan::scan(runner::fallback(), output, &project, &mut reading);
+    }
+    if !reading.failures.is_empty() {
+        reading
+            .doubts
+            .extend(script::doubts_in_output(output, &reading.sources));
+    }
+    reading
+}
