@@ -7,11 +7,18 @@ const LEAD_IN: usize = 20;
 const ELLIPSIS: &str = "…";
 
 pub fn one_line(message: &str) -> String {
-    let mut lines: Vec<String> = message
+    let mut lines: Vec<&str> = message
         .lines()
-        .map(squeeze)
+        .map(str::trim)
         .filter(|line| !line.is_empty())
+        .collect();
+    if lines.len() > MAX_LINES {
+        drop_diff_context(&mut lines);
+    }
+    let mut lines: Vec<String> = lines
+        .into_iter()
         .take(MAX_LINES + 1)
+        .map(unindent)
         .collect();
     if let Some(extra) = lines.get_mut(MAX_LINES) {
         *extra = ELLIPSIS.into();
@@ -35,6 +42,28 @@ pub fn one_line(message: &str) -> String {
         .map(|line| shorten(line, share))
         .collect::<Vec<_>>()
         .join(" ")
+}
+
+/// Keeps the heading, the changed lines, and the line that leads into each change.
+fn drop_diff_context(lines: &mut Vec<&str>) {
+    let changed: Vec<bool> = lines
+        .iter()
+        .map(|line| line.starts_with(['-', '+']))
+        .collect();
+    if changed.contains(&true) {
+        let mut keep = (0..)
+            .map(|index| index == 0 || changed[index..].iter().take(2).any(|&changed| changed));
+        lines.retain(|_| keep.next() == Some(true));
+    }
+}
+
+/// Spaces inside a value are left alone, since they may be the very difference.
+fn unindent(line: &str) -> String {
+    let line = line.replace('\t', " ");
+    match line.split_once("   ") {
+        Some((sign @ ("-" | "+"), rest)) => format!("{sign} {}", rest.trim_start()),
+        _ => line,
+    }
 }
 
 /// Collapses each run of white space, line breaks included, into one space.

@@ -184,6 +184,7 @@ fn explanation(message: &str, body: &str) -> String {
     let marked: Vec<&str> = body
         .lines()
         .filter_map(|line| line.strip_prefix("E  "))
+        .filter(|line| !line.trim_start().starts_with("? "))
         .collect();
     if !marked.is_empty() {
         marked.join("\n")

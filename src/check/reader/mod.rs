@@ -4,6 +4,7 @@
 //! format. A reader only explains a run. The exit code decides it.
 
 mod clean;
+mod counts;
 mod detail;
 mod excerpt;
 mod junit;
@@ -13,6 +14,7 @@ mod rule;
 mod runner;
 mod scan;
 mod script;
+mod transcript;
 
 use std::path::Path;
 
@@ -75,10 +77,13 @@ impl Totals {
 pub struct Reading {
     pub failures: Vec<Failure>,
     pub tests: Option<Totals>,
-    /// Ids of the passing tests; empty unless the output names every one.
+    /// Ids of the passing tests; empty unless the output names every one. Look an id up with
+    /// [`Reading::has_passed`].
     pub passed: Vec<String>,
     /// Ids of the skipped tests, where the output names them.
     pub skipped: Vec<String>,
+    /// Some runner counted passing tests without naming them.
+    unnamed_passes: bool,
     /// Whether any test ran, once a test runner has said either way.
     ran: Option<bool>,
     cut_short: bool,
@@ -89,6 +94,14 @@ pub struct Reading {
 }
 
 impl Reading {
+    pub fn has_passed(&self, id: &str) -> bool {
+        names(&self.passed, id)
+    }
+
+    pub fn was_skipped(&self, id: &str) -> bool {
+        names(&self.skipped, id)
+    }
+
     /// A known test runner was seen and ran no test.
     pub fn ran_no_test(&self) -> bool {
         self.ran == Some(false)
@@ -124,6 +137,13 @@ impl Reading {
         self.doubts
             .extend(script::doubt(command, output, &self.sources));
     }
+}
+
+/// Node names a test's file only when it fails, so the other lists lack that part of the id.
+fn names(ids: &[String], id: &str) -> bool {
+    let unqualified = id.split_once(" > ").map_or(id, |(_, name)| name);
+    ids.iter()
+        .any(|listed| listed == id || listed == unqualified)
 }
 
 /// Reads the cleaned stdout and stderr of a command that ran in `dir`.

@@ -1,5 +1,6 @@
 //! A regular expression from a data file, compiled only once some text might match it.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use memchr::memmem;
@@ -17,6 +18,8 @@ pub struct Pattern {
 
 impl From<String> for Pattern {
     fn from(source: String) -> Self {
+        #[cfg(test)]
+        Regex::new(&source).unwrap();
         Self {
             source,
             required: OnceLock::new(),
@@ -35,6 +38,11 @@ impl Pattern {
         self.regex_for(text)
             .into_iter()
             .flat_map(move |regex| regex.captures_iter(text))
+    }
+
+    pub fn spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let regex = self.regex_for(text).into_iter();
+        regex.flat_map(move |regex| regex.find_iter(text).map(|found| found.range()))
     }
 
     pub fn first_offset(&self, text: &str) -> Option<usize> {

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use memchr::memmem;
 use serde::Deserialize;
 
+use super::counts::TotalsFormat;
 use super::pattern::Pattern;
 use super::rule::Rule;
 
@@ -15,7 +16,27 @@ macro_rules! data_files {
     ($($name:literal),* $(,)?) => { [$(DataFile::new(include_str!(concat!("runners/", $name, ".toml")))),*] };
 }
 
-static BUILT_IN: [DataFile; 1] = data_files!["cargo"];
+static BUILT_IN: [DataFile; 19] = data_files![
+    "bun",
+    "cargo",
+    "eslint",
+    "go",
+    "jest",
+    "minitest",
+    "mocha",
+    "mypy",
+    "nextest",
+    "node-spec",
+    "node-tap",
+    "pytest",
+    "rspec",
+    "rubocop",
+    "ruff",
+    "rustc",
+    "tsc",
+    "unittest",
+    "vitest"
+];
 static FALLBACK: DataFile = DataFile::new(include_str!("runners/file-line.toml"));
 
 #[derive(Debug, Deserialize)]
@@ -40,18 +61,21 @@ pub struct Runner {
     pub some_tests: Option<Pattern>,
     pub totals: Option<TotalsFormat>,
     pub scope: Option<Scope>,
-    /// A passing or skipped test's line, with the groups that `id` uses.
+    /// A passing or skipped test's line, with the group `name` and perhaps `file`.
     pub passed: Option<Pattern>,
     pub skipped: Option<Pattern>,
-    /// A test's identity, made of `{name}`, `{file}` and `{scope}`. A part between ` > ` that
-    /// comes out empty is dropped.
-    #[serde(default)]
-    pub id: String,
+    /// What precedes a test's name in its identity.
+    pub qualified_by: Option<IdPart>,
+    #[serde(default = "chevron")]
+    pub id_separator: String,
     /// Removed from identities.
     pub unstable: Option<Pattern>,
     /// Tried in order, with the groups `path` and `line`. The first hit in the project wins.
     #[serde(default)]
     pub place: Vec<Pattern>,
+    /// The last hit wins instead, as in a Python traceback.
+    #[serde(default)]
+    pub innermost_last: bool,
     /// Replacements, applied in order, that leave only the message of a failure's block.
     #[serde(default)]
     pub tidy: Vec<(Pattern, String)>,
@@ -59,19 +83,18 @@ pub struct Runner {
     pub rules: Vec<Rule>,
     #[serde(default, rename = "doubt")]
     pub doubts: Vec<Doubt>,
-    pub fail_fast: Option<FailFast>,
+    pub hazard: Option<Hazard>,
 }
 
-/// Each count is the sum of the first group over its matches within `summary`.
+fn chevron() -> String {
+    " > ".into()
+}
+
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct TotalsFormat {
-    pub summary: Pattern,
-    pub failed: Pattern,
-    /// Without it, the passing tests are what remains of `all`.
-    pub passed: Option<Pattern>,
-    pub skipped: Option<Pattern>,
-    pub all: Option<Pattern>,
+#[serde(rename_all = "lowercase")]
+pub enum IdPart {
+    Scope,
+    File,
 }
 
 /// A line whose group `scope` names the file, package or binary of the lines around it.
@@ -79,7 +102,10 @@ pub struct TotalsFormat {
 #[serde(deny_unknown_fields)]
 pub struct Scope {
     pub line: Pattern,
-    /// The line comes after its tests. If its group `failed` matches, one of them must fail.
+    #[serde(default)]
+    pub is_file: bool,
+    /// The line comes after its tests. Where its group `failed` matches, one of them must have
+    /// failed and the group `finished` must match too.
     #[serde(default)]
     pub closes: bool,
 }
@@ -93,15 +119,23 @@ pub struct Doubt {
     pub why: String,
 }
 
-/// An option that stops the run early and may leave no trace in its output.
+/// An option, such as fail-fast, that hides failures and may leave no trace in the output.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct FailFast {
-    pub option: Pattern,
+pub struct Hazard {
+    option: Pattern,
     /// Configuration files that may hold it, besides command lines.
     #[serde(default)]
     pub files: Vec<String>,
+    /// It matters only if the output matches.
+    when: Option<Pattern>,
     pub why: String,
+}
+
+impl Hazard {
+    pub fn applies(&self, settings: &str, output: &str) -> bool {
+        self.option.is_in(settings) && self.when.as_ref().is_none_or(|when| when.is_in(output))
+    }
 }
 
 struct DataFile {
@@ -148,4 +182,20 @@ pub fn marked_in(output: &str) -> impl Iterator<Item = &'static Runner> {
 /// Reads `file:line: message` from any tool.
 pub fn fallback() -> &'static Runner {
     FALLBACK.runner()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Under test, parsing a file also compiles every pattern in it.
+    #[test]
+    fn every_data_file_is_built_in_and_valid() {
+        let dir = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check/reader/runners");
+        assert_eq!(std::fs::read_dir(dir).unwrap().count(), BUILT_IN.len() + 1);
+        for file in BUILT_IN.iter().chain([&FALLBACK]) {
+            let markers: Vec<&str> = file.markers().collect();
+            assert_eq!(markers, file.runner()._markers);
+        }
+    }
 }

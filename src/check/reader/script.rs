@@ -40,11 +40,11 @@ pub fn doubts_in_output(output: &str, sources: &[Source]) -> Vec<String> {
 }
 
 pub fn doubt(command: &str, output: &str, sources: &[Source]) -> Option<String> {
-    let mut options = sources
+    let mut hazards = sources
         .iter()
-        .filter_map(|source| source.runner.fail_fast.as_ref());
-    if let Some(fail_fast) = options.find(|fail_fast| fail_fast.option.is_in(command)) {
-        return Some(fail_fast.why.clone());
+        .filter_map(|source| source.runner.hazard.as_ref());
+    if let Some(hazard) = hazards.find(|hazard| hazard.applies(command, output)) {
+        return Some(hazard.why.clone());
     }
     let steps = steps(command);
     let (last, _) = steps
