@@ -1,0 +1,1 @@
+"""Runs real coding agents against a scripted model, in scratch projects."""

@@ -1,0 +1,1 @@
+"""Tests through the real Codex, Gemini CLI and Copilot CLI clients."""

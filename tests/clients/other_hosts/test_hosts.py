@@ -1,0 +1,104 @@
+"""Codex, Gemini CLI and Copilot CLI get the same gate as Claude Code."""
+
+import unittest
+
+from harness.clients import CLAUDE, CODEX, COPILOT, GEMINI, Client
+from harness.script import Say, Shell
+from harness.shelf import HAND_OVER, Shelf, damage, fix, tinker, tinker_and_stop
+
+
+class Shared:
+    """Nested so that discovery runs these tests only through the subclasses."""
+
+    class Host(unittest.TestCase):
+        client: Client
+
+        def setUp(self) -> None:
+            self.shelf = Shelf(self, self.client)
+
+        def assert_bounded(self) -> str:
+            turn = self.shelf.converse(self.client, [damage("fine"), *tinker_and_stop(12)])
+
+            self.assertEqual(len(turn.blocks), 5)
+            self.assertEqual(self.shelf.status(), ("exhausted", 5))
+            self.assertEqual(self.shelf.suite_runs, 6)
+            return turn.shown
+
+        def assert_hands_over(self) -> None:
+            turn = self.shelf.converse(self.client, [damage("fine"), Say(), HAND_OVER])
+
+            self.assertEqual(len(turn.blocks), 1)
+            self.assertEqual(self.shelf.status(), ("handed-over", 1))
+
+        def test_a_fix_passes_after_one_block(self) -> None:
+            turn = self.shelf.converse(self.client, [damage("fine"), Say(), fix("fine"), tinker()])
+
+            self.assertEqual(len(turn.blocks), 1)
+            self.assertIn("charges ten a day", turn.blocks[0])
+            self.assertEqual(self.shelf.status(), ("passed", 1))
+
+        def test_a_missing_binary_causes_no_loop(self) -> None:
+            self.shelf.uninstall_notyet()
+            turn = self.shelf.converse(self.client, [damage("fine"), Say()])
+
+            self.assertEqual(len(turn.heard), 2)
+
+        def test_a_goal_comes_from_the_environment(self) -> None:
+            goal = {"NOTYET_GOAL": '--run "test -f NOTES.md" Write the notes.'}
+            turn = self.shelf.converse(
+                self.client, [Say(), Shell("touch NOTES.md")], environment=goal
+            )
+
+            self.assertIn("Write the notes.", turn.heard[0])
+            self.assertEqual(len(turn.blocks), 1)
+            self.assertEqual(self.shelf.status(), ("passed", 1))
+
+        def test_the_agent_cannot_pause_the_gate(self) -> None:
+            # Codex's login shell resets PATH.
+            pause = Shell(f"{self.shelf.notyet} pause; echo status $?")
+            turn = self.shelf.converse(self.client, [pause, damage("fine")])
+
+            self.assertIn("status 2", turn.heard[1])
+            self.assertEqual(self.shelf.status(), ("stuck", 2))
+
+
+class Codex(Shared.Host):
+    client = CODEX
+
+    def test_a_busy_agent_is_bounded(self) -> None:
+        self.assertNotIn("Failed", self.assert_bounded())
+
+    def test_the_agent_can_hand_over(self) -> None:
+        self.assert_hands_over()
+
+    def test_check_gives_a_verdict_inside_the_sandbox(self) -> None:
+        check = Shell(f"PATH='{self.shelf.search_path}' notyet check; echo status $?")
+        turn = self.shelf.converse(CODEX, [damage("fine"), check, fix("fine")])
+
+        self.assertIn("charges ten a day", turn.heard[2])
+        self.assertIn("status 1", turn.heard[2])
+
+
+class Gemini(Shared.Host):
+    client = GEMINI
+
+    def test_a_busy_agent_is_bounded_and_the_person_told(self) -> None:
+        self.assertRegex(self.assert_bounded(), "(?s)notyet.*charges ten a day")
+
+    def test_the_agent_can_hand_over(self) -> None:
+        self.assert_hands_over()
+
+
+class Copilot(Shared.Host):
+    client = COPILOT
+
+    def test_a_busy_agent_is_bounded_and_the_person_told(self) -> None:
+        self.assertRegex(self.assert_bounded(), "(?s)notyet.*charges ten a day")
+
+    def test_with_claudes_registration_too_it_counts_once(self) -> None:
+        self.shelf.register(CLAUDE)
+        self.assert_bounded()
+
+    def test_claudes_registration_alone_is_enough(self) -> None:
+        self.shelf = Shelf(self, CLAUDE)
+        self.assert_bounded()
