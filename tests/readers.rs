@@ -427,6 +427,19 @@ fn long_values_are_cut_to_where_they_differ() {
 }
 
 #[test]
+fn two_texts_under_headings_are_cut_to_where_they_differ() {
+    let page = |last: &str| format!("{}{last}\n", "the same line\n".repeat(40));
+    let output = Fixture::named("go/example")
+        .output
+        .replace("\n60\n", &format!("\n{}", page("60")))
+        .replace("\n30\n", &format!("\n{}", page("30")));
+    assert_eq!(
+        read(&output, Path::new(PROJECT)).failures[0].detail,
+        r"got: …ine\nthe same line\n60 want: …ine\nthe same line\n30"
+    );
+}
+
+#[test]
 fn cleaning_leaves_what_a_terminal_would_show() {
     let raw = b"\x1b[31mred\x1b[0m\r\n10%\r50%\rdone\n\x1b]0;unterminated\nbell\x07\ttab \xff";
     assert_eq!(clean(raw), "red\ndone\n\nbell\ttab \u{fffd}");

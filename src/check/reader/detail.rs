@@ -4,6 +4,7 @@ const MAX_BYTES: usize = 300;
 const MAX_LINES: usize = 8;
 /// How much of two long values' common start is kept before their first difference.
 const LEAD_IN: usize = 20;
+const VALUE_HEADINGS: [&str; 6] = ["expected", "actual", "want", "wanted", "got", "received"];
 const ELLIPSIS: &str = "…";
 
 pub fn one_line(message: &str) -> String {
@@ -12,14 +13,16 @@ pub fn one_line(message: &str) -> String {
         .map(str::trim)
         .filter(|line| !line.is_empty())
         .collect();
-    if lines.len() > MAX_LINES {
-        drop_diff_context(&mut lines);
-    }
-    let mut lines: Vec<String> = lines
-        .into_iter()
-        .take(MAX_LINES + 1)
-        .map(unindent)
-        .collect();
+    let mut lines = fold_values(&lines).unwrap_or_else(|| {
+        if lines.len() > MAX_LINES {
+            drop_diff_context(&mut lines);
+        }
+        lines
+            .into_iter()
+            .take(MAX_LINES + 1)
+            .map(unindent)
+            .collect()
+    });
     if let Some(extra) = lines.get_mut(MAX_LINES) {
         *extra = ELLIPSIS.into();
     }
@@ -42,6 +45,28 @@ pub fn one_line(message: &str) -> String {
         .map(|line| shorten(line, share))
         .collect::<Vec<_>>()
         .join(" ")
+}
+
+/// Turns two texts under headings such as `got:` and `want:` into one line each.
+fn fold_values(lines: &[&str]) -> Option<Vec<String>> {
+    let heading = |index: usize| {
+        let word = lines[index].trim_matches(['-', ':', ' ']);
+        let known = VALUE_HEADINGS
+            .iter()
+            .any(|known| word.eq_ignore_ascii_case(known));
+        known.then_some((index, word))
+    };
+    let mut headings = (0..lines.len()).filter_map(heading);
+    let ((first, first_word), (second, second_word)) = (headings.next()?, headings.next()?);
+    let value = |word: &str, text: &[&str]| format!("{word}: {}", unindent(&text.join("\\n")));
+    let mut folded: Vec<String> = lines[..first]
+        .iter()
+        .take(1)
+        .map(|line| unindent(line))
+        .collect();
+    folded.push(value(first_word, &lines[first + 1..second]));
+    folded.push(value(second_word, &lines[second + 1..]));
+    Some(folded)
 }
 
 /// Keeps the heading, the changed lines, and the line that leads into each change.
