@@ -1,0 +1,74 @@
+//! Cleaning, shortening and excerpts.
+
+use std::path::Path;
+
+use notyet::check::reader::{clean, excerpt, read};
+
+use crate::{Fixture, PROJECT};
+
+#[test]
+fn long_values_are_cut_to_where_they_differ() {
+    let (same, more) = ("é".repeat(400), "z".repeat(400));
+    let output = Fixture::named("jest/buried")
+        .output
+        .replace(
+            r#"Expected: "Emma""#,
+            &format!("Expected: {same} one  {more}"),
+        )
+        .replace(
+            r#"Received: " Emma ""#,
+            &format!("Received: {same} one {more}"),
+        );
+    let detail = &read(&output, Path::new(PROJECT)).failures[0].detail;
+    assert!(detail.len() <= 300);
+    assert!(
+        detail.contains("é one  z") && detail.contains("é one z"),
+        "{detail}"
+    );
+}
+
+#[test]
+fn two_texts_under_headings_are_cut_to_where_they_differ() {
+    let page = |last: &str| format!("{}{last}\n", "the same line\n".repeat(40));
+    let output = Fixture::named("go/example")
+        .output
+        .replace("\n60\n", &format!("\n{}", page("60")))
+        .replace("\n30\n", &format!("\n{}", page("30")));
+    assert_eq!(
+        read(&output, Path::new(PROJECT)).failures[0].detail,
+        r"got: …ine\nthe same line\n60 want: …ine\nthe same line\n30"
+    );
+}
+
+#[test]
+fn cleaning_leaves_what_a_terminal_would_show() {
+    let raw = b"\x1b[31mred\x1b[0m\r\n10%\r50%\rdone\n\x1b]0;unterminated\nbell\x07\ttab \xff";
+    assert_eq!(clean(raw), "red\ndone\n\nbell\ttab \u{fffd}");
+}
+
+#[test]
+fn an_excerpt_finds_the_error_in_the_middle() {
+    let noise = |from: u32| {
+        (from..from + 500)
+            .map(|n| format!("handles error {n} ... ok\n"))
+            .collect::<String>()
+    };
+    let output = format!(
+        "> shelf@1.0.0 test\n{}FAILED: fees\n  wanted 30\n  had 60\n{}npm error code 1\nmake: *** [Makefile:2: test] Error 1\n",
+        noise(0),
+        noise(500)
+    );
+    let lines = excerpt(&output);
+    assert_eq!(lines[..3], ["FAILED: fees", "  wanted 30", "  had 60"]);
+    assert_eq!(lines.last().unwrap(), "handles error 999 ... ok");
+}
+
+#[test]
+fn an_excerpt_without_errors_is_the_bounded_tail() {
+    let output: String = (0..100)
+        .map(|n| format!("{n} {}\n", "x".repeat(1000)))
+        .collect();
+    let lines = excerpt(&output);
+    assert_eq!(lines.len(), 25);
+    assert!(lines[24].starts_with("99 x") && lines[24].len() <= 200);
+}
