@@ -1,3 +1,10 @@
 //! notyet holds a coding agent's turn until the project's checks pass.
+//!
+//! A module imports only from the rows below it; docs/architecture.md has the table.
 
 pub mod check;
+pub mod error;
+pub mod policy;
+pub mod process;
+pub mod store;
+pub mod text;

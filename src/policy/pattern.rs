@@ -1,0 +1,257 @@
+//! Path patterns: anchored by a slash, covering all below a directory, last match wins.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use bstr::ByteSlice;
+use globset::{Candidate, Glob, GlobBuilder, GlobMatcher};
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    typed: String,
+    negated: bool,
+    anchored: bool,
+    /// Without `!`, `./`, the final slash and the key. Empty for the whole project.
+    body: String,
+    shape: Shape,
+    key: Option<String>,
+}
+
+/// Compiling a glob costs more than the rest of a stop's matching, so plain shapes avoid it.
+#[derive(Clone, Debug)]
+enum Shape {
+    Exact,
+    OneStar {
+        at: usize,
+    },
+    Glob {
+        glob: Glob,
+        matcher: OnceLock<GlobMatcher>,
+    },
+}
+
+impl Pattern {
+    fn parse(typed: &str, keys: bool) -> Result<Self, String> {
+        let (negated, rest) = match typed.trim().strip_prefix('!') {
+            Some(rest) => (true, rest),
+            None => (false, typed.trim()),
+        };
+        let (path, key) = match rest.split_once('#').filter(|_| keys) {
+            Some((path, key)) => (path, Some(key.to_owned())),
+            None => (rest, None),
+        };
+        if path.is_empty() || key.as_deref() == Some("") {
+            return Err(format!("the pattern {typed:?} is incomplete"));
+        }
+        if negated && key.is_some() {
+            return Err(format!(
+                "{typed:?} excludes a key, but only whole files can be excluded"
+            ));
+        }
+        let path = path.replace('\\', "/");
+        let parts: Vec<&str> = path
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+            .collect();
+        if parts.contains(&"..") {
+            return Err(format!("the pattern {typed:?} leaves the project"));
+        }
+        let body = parts.join("/");
+        let anchored = path.contains('/');
+        let shape = match body.match_indices(WILDCARDS).collect::<Vec<_>>()[..] {
+            [] => Shape::Exact,
+            [(at, "*")] if !anchored => Shape::OneStar { at },
+            _ => Shape::Glob {
+                glob: GlobBuilder::new(&body)
+                    .literal_separator(true)
+                    .build()
+                    .map_err(|error| format!("bad pattern {typed:?}: {}", error.kind()))?,
+                matcher: OnceLock::new(),
+            },
+        };
+        Ok(Self {
+            typed: typed.to_owned(),
+            negated,
+            anchored,
+            body,
+            shape,
+            key,
+        })
+    }
+
+    /// Whether it names the path or one of its directories. `!` plays no part here.
+    pub fn matches(&self, path: &[u8]) -> bool {
+        if self.body.is_empty() {
+            return true;
+        }
+        if !self.anchored {
+            return path.split_str("/").any(|name| self.matches_whole(name));
+        }
+        let fixed = self.body.find(WILDCARDS).unwrap_or(self.body.len());
+        path.starts_with(&self.body.as_bytes()[..fixed])
+            && (path.find_iter("/").chain([path.len()])).any(|end| self.matches_whole(&path[..end]))
+    }
+
+    fn matches_whole(&self, text: &[u8]) -> bool {
+        let body = self.body.as_bytes();
+        // A name such as `app/[id]` means itself too.
+        text == body
+            || match &self.shape {
+                Shape::Exact => false,
+                Shape::OneStar { at } => text
+                    .strip_prefix(&body[..*at])
+                    .is_some_and(|rest| rest.ends_with(&body[at + 1..])),
+                Shape::Glob { glob, matcher } => {
+                    let tail = self
+                        .body
+                        .rsplit(['*', '?', ']', '}', '/'])
+                        .next()
+                        .unwrap_or("");
+                    text.ends_with(tail.as_bytes())
+                        && matcher
+                            .get_or_init(|| glob.compile_matcher())
+                            .is_match_candidate(&Candidate::from_bytes(text))
+                }
+            }
+    }
+
+    pub fn is_negated(&self) -> bool {
+        self.negated
+    }
+
+    /// The one name that it gives, and whether that is a path from the root.
+    pub fn exact_name(&self) -> Option<(&str, bool)> {
+        (matches!(self.shape, Shape::Exact) && !self.negated && !self.body.is_empty())
+            .then_some((&self.body, self.anchored))
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.typed)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Patterns {
+    list: Vec<Pattern>,
+    /// The answer for a path that no pattern names.
+    otherwise: bool,
+}
+
+impl Patterns {
+    pub fn everything() -> Self {
+        Self {
+            list: Vec::new(),
+            otherwise: true,
+        }
+    }
+
+    /// With `keys`, a pattern may end in `#key`.
+    pub fn parse(typed: &[String], keys: bool) -> Result<Self, String> {
+        let list: Vec<Pattern> = typed
+            .iter()
+            .map(|typed| Pattern::parse(typed, keys))
+            .collect::<Result<_, _>>()?;
+        // A list that opens with an exclusion excludes from everything.
+        let otherwise = list.first().is_some_and(|first| first.negated);
+        Ok(Self { list, otherwise })
+    }
+
+    pub(super) fn exact(files: &[(&str, &[&str])]) -> Self {
+        let pattern = |file: &str, key: Option<&str>| Pattern {
+            typed: file.to_owned(),
+            negated: false,
+            anchored: true,
+            body: file.to_owned(),
+            shape: Shape::Exact,
+            key: key.map(str::to_owned),
+        };
+        let list = files.iter().flat_map(|(file, keys)| match keys {
+            [] => vec![pattern(file, None)],
+            keys => keys.iter().map(|key| pattern(file, Some(key))).collect(),
+        });
+        Self {
+            list: list.collect(),
+            otherwise: false,
+        }
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.list.is_empty() && self.otherwise
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Pattern> {
+        self.list.iter()
+    }
+
+    pub fn matches(&self, path: &[u8]) -> bool {
+        let last = self.list.iter().rfind(|pattern| pattern.matches(path));
+        last.map_or(self.otherwise, |pattern| !pattern.negated)
+    }
+
+    /// The keys that narrow a matching path; none if the whole file is meant.
+    pub fn keys(&self, path: &[u8]) -> Vec<&str> {
+        let matching = self
+            .list
+            .iter()
+            .rev()
+            .filter(|pattern| pattern.matches(path));
+        let keys: Option<Vec<&str>> = matching
+            .take_while(|pattern| !pattern.negated)
+            .map(|pattern| pattern.key.as_deref())
+            .collect();
+        keys.unwrap_or_default().into_iter().rev().collect()
+    }
+}
+
+impl fmt::Display for Patterns {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&crate::text::list(&self.list, 6))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Patterns;
+
+    fn matches(patterns: &[&str], path: &str) -> bool {
+        let typed: Vec<String> = patterns.iter().map(ToString::to_string).collect();
+        Patterns::parse(&typed, true)
+            .unwrap()
+            .matches(path.as_bytes())
+    }
+
+    #[test]
+    fn patterns_mean_what_the_manual_says() {
+        for (patterns, path, expected) in [
+            (&["test/"][..], "test/a/b.js", true),
+            (&["test/"], "src/test/b.js", false),
+            (&["test/"], "tests/b.js", false),
+            (&["./test"], "test/b.js", true),
+            (&["/test"], "a/test/b.js", false),
+            (&["test"], "a/test/b.js", true),
+            (&["*.js"], "a/b/c.js", true),
+            (&["*.js"], "a/b/c.json", false),
+            (&["a*a"], "a", false),
+            (&["src/*.js"], "src/a/b.js", false),
+            (&["src/**/*.js"], "src/b.js", true),
+            (&["src/**"], "src/a/b.js", true),
+            (&["**/test/"], "test/b.js", true),
+            (&["**/test/"], "a/b/test/b.js", true),
+            (&["*.{js,ts}"], "a/b.ts", true),
+            (&["src\\lib\\"], "src/lib/a.js", true),
+            (&["app/[id]/"], "app/[id]/page.js", true),
+            (&["."], "a/b", true),
+            (&["src/", "!src/gen/"], "src/gen/a.js", false),
+            (&["src/", "!src/gen/", "keep.js"], "src/gen/keep.js", true),
+            (&["!docs/"], "src/a.js", true),
+            (&["package.json#scripts.test"], "web/package.json", true),
+            (&[], "a", false),
+        ] {
+            assert_eq!(matches(patterns, path), expected, "{patterns:?} on {path}");
+        }
+    }
+}

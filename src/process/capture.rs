@@ -1,0 +1,91 @@
+//! A command's output, of which only the start and the end are kept.
+
+use std::collections::VecDeque;
+use std::io::{self, PipeWriter, Read};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+const HEAD_BYTES: usize = 2 << 20;
+const TAIL_BYTES: usize = 4 << 20;
+/// A process that left the group can hold the pipe open for ever.
+const DRAIN: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub struct Output {
+    /// Stdout and stderr together.
+    pub bytes: Vec<u8>,
+    pub is_cut: bool,
+    /// Known only for a job that watches stdout.
+    pub wrote_stdout: bool,
+}
+
+#[derive(Default)]
+struct Kept {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    dropped: u64,
+    wrote_stdout: bool,
+}
+
+impl Kept {
+    fn push(&mut self, chunk: &[u8]) {
+        let (head, tail) = chunk.split_at(chunk.len().min(HEAD_BYTES - self.head.len()));
+        self.head.extend_from_slice(head);
+        let excess = (self.tail.len() + tail.len()).saturating_sub(TAIL_BYTES);
+        self.tail.drain(..excess);
+        self.dropped += excess as u64;
+        self.tail.extend(tail);
+    }
+}
+
+pub struct Capture {
+    kept: Arc<Mutex<Kept>>,
+    /// Nothing is sent: the channel closes when the last reader ends.
+    reading: Sender<()>,
+    all_read: Receiver<()>,
+}
+
+impl Default for Capture {
+    fn default() -> Self {
+        let (reading, all_read) = mpsc::channel();
+        Self {
+            kept: Arc::default(),
+            reading,
+            all_read,
+        }
+    }
+}
+
+impl Capture {
+    pub fn pipe(&self, is_stdout: bool) -> io::Result<PipeWriter> {
+        let (mut reader, writer) = io::pipe()?;
+        let (kept, reading) = (Arc::clone(&self.kept), self.reading.clone());
+        std::thread::Builder::new().spawn(move || {
+            let _reading = reading;
+            let mut buffer = vec![0; 64 << 10];
+            while let Ok(length @ 1..) = reader.read(&mut buffer) {
+                let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+                kept.push(&buffer[..length]);
+                kept.wrote_stdout |= is_stdout;
+            }
+        })?;
+        Ok(writer)
+    }
+
+    pub fn finish(self) -> Output {
+        drop(self.reading);
+        let _ = self.all_read.recv_timeout(DRAIN);
+        let kept = std::mem::take(&mut *self.kept.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut bytes = kept.head;
+        if kept.dropped > 0 {
+            bytes.extend(format!("\n[notyet left out {} bytes here]\n", kept.dropped).bytes());
+        }
+        bytes.extend(kept.tail);
+        Output {
+            bytes,
+            is_cut: kept.dropped > 0,
+            wrote_stdout: kept.wrote_stdout,
+        }
+    }
+}

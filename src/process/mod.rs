@@ -1,0 +1,137 @@
+//! Runs a command so that it cannot hang us, flood us, write to our output or outlive us.
+
+mod capture;
+mod environment;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+pub use capture::Output;
+pub use environment::{Environment, GIT_LOCATION_VARIABLES, RUNNING_VARIABLE};
+pub use platform::{MAX_ARGUMENT_BYTES, end_strays};
+
+use capture::Capture;
+
+/// How soon an interrupt is noticed.
+const TICK: Duration = Duration::from_millis(25);
+/// Time to clean up after SIGTERM. Hosts kill us about 1.5 s after theirs.
+const GRACE: Duration = Duration::from_millis(500);
+
+pub struct Job<'a> {
+    /// The program, then its arguments.
+    pub argv: &'a [OsString],
+    pub dir: &'a Path,
+    pub env: &'a Environment,
+    pub deadline: Instant,
+    /// Costs the exact interleaving of stdout and stderr.
+    pub watch_stdout: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exited(i32),
+    /// By a signal that was not ours.
+    Killed,
+    TimedOut,
+    /// We were told to stop.
+    Interrupted,
+    NotStarted(String),
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub output: Output,
+}
+
+/// The arguments that run `script` under `sh`; further ones become its `"$@"`.
+pub fn shell(script: &str) -> Vec<OsString> {
+    vec![platform::shell(), "-c".into(), script.into(), "sh".into()]
+}
+
+pub fn run(job: &Job) -> Finished {
+    let capture = Capture::default();
+    let ending = supervise(job, &capture).unwrap_or_else(|error| {
+        let program = job
+            .argv
+            .first()
+            .map(|program| program.display().to_string());
+        Ending::NotStarted(match job.dir.is_dir() {
+            true => format!("cannot run {}: {error}", program.unwrap_or_default()),
+            false => format!("the directory {} does not exist", job.dir.display()),
+        })
+    });
+    Finished {
+        ending,
+        output: capture.finish(),
+    }
+}
+
+fn supervise(job: &Job, capture: &Capture) -> io::Result<Ending> {
+    let interrupted = interrupt_flag();
+    let must_end = || match interrupted.load(Ordering::Relaxed) {
+        true => Some(Ending::Interrupted),
+        false => (Instant::now() >= job.deadline).then_some(Ending::TimedOut),
+    };
+    if let Some(ending) = must_end() {
+        return Ok(ending);
+    }
+    let handle = start(job, capture)?;
+    let groups = handle.pids();
+    let ending = loop {
+        if let Some(output) = handle.wait_deadline(job.deadline.min(Instant::now() + TICK))? {
+            break output.status.code().map_or(Ending::Killed, Ending::Exited);
+        }
+        if let Some(ending) = must_end() {
+            groups.iter().copied().for_each(platform::ask_group_to_end);
+            handle.wait_timeout(GRACE)?;
+            break ending;
+        }
+    };
+    // Even after a clean exit: the leader may have left children behind.
+    groups.iter().copied().for_each(platform::kill_group);
+    handle.wait_timeout(GRACE)?;
+    Ok(ending)
+}
+
+fn start(job: &Job, capture: &Capture) -> io::Result<duct::Handle> {
+    let (program, arguments) = job.argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let stderr = capture.pipe(false)?;
+    let stdout = if job.watch_stdout {
+        capture.pipe(true)?
+    } else {
+        stderr.try_clone()?
+    };
+    duct::cmd(platform::program(program, job), arguments)
+        .dir(job.dir)
+        .full_env(job.env.variables())
+        .stdin_null()
+        .stdout_file(stdout)
+        .stderr_file(stderr)
+        .unchecked()
+        .before_spawn(|command| {
+            platform::isolate(command);
+            Ok(())
+        })
+        .start()
+}
+
+/// Signals keep their default effect until the first command starts.
+fn interrupt_flag() -> &'static AtomicBool {
+    static FLAG: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+    FLAG.get_or_init(|| {
+        platform::adopt_descendants();
+        let flag = Arc::new(AtomicBool::new(false));
+        for signal in platform::INTERRUPTS {
+            // Without the handler the signal still ends us, only less tidily.
+            let _ = signal_hook::flag::register(*signal, Arc::clone(&flag));
+        }
+        flag
+    })
+}

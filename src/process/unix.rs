@@ -1,0 +1,84 @@
+//! Process groups and signals.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use rustix::process::{Pid, Signal, WaitOptions};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::Job;
+
+pub const INTERRUPTS: &[i32] = &[SIGTERM, SIGINT, SIGHUP];
+/// Well below every system's limit, which the environment shares.
+pub const MAX_ARGUMENT_BYTES: usize = 100_000;
+
+pub fn shell() -> OsString {
+    "/bin/sh".into()
+}
+
+pub fn program(name: &OsStr, job: &Job) -> OsString {
+    if name.as_encoded_bytes().contains(&b'/') {
+        job.dir.join(name).into()
+    } else {
+        name.into()
+    }
+}
+
+pub fn isolate(command: &mut Command) {
+    command.process_group(0);
+}
+
+fn signal_group(leader: u32, signal: Signal) {
+    if let Some(leader) = Pid::from_raw(leader.cast_signed()) {
+        // It fails when the group is already gone.
+        let _ = rustix::process::kill_process_group(leader, signal);
+    }
+}
+
+pub fn ask_group_to_end(leader: u32) {
+    signal_group(leader, Signal::TERM);
+}
+
+pub fn kill_group(leader: u32) {
+    signal_group(leader, Signal::KILL);
+}
+
+/// On Linux, orphans that left their process group become our children.
+pub fn adopt_descendants() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+}
+
+/// Ends the adopted orphans. No command of ours may be running.
+pub fn end_strays() {
+    // Killing a stray hands us its own children, so go on until there is none.
+    for _generation in 0..32 {
+        if rustix::process::wait(WaitOptions::NOHANG).is_err() {
+            return;
+        }
+        for child in children() {
+            if rustix::process::kill_process(child, Signal::KILL).is_ok() {
+                let _ = rustix::process::waitpid(Some(child), WaitOptions::empty());
+            }
+        }
+    }
+}
+
+fn children() -> Vec<Pid> {
+    let us = std::process::id().to_string();
+    let child = |entry: std::fs::DirEntry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        // The parent follows the name in brackets and the state.
+        let fields =
+            String::from_utf8_lossy(stat.rsplit(|byte| *byte == b')').next()?).into_owned();
+        (fields.split_whitespace().nth(1)? == us).then_some(pid)
+    };
+    std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(child)
+        .collect()
+}
