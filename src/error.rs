@@ -11,6 +11,10 @@ pub enum ErrorKind {
     Other,
     /// Stored snapshots cannot be read; the gate recovers by starting them again.
     DamagedSnapshots,
+    /// Another process is running this checkout's commands; the gate waits and starts again.
+    Busy,
+    /// The state directory cannot be written.
+    Unwritable,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -28,6 +32,12 @@ impl Error {
             cause: cause.into(),
             fix: None,
         }
+    }
+
+    #[must_use]
+    pub fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.kind = kind;
+        self
     }
 
     #[must_use]

@@ -3,8 +3,13 @@
 //! A module imports only from the rows below it; docs/architecture.md has the table.
 
 pub mod check;
+pub mod cli;
 pub mod error;
+pub mod gate;
+pub mod host;
 pub mod policy;
 pub mod process;
+pub mod report;
 pub mod store;
 pub mod text;
+pub mod tree;

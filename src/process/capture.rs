@@ -20,6 +20,32 @@ pub struct Output {
     pub wrote_stdout: bool,
 }
 
+impl Output {
+    /// Adds a later command's output, within the same bounds.
+    pub fn append(&mut self, later: Self) {
+        let mut kept = Kept::default();
+        kept.push(&self.bytes);
+        kept.push(&later.bytes);
+        kept.wrote_stdout = self.wrote_stdout || later.wrote_stdout;
+        *self = kept.into();
+    }
+}
+
+impl From<Kept> for Output {
+    fn from(kept: Kept) -> Self {
+        let mut bytes = kept.head;
+        if kept.dropped > 0 {
+            bytes.extend(format!("\n[notyet left out {} bytes here]\n", kept.dropped).bytes());
+        }
+        bytes.extend(kept.tail);
+        Self {
+            bytes,
+            is_cut: kept.dropped > 0,
+            wrote_stdout: kept.wrote_stdout,
+        }
+    }
+}
+
 #[derive(Default)]
 struct Kept {
     head: Vec<u8>,
@@ -32,10 +58,12 @@ impl Kept {
     fn push(&mut self, chunk: &[u8]) {
         let (head, tail) = chunk.split_at(chunk.len().min(HEAD_BYTES - self.head.len()));
         self.head.extend_from_slice(head);
-        let excess = (self.tail.len() + tail.len()).saturating_sub(TAIL_BYTES);
-        self.tail.drain(..excess);
-        self.dropped += excess as u64;
-        self.tail.extend(tail);
+        for piece in tail.chunks(TAIL_BYTES) {
+            let excess = (self.tail.len() + piece.len()).saturating_sub(TAIL_BYTES);
+            self.tail.drain(..excess);
+            self.dropped += excess as u64;
+            self.tail.extend(piece);
+        }
     }
 }
 
@@ -76,16 +104,6 @@ impl Capture {
     pub fn finish(self) -> Output {
         drop(self.reading);
         let _ = self.all_read.recv_timeout(DRAIN);
-        let kept = std::mem::take(&mut *self.kept.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut bytes = kept.head;
-        if kept.dropped > 0 {
-            bytes.extend(format!("\n[notyet left out {} bytes here]\n", kept.dropped).bytes());
-        }
-        bytes.extend(kept.tail);
-        Output {
-            bytes,
-            is_cut: kept.dropped > 0,
-            wrote_stdout: kept.wrote_stdout,
-        }
+        std::mem::take(&mut *self.kept.lock().unwrap_or_else(PoisonError::into_inner)).into()
     }
 }

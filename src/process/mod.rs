@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 pub use capture::Output;
 pub use environment::{Environment, GIT_LOCATION_VARIABLES, RUNNING_VARIABLE};
-pub use platform::{MAX_ARGUMENT_BYTES, end_strays};
+pub use platform::{MAX_ARGUMENT_BYTES, end_strays, is_gone};
 
 use capture::Capture;
 

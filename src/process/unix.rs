@@ -82,3 +82,9 @@ fn children() -> Vec<Pid> {
         .filter_map(child)
         .collect()
 }
+
+/// Whether that process is known to have ended.
+pub fn is_gone(pid: u32) -> bool {
+    Pid::from_raw(pid.cast_signed().max(0))
+        .is_some_and(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
+}

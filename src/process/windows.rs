@@ -68,3 +68,8 @@ pub fn adopt_descendants() {
 
 /// The job object does this when we exit.
 pub fn end_strays() {}
+
+/// Whether that process is known to have ended. Here it never is.
+pub fn is_gone(_pid: u32) -> bool {
+    false
+}

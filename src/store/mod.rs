@@ -13,7 +13,7 @@ use etcetera::BaseStrategy;
 pub use contents::{Contents, MAX_SAVED_BYTES};
 pub use lock::Lock;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::text;
 
 pub const STATE_VARIABLE: &str = "NOTYET_STATE_DIR";
@@ -28,8 +28,11 @@ pub fn state_dir() -> Result<PathBuf> {
         // It would move with every `cd`, and the counters with it.
         Some(_) => Err(Error::new(format!("{STATE_VARIABLE} is a relative path")).fix(fix)),
         None => {
-            let base = etcetera::choose_base_strategy()
-                .map_err(|_| Error::new("there is no home directory to keep state in").fix(fix))?;
+            let base = etcetera::choose_base_strategy().map_err(|_| {
+                Error::new("there is no home directory to keep state in")
+                    .of_kind(ErrorKind::Unwritable)
+                    .fix(fix)
+            })?;
             // Windows has no state directory; its cache directory is the local application data.
             Ok(base
                 .state_dir()
@@ -41,9 +44,11 @@ pub fn state_dir() -> Result<PathBuf> {
 
 /// The error for a failed write below the state directory.
 pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
-    Error::new(format!("cannot write state to {}: {cause}", path.display())).fix(format!(
-        "make that writable and free some space, or set {STATE_VARIABLE}."
-    ))
+    Error::new(format!("cannot write state to {}: {cause}", path.display()))
+        .of_kind(ErrorKind::Unwritable)
+        .fix(format!(
+            "make that writable and free some space, or set {STATE_VARIABLE}."
+        ))
 }
 
 /// A file name for any text: readable, and unable to leave its directory.

@@ -1,0 +1,130 @@
+//! The part of a file that `#key` names.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+/// Values as text, by their full keys.
+pub type Selected = BTreeMap<String, String>;
+
+/// JSON, with the comments and trailing commas that tools allow. Blank text is null.
+pub fn parse_json(text: &str) -> Result<Value, String> {
+    let options = jsonc_parser::ParseOptions {
+        allow_loose_object_property_names: false,
+        ..Default::default()
+    };
+    // The strict parser is the faster, and almost always enough.
+    serde_json::from_str(text).or_else(|_| {
+        jsonc_parser::parse_to_serde_value(text, &options).map_err(|error| error.to_string())
+    })
+}
+
+pub fn select(extension: &[u8], text: &str, keys: &[&str]) -> Result<Selected, String> {
+    let document = match extension {
+        b"json" | b"jsonc" => parse_json(text)?,
+        b"toml" => toml::from_str(text).map_err(|error| error.message().to_owned())?,
+        _ => return Ok(sections(text, keys)),
+    };
+    let mut selected = Selected::new();
+    for key in keys {
+        descend(&document, key, "", &mut selected);
+    }
+    Ok(selected)
+}
+
+/// `*` stands for any run of characters.
+fn is_match(pattern: &str, name: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(mut rest) = parts.next().and_then(|first| name.strip_prefix(first)) else {
+        return false;
+    };
+    let Some(last) = parts.next_back() else {
+        return rest.is_empty();
+    };
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else {
+            return false;
+        };
+        rest = after;
+    }
+    rest.ends_with(last)
+}
+
+/// A name may itself hold dots, so every split of `key` is tried.
+fn descend(value: &Value, key: &str, so_far: &str, selected: &mut Selected) {
+    for (name, child) in children(value) {
+        let full = format!("{so_far}{name}");
+        if is_match(key, &name) {
+            leaves(child, full.clone(), selected);
+        }
+        for (dot, _) in key
+            .match_indices('.')
+            .filter(|(dot, _)| is_match(&key[..*dot], &name))
+        {
+            descend(child, &key[dot + 1..], &format!("{full}."), selected);
+        }
+    }
+}
+
+fn children(value: &Value) -> Vec<(String, &Value)> {
+    match value {
+        Value::Object(members) => members
+            .iter()
+            .map(|(name, child)| (name.clone(), child))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .map(|(n, item)| (n.to_string(), item))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Tables are opened up, so that a finding names the very setting that changed.
+fn leaves(value: &Value, key: String, selected: &mut Selected) {
+    match value {
+        Value::Object(members) => {
+            members
+                .iter()
+                .for_each(|(name, child)| leaves(child, format!("{key}.{name}"), selected));
+        }
+        leaf => drop(selected.insert(key, leaf.to_string())),
+    }
+}
+
+/// In any other file: an INI section, or an unindented line with the indented ones under it.
+fn sections(text: &str, keys: &[&str]) -> Selected {
+    let wanted = |name: &str| keys.iter().any(|key| is_match(key, name));
+    let mut selected: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let (mut section, mut block): (Option<&str>, Option<&str>) = (None, None);
+    let mut is_continued = false;
+    for line in text
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'))
+    {
+        if !is_continued && !line.starts_with([' ', '\t']) {
+            if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+                section = Some(name.trim()).filter(|name| wanted(name));
+            }
+            block = defined_names(line).find(|name| wanted(name));
+        }
+        is_continued = line.ends_with('\\');
+        if let Some(name) = section.or(block) {
+            selected.entry(name).or_default().push(line.trim());
+        }
+    }
+    selected
+        .into_iter()
+        .map(|(name, lines)| (name.to_owned(), format!("`{}`", lines.join("; "))))
+        .collect()
+}
+
+/// The words before a line's `:` or `=`: a rule's targets, a recipe's name, a variable.
+fn defined_names(line: &str) -> impl Iterator<Item = &str> {
+    let head = line.split([':', '=']).next().unwrap_or(line);
+    head.split_whitespace().map(|word| {
+        word.trim_start_matches('@')
+            .trim_end_matches(['?', '+', '!'])
+    })
+}

@@ -1,0 +1,45 @@
+//! Turns, budgets and outcomes: an event comes down, and a verdict goes back up.
+
+mod accept;
+mod changes;
+mod checkout;
+mod commands;
+mod decide;
+mod event;
+mod goal;
+mod guards;
+mod in_force;
+mod inspect;
+mod judge;
+mod locate;
+mod open;
+mod person;
+mod prompt;
+mod restore;
+mod session;
+mod settings_change;
+mod state;
+mod status;
+mod stop;
+mod tidy;
+mod timeline;
+mod unannounced;
+mod verdict;
+mod worktree;
+
+pub use accept::accept;
+pub use commands::Progress;
+pub use decide::Outcome;
+pub use event::{Call, Deferral, Prompt, Stop, Surroundings};
+pub use goal::GoalCommand;
+pub use inspect::{Inspection, Request, check};
+pub use locate::Project;
+pub use open::Open;
+pub use person::{PersonCommand, Reply, typed_command};
+pub use prompt::{Greeting, prompt, session_start};
+pub use restore::{Restored, restore};
+pub use settings_change::refuses_settings_change;
+pub use status::{GoalStatus, StatusReport, last_fired, status};
+pub use stop::{record_error, stop};
+pub use timeline::{Moment, Timeline};
+pub use verdict::{Answer, GoalNews, GoalState, Verdict};

@@ -1,0 +1,143 @@
+//! Undoes the agent's change to files, and keeps what that overwrites.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::changes::TurnChanges;
+use super::checkout::{Checkout, Who};
+use super::session::Phase;
+use super::{Project, timeline};
+use crate::error::{Error, Result};
+use crate::tree::{Change, NewRules, RelPath, Version};
+use crate::{store, text};
+
+pub struct Restored {
+    pub session: String,
+    /// Each change that was undone, and where what it overwrote is kept.
+    pub files: Vec<(Change, Option<PathBuf>)>,
+    /// What went wrong with other files.
+    pub problems: Vec<Error>,
+}
+
+/// `paths` are files, or directories that stand for all the agent changed below them.
+/// `agent` is set in an agent's shell, with its session if the host names it.
+pub fn restore(
+    project: &Project,
+    chosen: Option<&str>,
+    agent: Option<Option<&str>>,
+    paths: &[RelPath],
+) -> Result<Restored> {
+    let who = if chosen.is_some() {
+        Who::Session(chosen)
+    } else {
+        Who::Nobody
+    };
+    Checkout::with(project, who, |checkout| {
+        checkout.select_own_or_latest(agent.flatten())?;
+        let now = checkout.snapshot(NewRules::HideNothing)?;
+        let (originals, unsure) = originals(checkout, now)?;
+        let mut changes = Vec::new();
+        for (path, before) in originals
+            .into_iter()
+            .filter(|(path, _)| paths.iter().any(|asked| path.is_within(asked)))
+        {
+            changes.push(Change {
+                after: checkout.tree.get(now, &path)?,
+                path,
+                before,
+            });
+        }
+        let mut changes = checkout.tree.without_false_changes(changes);
+        if let Some(untouched) = paths
+            .iter()
+            .find(|asked| !changes.iter().any(|change| change.path.is_within(asked)))
+        {
+            let what = if untouched.is_empty() {
+                "this project".to_owned()
+            } else {
+                untouched.to_string()
+            };
+            return Err(Error::new(format!("the agent has no change to {what} that could be undone"))
+                .fix("`notyet status` shows what is open. Only the latest turn and open findings can be undone."));
+        }
+        if agent.is_some() && unsure {
+            return Err(Error::new(
+                "the changes in this turn may be someone else's, so an agent may not undo them",
+            )
+            .fix("ask the user to run this command."));
+        }
+        // Removals first: a file may stand where a directory has to be again.
+        changes.sort_by_key(|change| change.before.is_some());
+        let keep_in = store::state_dir()?.join("restored").join(format!(
+            "{}-{}",
+            store::now(),
+            std::process::id()
+        ));
+        let mut restored = Restored {
+            session: checkout.session.id.clone(),
+            files: Vec::new(),
+            problems: Vec::new(),
+        };
+        for change in changes {
+            match checkout.tree.restore(&change.path, change.before, &keep_in) {
+                Ok(kept) => restored.files.push((change, kept)),
+                Err(problem) => restored.problems.push(problem),
+            }
+        }
+        let undone: std::collections::HashSet<&RelPath> = restored
+            .files
+            .iter()
+            .map(|(change, _)| &change.path)
+            .collect();
+        checkout.state.open.update(|open| {
+            let is_guard = open.subject == crate::check::Subject::Change;
+            open.findings.retain(|finding| {
+                !(is_guard
+                    && finding
+                        .path
+                        .as_ref()
+                        .is_some_and(|path| undone.contains(path)))
+            });
+        });
+        let names = text::list(restored.files.iter().map(|(change, _)| &change.path), 5);
+        timeline::add_note(
+            checkout,
+            &format!(
+                "Restored {names}; what stood there is in {}.",
+                keep_in.display()
+            ),
+        );
+        Ok(restored)
+    })
+}
+
+/// Each file that the agent changed, as it was before; and whether others may have changed them.
+fn originals(
+    checkout: &mut Checkout,
+    now: crate::tree::Snapshot,
+) -> Result<(BTreeMap<RelPath, Option<Version>>, bool)> {
+    let (mut originals, mut unsure) = (BTreeMap::new(), false);
+    if let Some(turn) = &mut checkout.session.turn {
+        // What changed after the release is the person's.
+        let end = match turn.phase {
+            Phase::Released(then, _) | Phase::Waiting(then) => then,
+            Phase::Working => now,
+        };
+        let changes = TurnChanges::of(&checkout.tree, turn, end)?;
+        originals.extend(
+            changes
+                .own
+                .into_iter()
+                .map(|change| (change.path, change.before)),
+        );
+        unsure = turn.progress.is_unsure;
+    }
+    let open = checkout
+        .state
+        .open
+        .of_guards(&checkout.session.id)
+        .into_values()
+        .flatten();
+    originals.extend(open.filter_map(|finding| Some((finding.path?, finding.before))));
+    Ok((originals, unsure))
+}

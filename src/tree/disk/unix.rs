@@ -1,0 +1,112 @@
+//! Calls relative to an open directory, which spare the kernel a walk of each path.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use rustix::fs::{AtFlags, FileType, Mode, OFlags};
+
+use super::{Name, Node, Stat};
+use crate::tree::FileKind;
+
+const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
+
+pub struct Dir(OwnedFd);
+
+#[allow(
+    clippy::unnecessary_cast,
+    reason = "the fields' types differ between systems"
+)]
+fn convert(stat: &rustix::fs::Stat) -> Stat {
+    let node = match FileType::from_raw_mode(stat.st_mode) {
+        FileType::RegularFile if stat.st_mode & 0o100 != 0 => Node::File(FileKind::Executable),
+        FileType::RegularFile => Node::File(FileKind::Plain),
+        FileType::Symlink => Node::File(FileKind::Link),
+        FileType::Directory => Node::Directory,
+        _ => Node::Special,
+    };
+    Stat {
+        node,
+        size: stat.st_size as u64,
+        inode: stat.st_ino as u64,
+        modified: (stat.st_mtime as i64, stat.st_mtime_nsec as u32),
+        changed: (stat.st_ctime as i64, stat.st_ctime_nsec as u32),
+    }
+}
+
+pub fn stat(path: &Path) -> io::Result<Stat> {
+    Ok(convert(&rustix::fs::stat(path)?))
+}
+
+impl Dir {
+    pub fn open_root(path: &Path) -> io::Result<Self> {
+        Ok(Self(rustix::fs::open(path, DIRECTORY, Mode::empty())?))
+    }
+
+    pub fn open(&self, name: &[u8]) -> io::Result<Self> {
+        Ok(Self(rustix::fs::openat(
+            &self.0,
+            name,
+            DIRECTORY | OFlags::NOFOLLOW,
+            Mode::empty(),
+        )?))
+    }
+
+    pub fn own_stat(&self) -> io::Result<Stat> {
+        Ok(convert(&rustix::fs::fstat(&self.0)?))
+    }
+
+    pub fn stat(&self, name: &[u8]) -> io::Result<Stat> {
+        Ok(convert(&rustix::fs::statat(
+            &self.0,
+            name,
+            AtFlags::SYMLINK_NOFOLLOW,
+        )?))
+    }
+
+    pub fn names(&self) -> io::Result<Vec<Name>> {
+        let mut names = Vec::new();
+        for entry in rustix::fs::Dir::new(self.0.try_clone()?)? {
+            let entry = entry?;
+            let name = entry.file_name().to_bytes();
+            let is_directory = match entry.file_type() {
+                FileType::Unknown => self
+                    .stat(name)
+                    .is_ok_and(|stat| stat.node == Node::Directory),
+                known => known == FileType::Directory,
+            };
+            if name != b"." && name != b".." {
+                names.push((name.to_owned(), is_directory));
+            }
+        }
+        Ok(names)
+    }
+
+    pub fn open_file(&self, name: &[u8]) -> io::Result<File> {
+        // It may have become a FIFO since the stat.
+        let flags = OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        Ok(rustix::fs::openat(&self.0, name, flags, Mode::empty())?.into())
+    }
+
+    pub fn read_link(&self, name: &[u8]) -> io::Result<Vec<u8>> {
+        Ok(rustix::fs::readlinkat(&self.0, name, Vec::new())?.into_bytes())
+    }
+}
+
+pub fn link(target: &[u8], path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(OsStr::from_bytes(target), path)
+}
+
+pub fn set_executable(path: &Path, executable: bool) -> io::Result<()> {
+    let mode = path.metadata()?.permissions().mode();
+    let mode = if executable {
+        mode | (mode & 0o444) >> 2
+    } else {
+        mode & !0o111
+    };
+    fs::set_permissions(path, fs::Permissions::from_mode(mode))
+}

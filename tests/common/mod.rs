@@ -1,0 +1,298 @@
+//! A scratch project, driven through the real binary with real git and a cleared environment.
+
+#![allow(dead_code, reason = "each test binary uses its own part of this")]
+
+mod output;
+
+use std::cell::Cell;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub use output::Output;
+
+pub const NOTYET: &str = env!("CARGO_BIN_EXE_notyet");
+
+pub struct Project {
+    /// Holds the project, HOME, and `bin`, which is first on the PATH.
+    pub scratch: PathBuf,
+    pub root: PathBuf,
+    /// Added to the environment of every process.
+    pub env: Vec<(String, String)>,
+    sessions: Cell<u32>,
+    _guard: TempDir,
+}
+
+impl Project {
+    /// A directory that is no repository.
+    pub fn without_git() -> Self {
+        let guard = tempfile::tempdir().unwrap();
+        let scratch = guard.path().canonicalize().unwrap();
+        for dir in ["my project", "home", "bin"] {
+            fs::create_dir(scratch.join(dir)).unwrap();
+        }
+        std::os::unix::fs::symlink(NOTYET, scratch.join("bin/notyet")).unwrap();
+        let settings = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n\
+                        [protocol \"file\"]\nallow = always\n[maintenance]\nauto = false\n";
+        fs::write(scratch.join("home/.gitconfig"), settings).unwrap();
+        Self {
+            root: scratch.join("my project"),
+            scratch,
+            env: Vec::new(),
+            sessions: Cell::new(0),
+            _guard: guard,
+        }
+    }
+
+    /// A repository with these files committed.
+    pub fn with_files(files: &[(&str, &str)]) -> Self {
+        let project = Self::without_git();
+        for (path, content) in files {
+            project.write(path, content);
+        }
+        project.sh("git init -q && git add -A && git commit -q --allow-empty -m start");
+        project
+    }
+
+    /// A repository with this `notyet.toml` and these files committed.
+    pub fn new(policy: &str, files: &[(&str, &str)]) -> Self {
+        Self::with_files(&[files, &[("notyet.toml", policy)]].concat())
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    /// Replaces text that must be there.
+    pub fn edit(&self, path: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(path);
+        assert!(text.contains(old), "{path} has no {old:?}");
+        self.write(path, text.replace(old, new))
+    }
+
+    /// Puts a shell script on the PATH.
+    pub fn install(&self, name: &str, script: &str) -> &Self {
+        // A file that this process has open for writing cannot be run by another test's child.
+        fs::write(
+            self.scratch.join("script"),
+            format!("#!/bin/sh\n{script}\n"),
+        )
+        .unwrap();
+        self.sh(&format!(
+            "cp ../script ../bin/{name} && chmod +x ../bin/{name}"
+        ));
+        self
+    }
+
+    /// How many lines checks have added with `echo >> ../runs`.
+    pub fn runs(&self) -> usize {
+        fs::read_to_string(self.scratch.join("runs")).map_or(0, |runs| runs.lines().count())
+    }
+
+    pub fn state_dir(&self) -> PathBuf {
+        self.scratch.join("home/.local/state/notyet")
+    }
+
+    /// A program in the project's root, with nothing of our environment but the PATH.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(&self.root)
+            .env_clear()
+            .env("HOME", self.scratch.join("home"))
+            .env(
+                "PATH",
+                format!(
+                    "{}:{}",
+                    self.scratch.join("bin").display(),
+                    std::env::var("PATH").unwrap()
+                ),
+            )
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .envs(self.env.iter().cloned())
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    /// Runs a script that must succeed, and gives its stdout.
+    pub fn sh(&self, script: &str) -> String {
+        Output::of(self.command("sh").args(["-ec", script]))
+            .exits(0)
+            .stdout
+            .clone()
+    }
+
+    pub fn commit(&self) -> &Self {
+        self.sh("git add -A && git commit -q -m change");
+        self
+    }
+
+    /// notyet, in a person's terminal.
+    pub fn notyet(&self, arguments: &[&str]) -> Output {
+        Output::of(self.command(NOTYET).args(arguments))
+    }
+
+    /// `notyet status --format json`.
+    pub fn status(&self) -> Value {
+        self.notyet(&["status", "--format", "json"]).json()
+    }
+
+    /// Starts a command with `input` on its stdin.
+    pub fn feed(command: &mut Command, input: &[u8]) -> Child {
+        let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+        // The hook may answer before it has read everything.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        child
+    }
+
+    /// `notyet hook`, which must exit 0 and keep stderr empty whatever it is fed.
+    pub fn hook(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Output {
+        Output::of_hook(Self::feed(
+            self.command(NOTYET).arg("hook").args(arguments),
+            input.as_ref(),
+        ))
+    }
+
+    /// A Claude Code session that has sent no event yet.
+    pub fn session(&self) -> Session<'_> {
+        self.sessions.set(self.sessions.get() + 1);
+        Session {
+            project: self,
+            id: format!("session-{}", self.sessions.get()),
+            cwd: self.root.clone(),
+            turn: Cell::new(0),
+            was_blocked: Cell::new(false),
+        }
+    }
+
+    /// A new session, with its first turn begun.
+    pub fn turn(&self) -> Session<'_> {
+        let session = self.session();
+        session.prompt("Do the task.");
+        session
+    }
+}
+
+pub struct Session<'a> {
+    pub project: &'a Project,
+    pub id: String,
+    /// Where the agent has gone with `cd`.
+    pub cwd: PathBuf,
+    turn: Cell<u32>,
+    was_blocked: Cell<bool>,
+}
+
+impl Session<'_> {
+    /// The next events carry a new `prompt_id`.
+    pub fn next_prompt_id(&self) {
+        self.turn.set(self.turn.get() + 1);
+        self.was_blocked.set(false);
+    }
+
+    pub fn event(&self, name: &str, fields: Value) -> Value {
+        let mut event = json!({
+            "session_id": self.id,
+            "prompt_id": format!("prompt-{}", self.turn.get()),
+            "cwd": self.cwd,
+            "hook_event_name": name,
+            "permission_mode": "acceptEdits",
+        });
+        event
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
+        event
+    }
+
+    pub fn start_hook(&self, event: &Value) -> Child {
+        let mut command = self.project.command(NOTYET);
+        command
+            .arg("hook")
+            .current_dir(&self.cwd)
+            .envs(self.agent_env())
+            .env("CLAUDE_PROJECT_DIR", &self.project.root);
+        Project::feed(&mut command, event.to_string().as_bytes())
+    }
+
+    pub fn send(&self, name: &str, fields: Value) -> Output {
+        Output::of_hook(self.start_hook(&self.event(name, fields)))
+    }
+
+    pub fn prompt(&self, text: &str) -> Output {
+        self.next_prompt_id();
+        self.send("UserPromptSubmit", json!({"prompt": text}))
+    }
+
+    /// The person types `/notyet WORDS`.
+    pub fn slash(&self, words: &str) -> Output {
+        self.prompt(&format!("/notyet {words}"));
+        self.send(
+            "UserPromptExpansion",
+            json!({"command_name": "notyet", "command_args": words}),
+        )
+    }
+
+    pub fn stop_event(&self, fields: Value) -> Value {
+        let mut stop =
+            json!({"stop_hook_active": self.was_blocked.get(), "last_assistant_message": "Done."});
+        stop.as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
+        self.event("Stop", stop)
+    }
+
+    pub fn stop_with(&self, fields: Value) -> Output {
+        let output = Output::of_hook(self.start_hook(&self.stop_event(fields)));
+        self.was_blocked
+            .set(self.was_blocked.get() || output.is_block());
+        output
+    }
+
+    pub fn stop_saying(&self, message: &str) -> Output {
+        self.stop_with(json!({"last_assistant_message": message}))
+    }
+
+    pub fn stop(&self) -> Output {
+        self.stop_with(json!({}))
+    }
+
+    pub fn hand_over(&self) -> Output {
+        self.stop_saying("I had to.\nNOTYET: the task asks for it")
+    }
+
+    pub fn agent_env(&self) -> [(&str, &str); 2] {
+        [("CLAUDECODE", "1"), ("CLAUDE_CODE_SESSION_ID", &self.id)]
+    }
+
+    /// notyet, in this agent's shell.
+    pub fn notyet(&self, arguments: &[&str]) -> Output {
+        Output::of(
+            self.project
+                .command(NOTYET)
+                .args(arguments)
+                .current_dir(&self.cwd)
+                .envs(self.agent_env()),
+        )
+    }
+
+    pub fn status(&self) -> Value {
+        self.notyet(&["status", "--format", "json"]).json()
+    }
+
+    pub fn outcome(&self) -> String {
+        self.status()["outcome"].as_str().unwrap().to_owned()
+    }
+}
