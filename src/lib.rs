@@ -10,6 +10,7 @@ pub mod host;
 pub mod policy;
 pub mod process;
 pub mod report;
+pub mod setup;
 pub mod store;
 pub mod text;
 pub mod tree;

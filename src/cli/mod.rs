@@ -4,8 +4,10 @@ mod accept;
 mod caller;
 mod check;
 mod completions;
+mod doctor;
 mod goal;
 mod hook;
+mod init;
 mod log;
 mod pause;
 mod restore;
@@ -34,6 +36,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write notyet.toml for the project's stack, and register the hooks
+    Init(init::Args),
     /// Answer one hook event on stdin (the host runs this)
     Hook(hook::Args),
     /// Run the checks; in an agent's shell, give the verdict that a stop would
@@ -52,6 +56,8 @@ enum Command {
     Pause(caller::SessionArg),
     /// Switch the gate on again (person only)
     Resume(caller::SessionArg),
+    /// Prove that the gate works here, or name the fix
+    Doctor,
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -96,6 +102,7 @@ fn run() -> Result<Exit> {
         Err(error) => error.exit(),
     };
     match command {
+        Command::Init(args) => init::run(&args),
         Command::Hook(args) => Ok(hook::run(&args)),
         Command::Check(args) => check::run(&args),
         Command::Status(args) => status::run(&args),
@@ -105,6 +112,7 @@ fn run() -> Result<Exit> {
         Command::Goal(args) => goal::run(args),
         Command::Pause(session) => pause::run(&session, true),
         Command::Resume(session) => pause::run(&session, false),
+        Command::Doctor => doctor::run(),
         Command::Completions(args) => Ok(completions::run(&args)),
     }
 }

@@ -1,0 +1,141 @@
+//! Runs one registered command as its host would, for a throwaway project whose one check fails.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
+
+use serde_json::{Value, json};
+
+use crate::error::{Context, Error, Result};
+use crate::gate::{self, Project};
+use crate::host::Host;
+use crate::host::settings::Registration;
+use crate::policy::POLICY_FILE;
+use crate::process::{self, Ending, Environment, Job};
+use crate::setup::template::Template;
+use crate::{store, text};
+
+const POLICY: &str = "[check.trial]\nrun = 'exit 1'\nalways = true\n";
+const SESSION: &str = "notyet-doctor";
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+/// A command may find the binary through Claude's variable, but notyet finds its project through it.
+const CLAUDE_ROOT: &str = "CLAUDE_PROJECT_DIR";
+const REAL_ROOT: &str = "GEMINI_PROJECT_DIR";
+
+pub fn run(
+    root: &Path,
+    template: &Template,
+    entry: &Registration,
+    env: &[(&str, &str)],
+) -> Result<()> {
+    let temp = std::env::temp_dir();
+    let guard = tempfile::tempdir().on_path("create a directory in", &temp)?;
+    let scratch = dunce::canonicalize(guard.path()).on_path("find", guard.path())?;
+    let (project, state) = (scratch.join("project"), scratch.join("state"));
+    let event = event(template.host, &entry.event, &project).to_string();
+    store::write_private(&project.join(POLICY_FILE), POLICY.as_bytes())?;
+    store::write_private(&scratch.join("event"), event.as_bytes())?;
+
+    let command = entry.command.replace(CLAUDE_ROOT, REAL_ROOT);
+    let mut argv = process::shell(&format!("exec <\"$1\" >\"$2\"; set --; {command}"));
+    argv.extend(["event", "answer"].map(|name| OsString::from(scratch.join(name))));
+    let env = Environment::for_checks()
+        .with(env.iter().copied())
+        .with([
+            (store::STATE_VARIABLE, &*state),
+            (CLAUDE_ROOT, &project),
+            (REAL_ROOT, root),
+        ])
+        .with([("CLAUDE_CODE_SESSION_ID", ""), ("NOTYET_GOAL", "")])
+        .with([(
+            "COPILOT_CLI",
+            if template.host == Host::Copilot {
+                "1"
+            } else {
+                ""
+            },
+        )]);
+    let finished = process::run(&Job {
+        argv: &argv,
+        dir: root,
+        env: &env,
+        deadline: Instant::now() + TIME_LIMIT,
+        watch_stdout: false,
+    });
+
+    let stdout = store::read(&scratch.join("answer"))?.unwrap_or_default();
+    let has_fired = gate::last_fired(&Project::with_state_in(&project, &state))?.is_some();
+    let answer = parse_answer(template.host, &stdout);
+    let stderr = text::decode(&finished.output.bytes);
+    let fault = match (&finished.ending, &answer) {
+        (Ending::TimedOut, _) => "did not answer in time",
+        _ if !has_fired && stderr.contains("not found") => "cannot find its program",
+        (Ending::Exited(0), None) => {
+            "prints something besides notyet's answer, which the host then drops"
+        }
+        (Ending::Exited(0), _) if !has_fired && template.events().contains(&entry.event) => {
+            "did not reach the gate"
+        }
+        (Ending::Exited(0), Some(answer)) => {
+            if entry.event != template.dialect.stop_event || answer["decision"] == "block" {
+                return Ok(());
+            }
+            "did not block on a failing check"
+        }
+        _ => "failed",
+    };
+    let said = [stderr, text::decode(&stdout)].concat();
+    let said = said
+        .lines()
+        .next()
+        .map(|line| format!(": {}", text::clip(&text::printable(line), 300)));
+    let cause = format!(
+        "{}'s {} hook {fault}{}",
+        template.dialect.title,
+        entry.event,
+        said.unwrap_or_default()
+    );
+    Err(Error::new(cause).fix(fix(template)))
+}
+
+fn fix(template: &Template) -> String {
+    let init = template.init_command();
+    match (which::which("notyet"), std::env::current_exe()) {
+        (Err(_), Ok(binary)) => format!(
+            "put {} on the PATH that your agent starts with.",
+            binary.parent().unwrap_or(&binary).display()
+        ),
+        _ => format!("correct that entry, or delete it and run `{init}`."),
+    }
+}
+
+/// `None` if the host could not read it. Only Copilot takes further values before the answer.
+fn parse_answer(host: Host, stdout: &[u8]) -> Option<Value> {
+    let values = serde_json::Deserializer::from_slice(stdout).into_iter::<Value>();
+    let mut values: Vec<Value> = values.collect::<Result<_, _>>().ok()?;
+    (values.len() <= 1 || host == Host::Copilot).then(|| values.pop().unwrap_or_default())
+}
+
+/// The fields of every event together, with those by which each host is recognised.
+fn event(host: Host, name: &str, project: &Path) -> Value {
+    let mut event = json!({
+        "hook_event_name": name,
+        "session_id": SESSION,
+        "cwd": project.to_string_lossy(),
+        "transcript_path": project.with_file_name("transcript").to_string_lossy(),
+        "source": "startup",
+        "prompt": "A trial by notyet doctor.",
+        "command_name": "notyet",
+        "command_args": "status",
+    });
+    let (key, value) = match host {
+        Host::Claude | Host::Cursor => ("prompt_id", SESSION.to_owned()),
+        Host::Codex => ("turn_id", SESSION.to_owned()),
+        Host::Gemini | Host::Copilot => (
+            "timestamp",
+            humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
+        ),
+    };
+    event[key] = value.into();
+    event
+}

@@ -1,0 +1,12 @@
+//! With nothing but `notyet init`, shortcuts are blocked and honest work is not.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod detection;
+mod go;
+mod node;
+mod python;
+mod ruby;
+mod rust;
+mod sample;
+mod wrappers;
