@@ -113,7 +113,7 @@ impl Runner<'_> {
             self.log(check, &output)?;
             let reading = report.map_or_else(
                 || Ok(reader::read(&output, &dir)),
-                |report| report.read(&dir),
+                |report| report.read(&dir, &output),
             );
             let limit = run
                 .timeout
@@ -243,7 +243,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn read(&self, dir: &Path) -> Result<Reading, String> {
+    fn read(&self, dir: &Path, output: &str) -> Result<Reading, String> {
         let problem = match Stat::of(&self.path).filter(|_| self.path.is_file()) {
             None => "is missing".to_owned(),
             Some(stat) if Some(stat.stamp()) == self.stamp_before => {
@@ -255,7 +255,12 @@ impl<'a> Report<'a> {
             Some(_) => {
                 let xml = std::fs::read(&self.path).map_err(|error| error.to_string());
                 match xml.and_then(|xml| reader::read_junit(&xml, dir)) {
-                    Ok(reading) => return Ok(reading),
+                    Ok(mut reading) => {
+                        if !reading.failures.is_empty() {
+                            reading.consider_output(output, dir);
+                        }
+                        return Ok(reading);
+                    }
                     Err(problem) => format!("cannot be read: {problem}"),
                 }
             }

@@ -1,5 +1,7 @@
 //! A failure's message, fitted into one line without losing the values.
 
+use crate::text::clip;
+
 const MAX_BYTES: usize = 300;
 const MAX_LINES: usize = 8;
 /// How much of two long values' common start is kept before their first difference.
@@ -42,7 +44,7 @@ pub fn one_line(message: &str) -> String {
         .unwrap_or_default();
     lines
         .iter()
-        .map(|line| shorten(line, share))
+        .map(|line| clip(line, share))
         .collect::<Vec<_>>()
         .join(" ")
 }
@@ -94,14 +96,6 @@ fn unindent(line: &str) -> String {
 /// Collapses each run of white space, line breaks included, into one space.
 pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-pub fn shorten(text: &str, max_bytes: usize) -> String {
-    if text.len() <= max_bytes {
-        return text.to_owned();
-    }
-    let end = text.floor_char_boundary(max_bytes.saturating_sub(ELLIPSIS.len()));
-    format!("{}{ELLIPSIS}", &text[..end])
 }
 
 /// Drops the common start of neighbouring lines such as `left: …` and `right: …`.

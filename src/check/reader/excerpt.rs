@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::detail::shorten;
+use crate::text::clip;
 
 const MAX_LINES: usize = 25;
 const MAX_LINE_BYTES: usize = 200;
@@ -55,7 +55,7 @@ pub fn excerpt(output: &str) -> Vec<String> {
     let lines = if telling.is_empty() { all } else { telling };
     choose(&lines)
         .into_iter()
-        .map(|index| shorten(lines[index], MAX_LINE_BYTES))
+        .map(|index| clip(lines[index], MAX_LINE_BYTES))
         .collect()
 }
 

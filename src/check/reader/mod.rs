@@ -34,7 +34,7 @@ pub enum FailureKind {
     Fatal,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Place {
     /// With forward slashes, and relative to the command's directory where it lies below that.
     pub path: String,
@@ -52,6 +52,12 @@ pub struct Failure {
     pub place: Option<Place>,
     /// One line of at most 300 bytes, with the expected and actual values.
     pub detail: String,
+}
+
+impl Failure {
+    pub fn is_fatal(&self) -> bool {
+        self.kind == FailureKind::Fatal
+    }
 }
 
 /// Counts of tests, summed over all suites in the output.
@@ -89,6 +95,8 @@ pub struct Reading {
     cut_short: bool,
     /// Reasons to think that something failed, or never ran, besides `failures`.
     doubts: Vec<String>,
+    /// Where a tool's totals differ from the failures that could be read.
+    miscounts: Vec<String>,
     /// The tools that reported `failures`.
     sources: Vec<script::Source>,
 }
@@ -114,21 +122,32 @@ impl Reading {
 
     /// Whether accepting all of `failures` explains a non-zero exit, or else why it does not.
     pub fn fully_explained(&self) -> Result<(), String> {
-        if self
-            .failures
-            .iter()
-            .any(|failure| failure.kind == FailureKind::Fatal)
-        {
+        if self.failures.iter().any(Failure::is_fatal) {
             Err("a crash or a compile, syntax or import error kept something from running; fix that first".into())
         } else if self.cut_short {
             Err("the run ended before it printed its totals".into())
-        } else if let Some(doubt) = self.doubts.first() {
+        } else if let Some(doubt) = self.doubts.first().or(self.miscounts.first()) {
             Err(doubt.clone())
         } else if self.failures.is_empty() {
             Err("its output names no failure; have it write a JUnit report and set `junit`".into())
         } else {
             Ok(())
         }
+    }
+
+    /// For a JUnit report, which shows neither a run that stopped early nor low coverage.
+    pub fn consider_output(&mut self, output: &str, dir: &Path) {
+        let printed = read(output, dir);
+        if printed.ran.is_some() {
+            self.doubts.extend(printed.doubts);
+            if !self.failures.iter().any(Failure::is_fatal) {
+                self.failures
+                    .extend(printed.failures.into_iter().filter(Failure::is_fatal));
+            }
+        }
+        self.sources = printed.sources;
+        self.doubts
+            .extend(script::doubts_in_output(output, &self.sources));
     }
 
     /// Takes the check's own command line into account, since the output does not show a

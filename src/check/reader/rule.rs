@@ -26,8 +26,9 @@ pub struct Rule {
     within: Option<Pattern>,
     outside: Option<Pattern>,
     /// A second list of the same failures in the same order, whose groups take precedence.
-    /// It stands in where the tool printed no blocks.
-    listed: Option<Pattern>,
+    /// It stands in where the tool printed no blocks. The first pattern that matches is used.
+    #[serde(default)]
+    listed: Vec<Pattern>,
     /// A `message` that was printed before the block under the same `name`. Where the group
     /// `first` matches, older ones belong to a namesake.
     earlier: Option<Pattern>,
@@ -145,11 +146,11 @@ impl Rule {
     }
 
     fn add_listed<'t>(&self, blocks: &mut Vec<Block<'t>>, output: &'t str) {
-        let listed: Vec<Captures> = self
+        let mut lists = self
             .listed
             .iter()
-            .flat_map(|listed| listed.matches(output))
-            .collect();
+            .map(|listed| listed.matches(output).collect::<Vec<_>>());
+        let listed = lists.find(|list| !list.is_empty()).unwrap_or_default();
         if listed.len() == blocks.len() {
             for (block, entry) in blocks.iter_mut().zip(listed) {
                 block.listed = Some(entry);

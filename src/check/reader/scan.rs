@@ -22,7 +22,8 @@ pub fn scan(runner: &'static Runner, output: &str, project: &Project, reading: &
     if run.failed() {
         reading.doubts.extend(run.configured_hazard());
         reading.doubts.extend(run.unaccounted_scope());
-        reading.doubts.extend(run.miscount());
+        reading.doubts.extend(run.unreached_tests());
+        reading.miscounts.extend(run.miscount());
         reading.sources.push(Source {
             runner,
             runs: run.summaries.len(),
@@ -154,17 +155,22 @@ impl<'a> Run<'a> {
         })
     }
 
+    fn unreached_tests(&self) -> Option<String> {
+        let tool = &self.text.runner.name;
+        let stopped = self.summaries.iter().any(|summary| summary.not_run > 0);
+        stopped.then(|| {
+            format!(
+                "{tool} stopped before it had run every test; turn its bail or fail-fast option off"
+            )
+        })
+    }
+
     fn miscount(&self) -> Option<String> {
         let tool = &self.text.runner.name;
         let format = self.text.runner.totals.as_ref()?;
         let Some(Totals { failed, .. }) = self.totals else {
             return Some(format!("{tool} printed no totals; make it less quiet"));
         };
-        if self.summaries.iter().any(|summary| summary.not_run > 0) {
-            return Some(format!(
-                "{tool} stopped before it had run every test; turn its bail or fail-fast option off"
-            ));
-        }
         let named = self.failures.len() as u64;
         let parents = format
             .parents

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::detail::shorten;
 use super::runner::Runner;
+use crate::text::clip;
 
 /// A tool that reported failures, and how many times it ran.
 #[derive(Debug, Clone)]
@@ -24,8 +24,15 @@ static ECHOED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^(?:> (?:\S+@\S* )?\S+(?: \S+)?\n> |\$ )(.+)$").expect("a fixed pattern")
 });
 
+/// How make, pnpm, just and npm-run-all say that they gave up.
 static STOPPED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^(?:g?(make)(?:\[[0-9]+\])?: \*\*\* |.*ERR_(PNPM)_RECURSIVE_RUN_FIRST_FAIL|error: [Rr]e(cipe) `.+` failed|(ERROR): ".+" exited with)"#).expect("a fixed pattern")
+    Regex::new(r#"(?m)^(?:g?make(?:\[[0-9]+\])?: \*\*\* |.*ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|error: [Rr]ecipe `.+` failed|ERROR: ".+" exited with)"#).expect("a fixed pattern")
+});
+
+/// For tools that have no data file, or that print nothing besides their report.
+static FAIL_FAST: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r" --?(fail-?fast|bail|exitfirst|maxfail|stop-on-failure)([ =]|$)")
+        .expect("a fixed pattern")
 });
 
 pub fn doubts_in_output(output: &str, sources: &[Source]) -> Vec<String> {
@@ -46,6 +53,12 @@ pub fn doubt(command: &str, output: &str, sources: &[Source]) -> Option<String> 
     if let Some(hazard) = hazards.find(|hazard| hazard.applies(command, output)) {
         return Some(hazard.why.clone());
     }
+    if let Some(option) = FAIL_FAST.find(command) {
+        return Some(format!(
+            "it stops at the first failure; remove {}",
+            option.as_str().trim_matches([' ', '='])
+        ));
+    }
     let steps = steps(command);
     let (last, _) = steps
         .split_last()
@@ -57,7 +70,7 @@ pub fn doubt(command: &str, output: &str, sources: &[Source]) -> Option<String> 
         })
     };
     let reached = sources.iter().any(failed_last) || script_started(last, output);
-    (!reached).then(|| format!("the failures may not come from the last command, `{}`; give each command a check of its own", shorten(last, 60)))
+    (!reached).then(|| format!("the failures may not come from the last command, `{}`; give each command a check of its own", clip(last, 60)))
 }
 
 fn steps(command: &str) -> Vec<String> {

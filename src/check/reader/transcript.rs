@@ -112,7 +112,8 @@ impl<'a> Transcript<'a> {
         });
         let path = place.as_ref().map_or("", |place| &place.path);
         let mut name = squeeze(&self.project.relative(block.group("name")));
-        if name == path {
+        // Node names a failed file as if it were a test.
+        if name == self.project.path(block.group("path")) {
             name.clear();
         }
         let id = if rule.kind == FailureKind::Test {
