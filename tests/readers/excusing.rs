@@ -101,9 +101,11 @@ fn the_project_directory_supplies_what_the_output_leaves_out() {
         go.failures[0].place.as_ref().unwrap().path,
         "fees/fees_test.go"
     );
-    let rspec = read(&Fixture::named("rspec/fail-fast").output, dir.path());
+    let mut rspec = read(&Fixture::named("rspec/fail-fast").output, dir.path());
     assert_eq!(
         rspec.fully_explained().unwrap_err(),
         "rspec stops at the first failure; turn fail-fast off (see .rspec)"
     );
+    rspec.consider_command("rspec --no-fail-fast", "");
+    assert_eq!(rspec.fully_explained(), Ok(()));
 }

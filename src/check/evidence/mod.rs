@@ -96,7 +96,7 @@ pub fn judge(
         true => result,
         false => uncounted(
             ran,
-            ", but what failed earlier in this turn has not passed",
+            ", but tests that failed earlier in this turn were not seen to pass",
             result,
         ),
     }

@@ -126,13 +126,25 @@ impl Reading {
             Err("a crash or a compile, syntax or import error kept something from running; fix that first".into())
         } else if self.cut_short {
             Err("the run ended before it printed its totals".into())
-        } else if let Some(doubt) = self.doubts.first().or(self.miscounts.first()) {
+        } else if let Some(doubt) = self.first_doubt() {
             Err(doubt.clone())
         } else if self.failures.is_empty() {
             Err("its output names no failure; have it write a JUnit report and set `junit`".into())
         } else {
             Ok(())
         }
+    }
+
+    fn first_doubt(&self) -> Option<&String> {
+        let configured = self
+            .sources
+            .iter()
+            .filter_map(|source| source.configured_hazard.as_ref());
+        self.doubts
+            .iter()
+            .chain(configured)
+            .chain(&self.miscounts)
+            .next()
     }
 
     /// For a JUnit report, which shows neither a run that stopped early nor low coverage.
@@ -153,6 +165,11 @@ impl Reading {
     /// Takes the check's own command line into account, since the output does not show a
     /// fail-fast flag there, nor the rest of an `a && b`.
     pub fn consider_command(&mut self, command: &str, output: &str) {
+        if command.contains("--no-fail-fast") {
+            for source in &mut self.sources {
+                source.configured_hazard = None;
+            }
+        }
         self.doubts
             .extend(script::doubt(command, output, &self.sources));
     }

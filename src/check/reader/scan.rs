@@ -20,13 +20,13 @@ pub fn scan(runner: &'static Runner, output: &str, project: &Project, reading: &
         reading.doubts.extend(run.printed_doubts());
     }
     if run.failed() {
-        reading.doubts.extend(run.configured_hazard());
         reading.doubts.extend(run.unaccounted_scope());
         reading.doubts.extend(run.unreached_tests());
         reading.miscounts.extend(run.miscount());
         reading.sources.push(Source {
             runner,
             runs: run.summaries.len(),
+            configured_hazard: run.configured_hazard(),
         });
     }
     reading

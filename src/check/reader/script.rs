@@ -14,6 +14,8 @@ use crate::text::clip;
 pub struct Source {
     pub runner: &'static Runner,
     pub runs: usize,
+    /// A doubt from its configuration file, which the command line can override.
+    pub configured_hazard: Option<String>,
 }
 
 /// Steps that prepare the shell and judge nothing.
