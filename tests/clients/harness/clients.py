@@ -77,6 +77,10 @@ class Codex(Client):
             wire_api = "responses"
             env_key = "SCRIPTED_KEY"
 
+            # As for a real user, the sandbox cannot write to the home directory.
+            [sandbox_workspace_write]
+            exclude_slash_tmp = true
+
             [projects.{json.dumps(str(project))}]
             trust_level = "trusted"
             """

@@ -56,20 +56,22 @@ class Project:
         scratch = Path(tempfile.mkdtemp(prefix="notyet-client-")).resolve()
         self.root = scratch / "my project"
         self.home = scratch / "home"
-        self.notyet = scratch / "bin" / "notyet"
-        for folder in (self.root, self.home / "tmp", self.notyet.parent):
+        self._notyet = scratch / "bin" / "notyet"
+        for folder in (self.root, self.home / "tmp", self._notyet.parent):
             folder.mkdir(parents=True)
         test.addCleanup(shutil.rmtree, scratch, ignore_errors=True)
         test.addCleanup(processes.end_all_in, self.home)
 
-        self.notyet.symlink_to(os.environ["NOTYET_BIN"])
+        self._notyet.symlink_to(os.environ["NOTYET_BIN"])
         (self.home / ".gitconfig").write_text(GIT_CONFIG)
-        folders = [self.notyet.parent, NODE.programs, *folders_of("git", "npm"), "/usr/bin", "/bin"]
-        self.search_path = os.pathsep.join(map(str, folders))
+        folders = [self._notyet.parent, NODE.programs, *folders_of("git", "npm"), "/usr/bin", "/bin"]
+        search_path = os.pathsep.join(map(str, folders))
+        # Codex runs commands in a login shell, which resets PATH.
+        (self.home / ".profile").write_text(f"PATH='{search_path}'\n")
         self.environment = {
             "HOME": str(self.home),
             "LANG": "C.UTF-8",
-            "PATH": self.search_path,
+            "PATH": search_path,
             "SHELL": "/bin/bash",
             "TMPDIR": str(self.home / "tmp"),
         }
@@ -92,7 +94,7 @@ class Project:
         self.commit()
 
     def uninstall_notyet(self) -> None:
-        self.notyet.unlink()
+        self._notyet.unlink()
 
     def status(self) -> tuple[str, int]:
         """The latest outcome and the attempts spent."""

@@ -54,11 +54,10 @@ class Shared:
             self.assertEqual(self.shelf.status(), ("passed", 1))
 
         def test_the_agent_cannot_pause_the_gate(self) -> None:
-            # Codex's login shell resets PATH.
-            pause = Shell(f"{self.shelf.notyet} pause; echo status $?")
+            pause = Shell("notyet pause")
             turn = self.shelf.converse(self.client, [pause, damage("fine")])
 
-            self.assertIn("status 2", turn.heard[1])
+            self.assertIn("person", turn.heard[1])
             self.assertEqual(self.shelf.status(), ("stuck", 2))
 
 
@@ -72,10 +71,10 @@ class Codex(Shared.Host):
         self.assert_hands_over()
 
     def test_check_gives_a_verdict_inside_the_sandbox(self) -> None:
-        check = Shell(f"PATH='{self.shelf.search_path}' notyet check; echo status $?")
+        check = Shell("notyet check; echo status $?")
         turn = self.shelf.converse(CODEX, [damage("fine"), check, fix("fine")])
 
-        self.assertIn("charges ten a day", turn.heard[2])
+        self.assertIn("`npm test` exited 1", turn.heard[2])
         self.assertIn("status 1", turn.heard[2])
 
 
@@ -102,3 +101,10 @@ class Copilot(Shared.Host):
     def test_claudes_registration_alone_is_enough(self) -> None:
         self.shelf = Shelf(self, CLAUDE)
         self.assert_bounded()
+
+    def test_a_long_goal_ends_before_the_hosts_silent_cap(self) -> None:
+        goal = {"NOTYET_GOAL": "--run false --attempts 20 Do the impossible."}
+        turn = self.shelf.converse(COPILOT, tinker_and_stop(20), environment=goal)
+
+        self.assertEqual(len(turn.blocks), 7)
+        self.assertIn("this host allows 7 blocks", turn.shown)
