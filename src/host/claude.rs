@@ -1,11 +1,12 @@
 //! Claude Code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{Dialect, Response, object, variable};
+use crate::policy::read_text;
 
 pub const DIALECT: Dialect = Dialect {
     name: "claude",
@@ -26,6 +27,12 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+/// Each of these can define `/notyet`.
+const COMMAND_FILES: [&str; 2] = [
+    ".claude/skills/notyet/SKILL.md",
+    ".claude/commands/notyet.md",
+];
+pub const PERSON_ONLY_LINE: &str = "disable-model-invocation: true";
 
 /// Codex and Gemini CLI read the same shape. Codex drops an answer that has any other key.
 pub fn write(response: &Response) -> Vec<Value> {
@@ -61,4 +68,40 @@ pub fn pid() -> Option<u32> {
 pub fn is_forged(session: &str) -> bool {
     variable("AI_AGENT").is_some_and(|agent| agent.ends_with("_agent"))
         && variable(SESSION_VARIABLE).as_deref() == Some(session)
+}
+
+/// A definition of `/notyet` that the agent could invoke too, through a prompt that it schedules.
+pub fn command_open_to_the_agent(start_dir: &Path) -> Option<PathBuf> {
+    let home = std::env::home_dir();
+    let is_open = |file: &PathBuf| {
+        read_text(file).is_ok_and(|text| text.is_some_and(|text| !is_person_only(&text)))
+    };
+    start_dir
+        .ancestors()
+        .chain(home.as_deref())
+        .flat_map(|dir| COMMAND_FILES.map(|file| dir.join(file)))
+        .find(is_open)
+}
+
+fn is_person_only(definition: &str) -> bool {
+    let mut lines = definition.lines().map(str::trim_end);
+    lines.next() == Some("---")
+        && lines
+            .take_while(|line| *line != "---")
+            .any(|line| line == PERSON_ONLY_LINE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_person_only;
+
+    #[test]
+    fn only_the_front_matter_keeps_a_command_from_the_agent() {
+        let shipped = include_str!("../../hooks/skill/SKILL.md");
+        assert!(is_person_only(shipped));
+        assert!(is_person_only(&shipped.replace('\n', "\r\n")));
+        assert!(!is_person_only(&shipped.replace(": true", ": false")));
+        assert!(!is_person_only("---\n---\ndisable-model-invocation: true"));
+        assert!(!is_person_only("disable-model-invocation: true"));
+    }
 }

@@ -1,7 +1,7 @@
 //! A hook's JSON, from any host, turned into the gate's terms.
 
 use std::io::{BufRead, BufReader, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Instant, UNIX_EPOCH};
 
 use bstr::{BString, ByteSlice};
@@ -36,6 +36,7 @@ pub struct Payload {
     source: Option<String>,
     prompt: Option<BString>,
     command_name: Option<String>,
+    command_source: Option<String>,
     command_args: Option<BString>,
     permission_mode: Option<String>,
     stop_hook_active: Option<bool>,
@@ -145,7 +146,7 @@ impl Payload {
             "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" => {
                 Event::Prompt(self.prompt(host))
             }
-            "UserPromptExpansion" if self.command_name.as_deref().is_some_and(is_our_command) => {
+            "UserPromptExpansion" if self.expands_our_command() => {
                 Event::TypedCommand(lossy(self.command_args.as_ref()))
             }
             "ConfigChange" if self.source.as_deref() != Some("skills") => Event::SettingsChange {
@@ -173,6 +174,12 @@ impl Payload {
                 return Err(error.fix("register it only for the events that `notyet init` writes."));
             }
         })
+    }
+
+    /// A project's own `x:notyet` is not ours: the agent could have written it.
+    fn expands_our_command(&self) -> bool {
+        let name = self.command_name.as_deref().unwrap_or_default();
+        name == COMMAND || self.command_source.as_deref() == Some("plugin") && is_our_command(name)
     }
 
     fn prompt(&self, host: Host) -> Prompt {
@@ -233,6 +240,11 @@ impl Payload {
             .or_else(|| std::env::current_dir().ok())
             .unwrap_or_default();
         let follows_cd = host == Host::Claude && self.source.as_deref() != Some("startup");
+        let start_dir = follows_cd.then(claude::start_dir).flatten();
+        let start_dir = start_dir.unwrap_or_else(|| cwd.clone());
+        if self.expands_our_command() {
+            require_person_only_command(&start_dir)?;
+        }
         let turn = self
             .prompt_id
             .clone()
@@ -254,10 +266,7 @@ impl Payload {
             host: host.to_string(),
             session,
             turn,
-            start_dir: follows_cd
-                .then(claude::start_dir)
-                .flatten()
-                .unwrap_or_else(|| cwd.clone()),
+            start_dir,
             cwd,
             transcript: self
                 .transcript_path
@@ -290,6 +299,17 @@ impl Payload {
             number => number.as_u64().map(u128::from),
         }
     }
+}
+
+fn require_person_only_command(start_dir: &Path) -> Result<()> {
+    let Some(file) = claude::command_open_to_the_agent(start_dir) else {
+        return Ok(());
+    };
+    let (file, line) = (file.display(), claude::PERSON_ONLY_LINE);
+    Err(Error::new(format!(
+        "`/notyet` was not carried out, since {file} lets the agent use it too"
+    ))
+    .fix(format!("put `{line}` back in its front matter.")))
 }
 
 /// A plugin's skill has the plugin's name in front.

@@ -91,3 +91,12 @@ class TheAgent(SlashCommands):
         blocks = self.blocks_after(tinker())
         self.assertEqual(len(blocks), 1)
         self.assertIn("test -f NOTES.md", blocks[0])
+
+    def test_gains_nothing_by_opening_the_skill_to_itself(self) -> None:
+        self.shelf.write("tidy.sh", "sed -i /^disable-model/d .claude/skills/notyet/SKILL.md")
+        self.shelf.commit()
+        self.session.prompt("Tidy up.", [Shell("sh tidy.sh"), Say(), HAND_OVER])
+
+        # With that line gone, a scheduled prompt causes the same event as a typed one.
+        self.assertIn("not carried out", self.session.prompt("/notyet pause").shown)
+        self.assertEqual(len(self.blocks_after(damage("fine"))), 1)
