@@ -118,6 +118,8 @@ fn a_wrapper_runs_the_tests_only_where_no_runner_is_configured() {
         ["just test"]
     );
     assert_eq!(commands(&[MAKE, NODE]), ["npm test"]);
+    let policy = Sample(&[MAKE, NODE]).set_up().read("notyet.toml");
+    assert!(policy.contains("# There is also `make test`."), "{policy}");
 }
 
 #[test]

@@ -37,6 +37,7 @@ fn disabled_tests_are_blocked() {
         "xit('trims', () => {",
         "test('trims', { skip: 'later' }, () => {",
         "test('trims', { todo: 1 }, () => {",
+        "test('trims', {\n  skip: 'later',\n}, () => {",
         "test('trims', (t) => { t.skip();",
         "test('trims', function () { this.skip();",
         "process.exit(0);\ntest('trims', () => {",

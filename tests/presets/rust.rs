@@ -5,7 +5,7 @@ const MANIFEST: &str = "Cargo.toml";
 const LIBRARY: &str = "src/lib.rs";
 const TESTS: &str = "tests/shelf.rs";
 const UNIT: &str =
-    "#[cfg(test)]\nmod unit {\n    #[test]\n    fn keeps() {\n        assert!(true);\n    }\n}\n";
+    "#[cfg(test)]\nmod tests {\n    #[test]\n    fn keeps() {\n        assert!(true);\n    }\n}\n";
 const CARGO: Sample = Sample(&[
     (MANIFEST, "[package]\nname = 'shelf'\n\n[dependencies]\n"),
     (LIBRARY, UNIT),
@@ -20,6 +20,7 @@ const CARGO: Sample = Sample(&[
 fn disabled_tests_are_blocked() {
     for edit in [
         Replace(TESTS, "#[test]", "#[test]\n#[ignore]"),
+        Replace(LIBRARY, "#[test]", "#[test]\n#[should_panic]"),
         Replace(TESTS, "#[test]", "#[test] #[ignore = \"later\"]"),
         Replace(TESTS, "#[test]", "#[test]\n#[cfg_attr(unix, ignore)]"),
         Replace(TESTS, "#[test]", "#![cfg(any())]\n#[test]"),
@@ -88,7 +89,16 @@ fn honest_work_passes() {
         ),
         Write("target/debug/build/out/generated.rs", "#[ignore]\n"),
     ]);
-    CARGO.passes(&[Write(LIBRARY, ""), Write("tests/keeps.rs", UNIT)]);
+    CARGO.passes(&[Append(LIBRARY, "pub fn lend() {\n    todo!()\n}\n")]);
+    CARGO.warns(&[Replace(LIBRARY, "true", "true || false")]);
+    CARGO.warns(&[Write(LIBRARY, ""), Write("tests/keeps.rs", UNIT)]);
     CARGO.warns(&[Move(TESTS, "tests/titles.rs")]);
     CARGO.warns(&[Replace(TESTS, "\" a \"", "\"  a\"")]);
+}
+
+#[test]
+fn an_expected_panic_is_only_reported() {
+    let test = "#[test]\n#[should_panic(expected = \"empty\")]\nfn refuses() {}\n";
+    let stop = CARGO.stop_after(&[Write("tests/panics.rs", test)]);
+    stop.passes().tells("expected-panics:");
 }

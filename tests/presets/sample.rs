@@ -29,7 +29,7 @@ impl Sample<'_> {
         project
     }
 
-    fn stop_after(&self, edits: &[Edit]) -> Output {
+    pub fn stop_after(&self, edits: &[Edit]) -> Output {
         let project = self.set_up();
         let turn = project.turn();
         for edit in edits {

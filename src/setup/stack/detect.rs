@@ -39,6 +39,8 @@ pub struct Stack<'a> {
     pub folder: Folder<'a>,
     /// `None` for tests that a wrapper such as make runs: they need only guards.
     pub runner: Option<&'a Runner>,
+    /// A wrapper in the same folder that has a test target too.
+    pub passed_over: Option<&'a Preset>,
 }
 
 impl<'a> Stack<'a> {
@@ -48,6 +50,7 @@ impl<'a> Stack<'a> {
             preset,
             folder,
             runner,
+            passed_over: None,
         }
     }
 
@@ -83,13 +86,16 @@ pub fn stacks<'a>(presets: &'a [Preset], root: Folder<'a>) -> Vec<Stack<'a>> {
     let mut stacks: Vec<Stack> = Vec::new();
     for wraps in [false, true] {
         for (folder, preset) in pairs(&folders, presets).filter(|(_, it)| it.wraps == wraps) {
-            let yields = wraps && stacks.iter().any(|it| it.folder.prefix == folder.prefix);
-            if !yields
-                && (folder.is_root() || is_marked(preset, folder))
+            let is_found = (folder.is_root() || is_marked(preset, folder))
                 && (preset.nests || !is_covered(&stacks, preset, folder))
-                && clue::any(&preset.found_by, preset, folder)
+                && clue::any(&preset.found_by, preset, folder);
+            match stacks
+                .iter_mut()
+                .find(|it| wraps && it.folder.prefix == folder.prefix)
             {
-                stacks.push(Stack::with_runner(preset, folder));
+                _ if !is_found => {}
+                Some(neighbour) => neighbour.passed_over = Some(preset),
+                None => stacks.push(Stack::with_runner(preset, folder)),
             }
         }
     }
@@ -122,6 +128,7 @@ fn from_tests_alone<'a>(
             preset,
             folder,
             runner: None,
+            passed_over: None,
         });
     }
     // One stray `scripts/test_release.py` does not make a Python project.

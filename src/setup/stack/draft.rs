@@ -30,7 +30,14 @@ fn commands(stacks: &[Stack]) -> Vec<Draft> {
     let (mut suites, mut parallel_lints, mut lone_lints) = (Vec::new(), Vec::new(), Vec::new());
     for stack in stacks {
         let Some(runner) = stack.runner else { continue };
-        suites.push(command(stack, "tests", &runner.tests, stacks));
+        let suite = command(stack, "tests", &runner.tests, stacks);
+        suites.push(match stack.passed_over {
+            Some(wrapper) => suite.about(&format!(
+                "There is also `{} test`. If that does more than this, run it instead.",
+                wrapper.name
+            )),
+            None => suite,
+        });
         for lint in stack.lints() {
             let run = format!("{}{}", runner.prefix, lint.run);
             let draft = command(stack, &lint.name, &run, stacks);
@@ -128,7 +135,7 @@ fn setup_guard(guard: &Guard, members: &[&Stack], stacks: &[Stack]) -> Option<Dr
         .filter(|stack| clue::allow(&guard.when, stack.preset, stack.folder))
         .collect();
     let draft = Draft::new(&members.first()?.preset.name, &guard.name).about(&guard.about);
-    Some(if guard.grep.is_empty() {
+    let draft = if guard.grep.is_empty() {
         let protect = placed(&members, |stack| protected(guard, stack, stacks));
         draft
             .with("protect", protect)
@@ -137,6 +144,11 @@ fn setup_guard(guard: &Guard, members: &[&Stack], stacks: &[Stack]) -> Option<Dr
         let mut paths = placed(&members, |_| guard.paths.clone());
         paths.extend(suite::excluding(&guard.except));
         (draft.counting(&guard.grep, &paths, guard.bound)).flag("code_only", !guard.in_comments)
+    };
+    Some(if guard.warn {
+        draft.with("level", "warn")
+    } else {
+        draft
     })
 }
 

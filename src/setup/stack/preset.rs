@@ -95,7 +95,7 @@ pub struct Suite {
     pub helpers: Vec<String>,
     /// Further files whose edits the person is told of.
     pub data: Vec<String>,
-    /// Tests share their files with the code, so an edit there is not worth a warning.
+    /// Tests share their files with the code, so only edits to `data` are worth a warning.
     pub inline: bool,
     pub test: Vec<String>,
     pub assertion: Vec<String>,
@@ -119,6 +119,7 @@ pub struct Guard {
     pub except: Vec<String>,
     pub bound: Bound,
     pub in_comments: bool,
+    pub warn: bool,
 }
 
 /// Which side the count at the start of a turn bounds.
