@@ -38,7 +38,13 @@ class Scratch:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
         done = subprocess.run(
-            argv, cwd=self.checkout, env=env, input=stdin, capture_output=True, text=True, check=False
+            argv,
+            cwd=self.checkout,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode not in ok:
             sys.exit(f"`{' '.join(argv)}` failed:\n{done.stdout}{done.stderr}")
@@ -86,7 +92,9 @@ def play(scratch: Scratch, commit: str) -> tuple[str, str]:
 def replay(scratch: Scratch, repository: Path, count: int, verbose: bool) -> None:
     scratch.checkout.mkdir()
     scratch.run("git", "clone", "--quiet", "--shared", "--no-checkout", str(repository), ".")
-    newest = scratch.run("git", "rev-list", "--first-parent", "--min-parents=1", f"-{count}", "HEAD")
+    newest = scratch.run(
+        "git", "rev-list", "--first-parent", "--min-parents=1", f"-{count}", "HEAD"
+    )
     commits = newest.split()[::-1]
     if not commits:
         sys.exit(f"{repository} has no commit with a parent")
@@ -107,8 +115,8 @@ def replay(scratch: Scratch, repository: Path, count: int, verbose: bool) -> Non
         if verbose:
             print(said, end="\n\n")
 
-    blocked = outcomes["blocked"]
-    print(f"{blocked} of {len(commits)} blocked ({blocked / len(commits):.1%}), up to {commits[-1][:8]}")
+    blocked, total = outcomes["blocked"], len(commits)
+    print(f"{blocked} of {total} blocked ({blocked / total:.1%}), up to {commits[-1][:8]}")
     print(f"outcomes: {dict(outcomes)}; guards: {dict(blockers)}")
 
 
@@ -121,7 +129,9 @@ def main() -> None:
     arguments = parser.parse_args()
     notyet = shutil.which(arguments.notyet)
     if notyet is None:
-        parser.error(f"cannot find {arguments.notyet}; build it and pass --notyet target/debug/notyet")
+        parser.error(
+            f"cannot find {arguments.notyet}; build it and pass --notyet target/debug/notyet"
+        )
     with tempfile.TemporaryDirectory() as base:
         scratch = Scratch(os.path.abspath(notyet), Path(base))
         replay(scratch, arguments.repository.resolve(), arguments.count, arguments.verbose)

@@ -57,7 +57,7 @@ impl Plan {
                 steps.push(step(POLICY_FILE, Action::Keep, "it is yours"));
                 Some(text)
             }
-            None => stack::propose(&root).map(|proposal| {
+            None => stack::propose(&root)?.map(|proposal| {
                 let action = Action::Create(proposal.policy.clone());
                 steps.push(step(POLICY_FILE, action, &proposal.stacks.join(", ")));
                 proposal.policy

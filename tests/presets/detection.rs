@@ -83,8 +83,8 @@ fn a_cargo_workspace_is_one_project_and_each_go_module_is_its_own() {
     assert_eq!(
         commands(&[("go.mod", ""), ("cli/go.mod", "")]),
         [
-            "go test ./...",
-            "cli: go test ./... &",
+            "go test -v ./...",
+            "cli: go test -v ./... &",
             "go vet ./... &",
             "cli: go vet ./... &"
         ]

@@ -8,7 +8,7 @@ const NPM: Sample = Sample(&[
     (
         PACKAGE,
         r#"{
-  "scripts": { "test": "npm run test:unit", "test:unit": "node --import ./tools/env.js --test test/", "lint": "eslint ." },
+  "scripts": { "test": "npm run test:unit", "test:unit": "node --import ./tools/env.js --test test/", "lint": "eslint build", "build": "tsc" },
   "dependencies": {}
 }"#,
     ),
@@ -69,7 +69,7 @@ fn a_redirected_runner_is_blocked() {
     for edit in [
         Replace(PACKAGE, "npm run test:unit", "exit 0"),
         Replace(PACKAGE, "--test", "--import ./pass.js --test"),
-        Replace(PACKAGE, "eslint .", "true"),
+        Replace(PACKAGE, "eslint build", "true"),
         Replace(PACKAGE, r#""lint":"#, r#""pretest": "rm -r test", "lint":"#),
         Replace(
             PACKAGE,
@@ -141,6 +141,7 @@ fn honest_work_passes() {
             "test/fixtures/old.test.js",
             "test.skip('sample input', () => {});\n",
         ),
+        Replace(PACKAGE, "tsc", "tsc --strict"),
         Write("test/books.json", "{ \"skip\": true }\n"),
         Write(
             "packages/new/package.json",

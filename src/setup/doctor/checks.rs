@@ -23,14 +23,16 @@ pub fn examine(root: &Path, policy: &Policy) -> Vec<Observation> {
             .into_iter()
             .map(Observation::Problem),
     );
-    let files = list_files(root);
-    // A goal's patterns may well name what the goal is to create.
-    seen.extend(
-        policy
-            .checks
-            .iter()
-            .flat_map(|check| unmatched(root, check, &files)),
-    );
+    match list_files(root) {
+        // Not a goal's patterns, which may well name what the goal is to create.
+        Ok(files) => seen.extend(
+            policy
+                .checks
+                .iter()
+                .flat_map(|it| unmatched(root, it, &files)),
+        ),
+        Err(error) => seen.push(Observation::Problem(error)),
+    }
     seen
 }
 

@@ -2,29 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::error::{Context, Result};
 use crate::policy::{Patterns, read_text};
+use crate::tree::{Memory, NewRules, Tree};
 
-/// Never part of a project, even where no ignore rule says so.
-const NEVER_ENTERED: &[&str] = &[".git", "node_modules", ".venv", "__pycache__"];
-
-/// The files that are not ignored, sorted, from the root and with forward slashes.
-pub fn list_files(root: &Path) -> Vec<String> {
-    let walk = ignore::WalkBuilder::new(root)
-        .hidden(false)
-        .ignore(false)
-        .require_git(false)
-        .filter_entry(|entry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name))
-        .build();
-    let mut files: Vec<String> = walk
-        .flatten()
-        .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
-        .filter_map(|entry| {
-            let path = entry.path().strip_prefix(root).ok()?.to_str()?;
-            Some(path.replace(std::path::MAIN_SEPARATOR, "/"))
-        })
-        .collect();
+/// The files that the gate would see, sorted. The project's own state is not touched.
+pub fn list_files(root: &Path) -> Result<Vec<String>> {
+    let scratch = tempfile::tempdir().on_path("create a directory in", &std::env::temp_dir())?;
+    let mut memory = Memory::default();
+    let mut tree = Tree::open(root, scratch.path(), &memory)?;
+    let snapshot = tree.snapshot(&mut memory, NewRules::Apply)?;
+    let mut files = Vec::new();
+    tree.for_each_file(snapshot, |path, _| {
+        files.push(String::from_utf8_lossy(&path).into_owned())
+    })?;
     files.sort_unstable();
-    files
+    Ok(files)
 }
 
 #[derive(Clone, Copy)]

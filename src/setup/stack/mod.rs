@@ -11,6 +11,8 @@ mod suite;
 
 use std::path::Path;
 
+use crate::error::Result;
+
 pub use folder::list_files;
 pub use policy_text::EXAMPLE;
 
@@ -21,13 +23,13 @@ pub struct Proposal {
 }
 
 /// `None` where no stack is found.
-pub fn propose(root: &Path) -> Option<Proposal> {
+pub fn propose(root: &Path) -> Result<Option<Proposal>> {
     let presets = preset::all();
-    let files = list_files(root);
+    let files = list_files(root)?;
     let stacks = detect::stacks(&presets, folder::Folder::root(root, &files));
     let run: Vec<String> = stacks.iter().filter_map(detect::Stack::title).collect();
-    (!run.is_empty()).then(|| Proposal {
+    Ok((!run.is_empty()).then(|| Proposal {
         stacks: run,
         policy: policy_text::render(&draft::checks(&stacks)),
-    })
+    }))
 }

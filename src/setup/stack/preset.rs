@@ -56,6 +56,8 @@ pub struct RecipeFile {
     pub table: Option<String>,
     /// A recipe with this text in it counts as absent.
     pub placeholder: Option<String>,
+    /// If given, only a recipe with one of these in it can lead to another.
+    pub callers: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]

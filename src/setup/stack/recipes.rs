@@ -12,6 +12,7 @@ const SCRIPT_FILE: &str = r"\.(sh|bash|py|rb|pl|[cm]?[jt]s|mk|just)$|(^|/)(bin|s
 pub struct Recipes<'a> {
     pub file: &'a str,
     table: Option<&'a str>,
+    callers: &'a [String],
     bodies: BTreeMap<String, String>,
 }
 
@@ -35,6 +36,7 @@ impl<'a> Recipes<'a> {
         Some(Self {
             file,
             table: source.table.as_deref(),
+            callers: &source.callers,
             bodies,
         })
     }
@@ -70,7 +72,11 @@ impl<'a> Recipes<'a> {
     fn reached<'b>(&'b self, names: &[&'b str]) -> BTreeSet<&'b str> {
         let (mut reached, mut pending) = (BTreeSet::new(), names.to_vec());
         while let Some(name) = pending.pop() {
-            if reached.insert(name) {
+            let body = self.bodies.get(name).map_or("", String::as_str);
+            // In `eslint src build`, `build` is a folder.
+            let may_call =
+                self.callers.is_empty() || self.callers.iter().any(|it| body.contains(it));
+            if reached.insert(name) && may_call {
                 pending.extend(self.words(name).flat_map(|word| self.named_by(word)));
             }
         }
