@@ -64,8 +64,8 @@ class Project:
 
         self._notyet.symlink_to(os.environ["NOTYET_BIN"])
         (self.home / ".gitconfig").write_text(GIT_CONFIG)
-        folders = [self._notyet.parent, NODE.programs, *folders_of("git", "npm"), "/usr/bin", "/bin"]
-        search_path = os.pathsep.join(map(str, folders))
+        folders = [self._notyet.parent, NODE.programs, *folders_of("git", "npm")]
+        search_path = os.pathsep.join([*map(str, folders), "/usr/bin", "/bin"])
         # Codex runs commands in a login shell, which resets PATH.
         (self.home / ".profile").write_text(f"PATH='{search_path}'\n")
         self.environment = {
