@@ -62,7 +62,7 @@ create_project() {
 }
 
 expect_turn_to_be_gated() {
-    send_event UserPromptSubmit
+    send_event UserPromptSubmit >/dev/null
     echo goodbye >greeting.txt
     [[ $(send_event Stop) == *'"decision":"block"'* ]] || fail "a failing check did not block"
     echo hello again >greeting.txt
