@@ -18,7 +18,7 @@ TESTS = """
 const assert = require("node:assert");
 const { test } = require("node:test");
 
-require("node:fs").appendFileSync(`${process.env.HOME}/suite-runs`, "run\\n");
+require("node:fs").appendFileSync(`${process.env.TMPDIR}/suite-runs`, "run\\n");
 
 test("trims titles", () => {
   assert.equal(require("../src/title")(" Emma "), "Emma");
@@ -57,7 +57,7 @@ class Shelf(Project):
 
     @property
     def suite_runs(self) -> int:
-        log = self.home / "suite-runs"
+        log = self.home / "tmp" / "suite-runs"
         return len(log.read_text().splitlines()) if log.exists() else 0
 
 

@@ -42,6 +42,9 @@ class Shared:
             turn = self.shelf.converse(self.client, [damage("fine"), Say()])
 
             self.assertEqual(len(turn.heard), 2)
+            # `codex exec` shows no hook's message.
+            if self.client is not CODEX:
+                self.assertRegex(turn.shown, "(?m)^(Hook system message:|●) notyet did not run")
 
         def test_a_goal_comes_from_the_environment(self) -> None:
             goal = {"NOTYET_GOAL": '--run "test -f NOTES.md" Write the notes.'}
@@ -72,10 +75,11 @@ class Codex(Shared.Host):
 
     def test_check_gives_a_verdict_inside_the_sandbox(self) -> None:
         check = Shell("notyet check; echo status $?")
-        turn = self.shelf.converse(CODEX, [damage("fine"), check, fix("fine")])
+        turn = self.shelf.converse(CODEX, [check, damage("fine"), check, fix("fine")])
 
-        self.assertIn("`npm test` exited 1", turn.heard[2])
-        self.assertIn("status 1", turn.heard[2])
+        self.assertIn("Nothing was recorded", turn.heard[1])
+        self.assertIn("status 0", turn.heard[1])
+        self.assertIn("status 1", turn.heard[3])
 
 
 class Gemini(Shared.Host):
