@@ -169,7 +169,8 @@ impl Project {
         let Some((home, previous)) = roots else {
             if !is_stop && known.is_none() {
                 // With no policy the hook is silent, even about unwritable state.
-                let _ = remember(call, &now).and_then(|()| super::tidy::expire_shared_state());
+                let _ = remember(call, &now);
+ super::tidy::expire_shared_state();
             }
             return Ok(None);
         };

@@ -29,7 +29,7 @@ pub fn tidy(checkout: &mut Checkout) -> Result<()> {
             .accepted_changes
             .retain(|accepted| now.saturating_sub(accepted.at) < LIFETIME);
         expired_in(&checkout.dir.join("sessions")).for_each(|path| drop(fs::remove_file(path)));
-        expire_shared_state()?;
+        expire_shared_state();
     }
     if checkout.tree.has_much_garbage(&checkout.state.tree) && checkout.try_commands()? {
         collect_garbage(checkout)?;
@@ -83,13 +83,12 @@ fn expired_in(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 /// Once a day: sessions' whereabouts, and the state of checkouts that are gone.
-pub fn expire_shared_state() -> Result<()> {
-    let state_dir = store::state_dir()?;
+pub fn expire_shared_state() {
+    let Ok(state_dir) = store::state_dir() else { return };
     let marker = state_dir.join("tidied");
-    if age(&marker).is_some_and(|age| age.as_secs() < DAY) {
-        return Ok(());
+    if age(&marker).is_some_and(|age| age.as_secs() < DAY) || store::write_private(&marker, b"").is_err() {
+        return;
     }
-    store::write_private(&marker, b"")?;
     // Whatever cannot be removed is tried again tomorrow.
     for path in expired_in(&state_dir.join("sessions")) {
         let is_lock_in_use = path.extension().is_some() && path.with_extension("").exists();
@@ -107,7 +106,6 @@ pub fn expire_shared_state() -> Result<()> {
             let _ = fs::remove_dir_all(dir);
         }
     }
-    Ok(())
 }
 
 fn collect_garbage(checkout: &mut Checkout) -> Result<()> {

@@ -227,6 +227,11 @@ impl Session<'_> {
         Project::feed(&mut command, event.to_string().as_bytes())
     }
 
+    /// The same event, to a registration with another command line.
+    pub fn send_to_second_registration(&self, event: &Value) -> Output {
+        self.project.hook(&["--host", "claude"], event.to_string())
+    }
+
     pub fn send(&self, name: &str, fields: Value) -> Output {
         Output::of_hook(self.start_hook(&self.event(name, fields)))
     }

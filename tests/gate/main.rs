@@ -5,4 +5,13 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod authorship;
+mod check;
+mod commands;
+mod counts;
+mod goals;
+mod guards;
+mod hosts;
+mod open_findings;
 mod outcomes;
+mod own_files;
