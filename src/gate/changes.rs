@@ -62,7 +62,7 @@ impl TurnChanges {
         all.retain(|change| change.before != change.after);
         (changes.host_rewrites, changes.in_play) = split_host_rewrites(tree, all)?;
 
-        let theirs = commits_of_others(tree, turn);
+        let theirs = commits_of_others(tree, turn, &changes.in_play);
         let submodules: Vec<&RelPath> = theirs
             .iter()
             .filter(|(_, theirs)| matches!(theirs, Theirs::Submodule))
@@ -134,7 +134,7 @@ fn split_host_rewrites(tree: &Tree, changes: Vec<Change>) -> Result<(Vec<Change>
     }))
 }
 
-fn commits_of_others(tree: &Tree, turn: &mut Turn) -> BTreeMap<RelPath, Theirs> {
+fn commits_of_others(tree: &Tree, turn: &mut Turn, changes: &[Change]) -> BTreeMap<RelPath, Theirs> {
     let (Some(repo), Some(start)) = (&tree.repo, &turn.head) else {
         return BTreeMap::new();
     };
@@ -151,7 +151,15 @@ fn commits_of_others(tree: &Tree, turn: &mut Turn) -> BTreeMap<RelPath, Theirs> 
         started: turn.started_ms / 1000,
         own_commits,
     };
-    repo.changes_of_others(&known, &now).unwrap_or_else(|_| {
+    let theirs = repo.changes_of_others(&known, &now).and_then(|mut theirs| {
+        if let Some(commit) = &start.commit {
+            for (path, version) in tree.created_by_submodules(commit, changes)? {
+                theirs.insert(path, Theirs::Moved { from: None, to: Some(version) });
+            }
+        }
+        Ok(theirs)
+    });
+    theirs.unwrap_or_else(|_| {
         turn.progress.is_unsure = true;
         BTreeMap::new()
     })

@@ -170,7 +170,7 @@ impl Project {
             if !is_stop && known.is_none() {
                 // With no policy the hook is silent, even about unwritable state.
                 let _ = remember(call, &now);
- super::tidy::expire_shared_state();
+                super::tidy::expire_shared_state();
             }
             return Ok(None);
         };

@@ -84,9 +84,13 @@ fn expired_in(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// Once a day: sessions' whereabouts, and the state of checkouts that are gone.
 pub fn expire_shared_state() {
-    let Ok(state_dir) = store::state_dir() else { return };
+    let Ok(state_dir) = store::state_dir() else {
+        return;
+    };
     let marker = state_dir.join("tidied");
-    if age(&marker).is_some_and(|age| age.as_secs() < DAY) || store::write_private(&marker, b"").is_err() {
+    if age(&marker).is_some_and(|age| age.as_secs() < DAY)
+        || store::write_private(&marker, b"").is_err()
+    {
         return;
     }
     // Whatever cannot be removed is tried again tomorrow.

@@ -226,7 +226,7 @@ fn check(name: String, mut raw: RawCheck, table: Table) -> Result<Check> {
             table
                 .child(key)
                 .error(&problem)
-                .fix("write patterns like \"src/\" or \"*.js\".")
+                .fix("write patterns like [\"src/\", \"*.js\"].")
         })
     };
     let paths = match (raw.protect.take(), raw.paths.take()) {

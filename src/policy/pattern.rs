@@ -45,6 +45,12 @@ impl Pattern {
         if path.is_empty() || key.as_deref() == Some("") {
             return Err(format!("the pattern {typed:?} is incomplete"));
         }
+        if path.contains(char::is_control) {
+            return Err(format!("{typed:?} holds an escape; put a path with backslashes in single quotes"));
+        }
+        if !path.contains('{') && [", ", "/,", ",*"].iter().any(|joint| path.contains(joint)) {
+            return Err(format!("{typed:?} is several patterns in one string; write them as a list"));
+        }
         if negated && key.is_some() {
             return Err(format!(
                 "{typed:?} excludes a key, but only whole files can be excluded"

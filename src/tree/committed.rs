@@ -1,5 +1,7 @@
 //! How a snapshot differs from a commit, and changes that only git's filters make.
 
+use std::collections::HashSet;
+
 use super::git::{Repo, TreeListing};
 use super::record::Entry;
 use super::{Change, RelPath, Snapshot, Tree, Version};
@@ -58,6 +60,21 @@ impl Tree {
         Ok(self.without_false_changes(changes))
     }
 
+    /// Among files that were created, those that come from checking out a submodule of `commit`,
+    /// each as that commit has it.
+    pub fn created_by_submodules(&self, commit: &str, changes: &[Change]) -> Result<Vec<(RelPath, Version)>> {
+        let created: HashSet<&RelPath> = changes.iter().filter(|change| change.before.is_none()).map(|change| &change.path).collect();
+        let Some(repo) = self.repo.as_ref().filter(|repo| !created.is_empty() && repo.top.join(".gitmodules").exists()) else {
+            return Ok(Vec::new());
+        };
+        if self.by_repository(created.iter().copied()).iter().all(|(inner, _)| inner.top == repo.top) {
+            return Ok(Vec::new());
+        }
+        let mut listing = TreeListing { files: Vec::new(), ..repo.tree_of(commit)? };
+        self.add_submodules(&mut listing);
+        Ok(listing.files.into_iter().filter(|(path, _)| created.contains(path)).collect())
+    }
+
     /// Adds the files of checked-out submodules, and gives those whose commit is not there.
     fn add_submodules(&self, listing: &mut TreeListing) -> Vec<RelPath> {
         let mut unknown = Vec::new();
@@ -88,7 +105,7 @@ impl Tree {
         };
         if repo.git_dir.join("info/sparse-checkout").exists() {
             let listed = repo.run(["ls-files", "-z", "-t"])?;
-            let skipped: std::collections::HashSet<&[u8]> = listed
+            let skipped: HashSet<&[u8]> = listed
                 .split(|byte| *byte == 0)
                 .filter_map(|line| line.strip_prefix(b"S "))
                 .collect();
@@ -124,7 +141,7 @@ impl Tree {
                 })
         };
         let suspects: Vec<&Change> = changes.iter().filter(is_suspect).collect();
-        let mut untouched = std::collections::HashSet::new();
+        let mut untouched = HashSet::new();
         for (repo, group) in self.by_repository(suspects.iter().map(|change| &change.path)) {
             let paths: Vec<&RelPath> = group.iter().map(|(_, inner)| inner).collect();
             // If git cannot say, they stay changes, which costs a run and hides nothing.
