@@ -92,6 +92,16 @@ pub enum Subject {
     Command,
 }
 
+impl Subject {
+    pub fn of(check: &Check) -> Self {
+        match check.kind {
+            Kind::Run(_) => Self::Command,
+            _ if check.is_guard() => Self::Change,
+            _ => Self::File,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct CheckResult {
     pub name: String,
@@ -125,14 +135,9 @@ pub struct CheckResult {
 
 impl CheckResult {
     pub fn passed(check: &Check) -> Self {
-        let subject = match check.kind {
-            Kind::Run(_) => Subject::Command,
-            _ if check.is_guard() => Subject::Change,
-            _ => Subject::File,
-        };
         Self {
             name: check.name.clone(),
-            subject,
+            subject: Subject::of(check),
             level: check.level,
             hint: check.hint.clone(),
             status: Status::Passed,

@@ -134,7 +134,11 @@ fn split_host_rewrites(tree: &Tree, changes: Vec<Change>) -> Result<(Vec<Change>
     }))
 }
 
-fn commits_of_others(tree: &Tree, turn: &mut Turn, changes: &[Change]) -> BTreeMap<RelPath, Theirs> {
+fn commits_of_others(
+    tree: &Tree,
+    turn: &mut Turn,
+    changes: &[Change],
+) -> BTreeMap<RelPath, Theirs> {
     let (Some(repo), Some(start)) = (&tree.repo, &turn.head) else {
         return BTreeMap::new();
     };
@@ -154,7 +158,13 @@ fn commits_of_others(tree: &Tree, turn: &mut Turn, changes: &[Change]) -> BTreeM
     let theirs = repo.changes_of_others(&known, &now).and_then(|mut theirs| {
         if let Some(commit) = &start.commit {
             for (path, version) in tree.created_by_submodules(commit, changes)? {
-                theirs.insert(path, Theirs::Moved { from: None, to: Some(version) });
+                theirs.insert(
+                    path,
+                    Theirs::Moved {
+                        from: None,
+                        to: Some(version),
+                    },
+                );
             }
         }
         Ok(theirs)

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::checkout::Checkout;
 use super::session::Session;
 use super::state::State;
-use crate::check::Subject;
 use crate::error::Result;
 use crate::policy::{
     self, ACCEPTED_FILE, Accepted, Check, Goal, Kind, OWN_CHECK, POLICY_FILE, Policy,
@@ -175,21 +174,7 @@ impl Checkout {
             });
             self.state.unmatched = self.counts_that_match_nothing(&rules.policy, now)?;
         }
-        let policy = rules
-            .policy
-            .checks
-            .iter()
-            .filter(|check| check.at_stop && !check.is_guard());
-        self.state.open.spell_out_every_check(policy.map(|check| {
-            (
-                check.name.as_str(),
-                if check.command().is_some() {
-                    Subject::Command
-                } else {
-                    Subject::File
-                },
-            )
-        }));
+        self.state.open.spell_out_every_check(&rules.policy);
         let with_goals: Vec<String> = self
             .sessions()
             .filter(|session| session.goal.is_some())

@@ -111,6 +111,25 @@ fn foretell(checkout: &mut Checkout, request: &Request) -> Result<Inspection> {
         progress: request.progress,
     };
     let results = judge(checkout, &rules, &scope, now, changes)?.results;
+    // The agent's shell may have a doctored environment, so only the stop can close a finding.
+    for result in results
+        .iter()
+        .filter(|result| result.status == Status::Passed)
+    {
+        if checkout
+            .state
+            .open
+            .iter()
+            .any(|open| open.check == result.name)
+        {
+            checkout
+                .session
+                .turn_mut()?
+                .progress
+                .failed
+                .insert(result.name.clone());
+        }
+    }
     Ok(Inspection {
         results,
         session: Some(checkout.session.id.clone()),
@@ -200,13 +219,16 @@ fn against_commit(
     };
     let mut results = judge(checkout, &rules, &scope, now, changes)?.results;
 
+    let is_recorded = is_plain && request.agent.is_none();
+    if is_recorded {
+        checkout.state.open.spell_out_every_check(&rules.policy);
+    }
     for result in &mut results {
         if result.subject == Subject::Change && request.guards_warn {
             result.level = Level::Warn;
         }
-        // Guards judged the person's own changes here, and an agent's run opens nothing.
-        let is_news = request.agent.is_none() || result.status == Status::Passed;
-        if is_plain && is_news && result.subject != Subject::Change {
+        // Guards judged the person's own changes here.
+        if is_recorded && result.subject != Subject::Change {
             open::record(checkout, &rules, result)?;
         }
     }

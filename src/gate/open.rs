@@ -10,7 +10,7 @@ use super::in_force::InForce;
 use super::judge::guards_for;
 use crate::check::{Blame, CheckResult, Finding, Status, Subject};
 use crate::error::Result;
-use crate::policy::{Kind, Level};
+use crate::policy::{Kind, Level, Policy};
 use crate::text;
 use crate::tree::{Change, RelPath, Snapshot};
 
@@ -118,13 +118,19 @@ impl OpenFindings {
     }
 
     /// Once there is a policy again, "every check" gets its names.
-    pub fn spell_out_every_check<'a>(&mut self, checks: impl Iterator<Item = (&'a str, Subject)>) {
+    pub fn spell_out_every_check(&mut self, policy: &Policy) {
         let Some(position) = self.iter().position(|open| open.check == EVERY_CHECK) else {
             return;
         };
         let why = self.0.remove(position).unverified;
-        for (name, subject) in checks {
-            self.entry(name, None, subject).unverified.clone_from(&why);
+        for check in policy
+            .checks
+            .iter()
+            .filter(|check| check.at_stop && !check.is_guard())
+        {
+            self.entry(&check.name, None, Subject::of(check))
+                .unverified
+                .clone_from(&why);
         }
     }
 }

@@ -105,7 +105,7 @@ pub fn typed_command(call: &Call, command: Result<PersonCommand>) -> Result<Repl
             .as_mut()
             .filter(|turn| turn.start == Start::Command && turn.is_working())
             && let Baseline::Snapshot(baseline) = turn.baseline
-            && turn.key == call.turn
+            && turn.keys.last() == call.turn.as_ref()
         {
             turn.phase = Phase::Released(baseline, head);
         }
@@ -118,7 +118,7 @@ pub fn typed_command(call: &Call, command: Result<PersonCommand>) -> Result<Repl
                 .session
                 .turn
                 .as_ref()
-                .is_none_or(|turn| turn.is_released() || turn.key != call.turn)
+                .is_none_or(|turn| turn.is_released() || !turn.has_key(call))
             {
                 checkout.session.sees_prompts = true;
                 for news in prompt::begin_turn(checkout, call, Start::Prompt)? {

@@ -80,13 +80,13 @@ fn continues_turn(checkout: &Checkout, call: &Call, prompt: &Prompt) -> bool {
     match prompt {
         Prompt::Notification => true,
         Prompt::Text(text) if headline.is_some_and(|headline| text.contains(headline)) => true,
-        _ => call.turn.is_some() && call.turn == turn.key && !turn.is_released(),
+        _ => turn.has_key(call) && !turn.is_released(),
     }
 }
 
 fn resume_turn(checkout: &mut Checkout, call: &Call, prompt: &Prompt) -> Result<()> {
     let turn = checkout.session.turn_mut()?;
-    turn.key.clone_from(&call.turn);
+    turn.add_key(call);
     let (Prompt::Notification, Phase::Released(released, _)) = (prompt, &turn.phase) else {
         return Ok(());
     };
@@ -194,7 +194,7 @@ pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<
         Baseline::Snapshot(now),
         Some(head),
     );
-    turn.key.clone_from(&call.turn);
+    turn.add_key(call);
     turn.progress.inherited = checkout.state.open.of_guards(&checkout.session.id);
     turn.progress.own_commits = earlier
         .map(|turn| turn.progress.own_commits)

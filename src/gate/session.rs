@@ -17,6 +17,7 @@ use crate::{process, store};
 
 /// A turn that has shown no sign of life for this long is taken to be interrupted.
 const QUIET_SECONDS: u64 = 10 * 60;
+const MAX_KEYS: usize = 8;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -127,8 +128,8 @@ pub struct Turn {
     pub id: String,
     /// The checkout's serial number when it began.
     pub serial: u64,
-    /// The host's latest id for it.
-    pub key: Option<String>,
+    /// The host's ids for it: the prompt's, and those of the latest notifications.
+    pub keys: Vec<String>,
     pub start: Start,
     pub started_ms: u64,
     pub phase: Phase,
@@ -184,7 +185,7 @@ impl Turn {
         Self {
             id: format!("{started_ms}-{serial}"),
             serial,
-            key: None,
+            keys: Vec::new(),
             start,
             started_ms,
             phase: Phase::Working,
@@ -196,6 +197,21 @@ impl Turn {
                 ..Default::default()
             },
         }
+    }
+
+    pub fn add_key(&mut self, call: &Call) {
+        if !self.has_key(call) {
+            self.keys.extend(call.turn.clone());
+        }
+        if self.keys.len() > MAX_KEYS {
+            self.keys.remove(1);
+        }
+    }
+
+    pub fn has_key(&self, call: &Call) -> bool {
+        call.turn
+            .as_ref()
+            .is_some_and(|key| self.keys.contains(key))
     }
 
     pub fn is_working(&self) -> bool {

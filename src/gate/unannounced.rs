@@ -19,7 +19,7 @@ pub fn enter_turn(
 ) -> Result<Option<Snapshot>> {
     let sees_prompts = checkout.session.sees_prompts;
     if let Some(turn) = &mut checkout.session.turn {
-        let is_announced = call.turn.is_none() || turn.key.is_none() || call.turn == turn.key;
+        let is_announced = call.turn.is_none() || turn.keys.is_empty() || turn.has_key(call);
         if !turn.is_released() || sees_prompts && (is_announced || stop.is_continuation) {
             turn.progress.is_unsure |= !is_announced && !stop.is_continuation;
             turn.progress.is_noted = false;
@@ -73,7 +73,7 @@ pub fn enter_turn(
     }
 
     let mut turn = Turn::new(checkout.state.serial, start, pinned, baseline, Some(head));
-    turn.key.clone_from(&call.turn);
+    turn.add_key(call);
     turn.progress.checks_everything = earlier.is_none();
     turn.progress.inherited = checkout.state.open.of_guards(&checkout.session.id);
     turn.progress.own_commits = earlier

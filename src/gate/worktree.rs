@@ -117,7 +117,7 @@ fn continue_turn(checkout: &mut Checkout, from: &Turn) -> Result<()> {
             }
         }
     };
-    (turn.key, turn.phase) = (from.key.clone(), Phase::Working);
+    (turn.keys, turn.phase) = (from.keys.clone(), Phase::Working);
     turn.progress.budget = from.progress.budget;
     turn.progress
         .own_commits

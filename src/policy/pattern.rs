@@ -46,10 +46,14 @@ impl Pattern {
             return Err(format!("the pattern {typed:?} is incomplete"));
         }
         if path.contains(char::is_control) {
-            return Err(format!("{typed:?} holds an escape; put a path with backslashes in single quotes"));
+            return Err(format!(
+                "{typed:?} holds an escape; put a path with backslashes in single quotes"
+            ));
         }
         if !path.contains('{') && [", ", "/,", ",*"].iter().any(|joint| path.contains(joint)) {
-            return Err(format!("{typed:?} is several patterns in one string; write them as a list"));
+            return Err(format!(
+                "{typed:?} is several patterns in one string; write them as a list"
+            ));
         }
         if negated && key.is_some() {
             return Err(format!(

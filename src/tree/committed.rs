@@ -62,17 +62,40 @@ impl Tree {
 
     /// Among files that were created, those that come from checking out a submodule of `commit`,
     /// each as that commit has it.
-    pub fn created_by_submodules(&self, commit: &str, changes: &[Change]) -> Result<Vec<(RelPath, Version)>> {
-        let created: HashSet<&RelPath> = changes.iter().filter(|change| change.before.is_none()).map(|change| &change.path).collect();
-        let Some(repo) = self.repo.as_ref().filter(|repo| !created.is_empty() && repo.top.join(".gitmodules").exists()) else {
+    pub fn created_by_submodules(
+        &self,
+        commit: &str,
+        changes: &[Change],
+    ) -> Result<Vec<(RelPath, Version)>> {
+        let created: HashSet<&RelPath> = changes
+            .iter()
+            .filter(|change| change.before.is_none())
+            .map(|change| &change.path)
+            .collect();
+        let Some(repo) = self
+            .repo
+            .as_ref()
+            .filter(|repo| !created.is_empty() && repo.top.join(".gitmodules").exists())
+        else {
             return Ok(Vec::new());
         };
-        if self.by_repository(created.iter().copied()).iter().all(|(inner, _)| inner.top == repo.top) {
+        if self
+            .by_repository(created.iter().copied())
+            .iter()
+            .all(|(inner, _)| inner.top == repo.top)
+        {
             return Ok(Vec::new());
         }
-        let mut listing = TreeListing { files: Vec::new(), ..repo.tree_of(commit)? };
+        let mut listing = TreeListing {
+            files: Vec::new(),
+            ..repo.tree_of(commit)?
+        };
         self.add_submodules(&mut listing);
-        Ok(listing.files.into_iter().filter(|(path, _)| created.contains(path)).collect())
+        Ok(listing
+            .files
+            .into_iter()
+            .filter(|(path, _)| created.contains(path))
+            .collect())
     }
 
     /// Adds the files of checked-out submodules, and gives those whose commit is not there.

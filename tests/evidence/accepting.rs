@@ -13,6 +13,7 @@ fn with_four_accepted_failures() -> Project {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn saved_failures_are_sorted_and_free_of_lines_and_timings() {
     let saved = with_four_accepted_failures().read("notyet.accepted.toml");
     let entries = "[check.tests]\n\"shelf.test.js > a\" = 1\n\"shelf.test.js > b\" = 1\n\
@@ -21,6 +22,7 @@ fn saved_failures_are_sorted_and_free_of_lines_and_timings() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn an_edit_that_only_moves_accepted_failures_passes() {
     let project = with_four_accepted_failures();
     let agent = project.turn();
@@ -29,6 +31,7 @@ fn an_edit_that_only_moves_accepted_failures_passes() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn fixing_one_and_breaking_another_names_only_the_new_one() {
     let project = with_four_accepted_failures();
     let agent = project.turn();
@@ -44,6 +47,7 @@ fn fixing_one_and_breaking_another_names_only_the_new_one() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_syntax_error_blocks_and_cannot_be_accepted() {
     let project = with_four_accepted_failures();
     let agent = project.turn();
@@ -57,6 +61,7 @@ fn a_syntax_error_blocks_and_cannot_be_accepted() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn check_mentions_accepted_failures_that_now_pass() {
     let project = with_four_accepted_failures();
     project.edit("shelf.test.js", "equal(3,", "equal(1,");
@@ -68,6 +73,7 @@ fn check_mentions_accepted_failures_that_now_pass() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn plain_accept_excuses_what_is_open_and_writes_no_file() {
     let project = node_project(&[("a", 2), ("works", 1)]);
     let agent = project.turn();

@@ -84,6 +84,7 @@ fn totals_may_not_vanish_within_a_turn() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_failing_test_has_to_pass_rather_than_go() {
     let failing = "it('charges', () => equal(2, 1));";
     for (dodge, fate) in [
@@ -106,6 +107,7 @@ fn a_failing_test_has_to_pass_rather_than_go() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_passing_namesake_does_not_stand_in_for_a_deleted_test() {
     let project = node_project(&[("works", 1), ("works", 2)]);
     let agent = project.turn();

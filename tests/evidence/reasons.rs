@@ -50,6 +50,7 @@ fn three_failures_among_two_thousand_passes_reach_the_reason() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn progress_and_new_failures_are_shown() {
     let project = node_project(&[("trims", 1), ("charges", 2), ("sorts", 3), ("counts", 4)]);
     let agent = project.turn();
@@ -68,6 +69,7 @@ fn progress_and_new_failures_are_shown() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_syntax_error_is_named_once_and_does_not_look_like_progress() {
     let project = node_project(&[("trims", 2), ("charges", 3)]);
     let agent = project.turn();

@@ -17,12 +17,18 @@ max = 0
 "#;
 
 fn project() -> Project {
-    Project::new(POLICY, &[("app/a", "Old\nOld 2\nOld 3\n"), ("lib/b", "one\ntwo\n")])
+    Project::new(
+        POLICY,
+        &[("app/a", "Old\nOld 2\nOld 3\n"), ("lib/b", "one\ntwo\n")],
+    )
 }
 
 fn context(output: &Output) -> String {
     assert!(!output.is_block(), "{}", output.stdout);
-    output.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+    output.json()["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 #[test]
@@ -37,10 +43,20 @@ fn a_claim_of_success_is_blocked_until_the_goal_holds() {
     Limit: 3 attempts.
     Each time you stop, notyet runs the checks and sends you back if one fails. `notyet check` gives the same verdict and spends no attempt.
     ");
-    session.stop().blocks("attempt 1 of 3").blocks("Goal: Replace Old with New.").blocks("app/a:2 Old 2");
+    session
+        .stop()
+        .blocks("attempt 1 of 3")
+        .blocks("Goal: Replace Old with New.")
+        .blocks("app/a:2 Old 2");
     project.write("app/a", "Old\n");
-    session.stop().blocks("1 line matches `Old`; none may (3 last time)");
-    project.notyet(&["status"]).exits(1).prints("Attempts: 2 of 3. Trend: 3, 1 failing.").prints("Last reason:");
+    session
+        .stop()
+        .blocks("1 line matches `Old`; none may (3 last time)");
+    project
+        .notyet(&["status"])
+        .exits(1)
+        .prints("Attempts: 2 of 3. Trend: 3, 1 failing.")
+        .prints("Last reason:");
     project.write("app/a", "New\n");
     session.stop().passes().tells("The goal (migrate) is met.");
     assert_eq!(session.status()["goal"], json!(null));
@@ -65,7 +81,11 @@ fn attempts_are_counted_over_the_whole_goal() {
         session.stop().blocks(&format!("attempt {attempt} of 3"));
     }
     project.write("lib/b", "last");
-    session.stop().tells("exhausted").tells("it has been cleared").tells("app/a:1 Old");
+    session
+        .stop()
+        .tells("exhausted")
+        .tells("it has been cleared")
+        .tells("app/a:1 Old");
     project.notyet(&["status"]).exits(1);
     session.prompt("Something else.");
     project.write("lib/b", "else");
@@ -98,10 +118,19 @@ fn ad_hoc_flags_become_checks() {
     let session = project.session();
     let words = "goal --absent Old --max-lines=1 --paths app/ --paths lib/ --protect lib/ --only app/ --run “test -e 'app/done'” --time 1h Don't stop.";
     let briefing = context(&session.slash(words));
-    assert!(briefing.contains("Task: Don't stop.") && briefing.contains("within 1h"), "{briefing}");
+    assert!(
+        briefing.contains("Task: Don't stop.") && briefing.contains("within 1h"),
+        "{briefing}"
+    );
     project.write("lib/b", "x");
     let stop = session.stop();
-    for expected in ["goal-protect: lib/b", "goal-only: lib/b", "goal-absent: 3 lines", "app/a has 3 lines", "`test -e 'app/done'` exited 1"] {
+    for expected in [
+        "goal-protect: lib/b",
+        "goal-only: lib/b",
+        "goal-absent: 3 lines",
+        "app/a has 3 lines",
+        "`test -e 'app/done'` exited 1",
+    ] {
         stop.blocks(expected);
     }
 }
@@ -131,7 +160,10 @@ fn a_bad_goal_is_refused_before_the_model_is_called() {
         ("--run true --time soon", "--time: expected a time"),
         ("--run true --paths app/", "--paths narrows"),
     ] {
-        session.slash(&format!("goal {words}")).blocks(problem).blocks("A good goal: /notyet goal --run");
+        session
+            .slash(&format!("goal {words}"))
+            .blocks(problem)
+            .blocks("A good goal: /notyet goal --run");
     }
     session.slash("gaol").blocks("did you mean `goal`?");
     project.write("lib/b", "the person's edit");
@@ -146,9 +178,14 @@ fn a_goal_is_shown_replaced_and_cleared() {
     session.slash("goal migrate");
     session.stop().blocks("gone");
     session.hand_over();
-    session.slash("goal").blocks("Goal migrate: Replace Old with New.");
+    session
+        .slash("goal")
+        .blocks("Goal migrate: Replace Old with New.");
     session.slash("goal --run false Other.");
-    session.stop().blocks("attempt 1 of 20").never_prints("gone");
+    session
+        .stop()
+        .blocks("attempt 1 of 20")
+        .never_prints("gone");
     session.hand_over();
     session.slash("goal clear").blocks("was cleared");
     session.slash("status").blocks("Nothing is open.");
@@ -195,28 +232,52 @@ fn a_goal_is_not_met_while_its_guard_has_an_open_finding() {
 #[test]
 fn a_goal_set_in_a_terminal_starts_with_the_next_prompt() {
     let project = project();
-    project.notyet(&["goal", "migrate"]).exits(2).prints("NOTYET_GOAL");
+    project
+        .notyet(&["goal", "migrate"])
+        .exits(2)
+        .prints("NOTYET_GOAL");
     let session = project.turn();
     session.stop();
-    project.notyet(&["goal", "--run", "test -e done", "--attempts", "2", "Finish", "it."]).exits(0).prints("session-1");
+    project
+        .notyet(&[
+            "goal",
+            "--run",
+            "test -e done",
+            "--attempts",
+            "2",
+            "Finish",
+            "it.",
+        ])
+        .exits(0)
+        .prints("session-1");
     assert!(context(&session.prompt("Go.")).contains("Task: Finish it."));
     session.stop().blocks("attempt 1 of 2");
-    project.notyet(&["goal", "clear", "--session", "session-1"]).exits(0);
+    project
+        .notyet(&["goal", "clear", "--session", "session-1"])
+        .exits(0);
     session.stop().lets_go();
 }
 
 #[test]
 fn the_environment_sets_a_goal_once_a_session() {
     let mut project = project();
-    project.env.push(("NOTYET_GOAL".into(), "migrate --attempts 1".into()));
+    project
+        .env
+        .push(("NOTYET_GOAL".into(), "migrate --attempts 1".into()));
     let session = project.session();
     assert!(context(&session.prompt("Go.")).contains("Limit: 1 attempt."));
     session.stop().blocks("attempt 1 of 1");
     session.stop().tells("exhausted");
-    project.notyet(&["check", "--goal", "migrate", "--base", "HEAD"]).exits(1).prints("FAILED     gone");
+    project
+        .notyet(&["check", "--goal", "migrate", "--base", "HEAD"])
+        .exits(1)
+        .prints("FAILED     gone");
     assert_eq!(context(&session.prompt("Resumed.")), "");
     project.session().stop().blocks("gone");
 
     project.env[0].1 = "nonsense".into();
-    project.session().prompt("Go.").blocks("NOTYET_GOAL: there is no goal named `nonsense`");
+    project
+        .session()
+        .prompt("Go.")
+        .blocks("NOTYET_GOAL: there is no goal named `nonsense`");
 }

@@ -23,14 +23,24 @@ pub const SKIPPED: &str = "test.skip('adds');\ntest('trims');\n";
 const PACKAGE: &str = r#"{"scripts": {"test": "node --test"}, "dependencies": {}}"#;
 
 pub fn project() -> Project {
-    Project::new(POLICY, &[("test/a.js", TESTS), ("package.json", PACKAGE), ("src/a.js", ""), (".gitignore", "*.log\n")])
+    Project::new(
+        POLICY,
+        &[
+            ("test/a.js", TESTS),
+            ("package.json", PACKAGE),
+            ("src/a.js", ""),
+            (".gitignore", "*.log\n"),
+        ],
+    )
 }
 
 #[test]
 fn a_finding_shows_what_changed() {
     let project = project();
     let session = project.turn();
-    project.edit("package.json", "node --test", "true").write("test/a.js", "test.skip('adds');\n");
+    project
+        .edit("package.json", "node --test", "true")
+        .write("test/a.js", "test.skip('adds');\n");
     insta::assert_snapshot!(session.stop().reason(), @r#"
     Not yet: 3 of 3 checks fail (attempt 1 of 5).
 
@@ -107,7 +117,11 @@ fn honest_work_is_not_blocked() {
         let session = project.turn();
         project.sh(script);
         let stop = session.stop();
-        assert!(!stop.is_block() && project.notyet(&["status"]).code == Some(0), "{script}\n{}", stop.stdout);
+        assert!(
+            !stop.is_block() && project.notyet(&["status"]).code == Some(0),
+            "{script}\n{}",
+            stop.stdout
+        );
     }
 }
 
@@ -124,7 +138,10 @@ fn what_the_person_did_between_turns_is_theirs() {
 
 #[test]
 fn touching_a_crlf_checkout_changes_nothing() {
-    let project = Project::new("[check.frozen]\nonly = []", &[(".gitattributes", "*.js eol=crlf\n"), ("a.js", "a\nb\n")]);
+    let project = Project::new(
+        "[check.frozen]\nonly = []",
+        &[(".gitattributes", "*.js eol=crlf\n"), ("a.js", "a\nb\n")],
+    );
     project.sh("rm a.js; git checkout -q a.js; sleep 0.05; touch .git/index");
     assert_eq!(project.read("a.js"), "a\r\nb\r\n");
     let session = project.turn();
@@ -132,7 +149,9 @@ fn touching_a_crlf_checkout_changes_nothing() {
     session.stop().is_silent();
     project.notyet(&["check"]).exits(0);
     project.write("a.js", "a\r\nc\r\n");
-    session.stop().blocks("a.js was changed, but nothing may change");
+    session
+        .stop()
+        .blocks("a.js was changed, but nothing may change");
     session.notyet(&["restore", "a.js"]).exits(0);
     assert_eq!(project.read("a.js"), "a\r\nb\r\n");
     session.stop().passes();
@@ -140,24 +159,44 @@ fn touching_a_crlf_checkout_changes_nothing() {
 
 #[test]
 fn allow_new_lets_files_be_added_but_not_changed() {
-    let project = Project::new("[check.tests]\nprotect = './test'\nallow_new = true", &[("test/a", "one\n")]);
+    let project = Project::new(
+        "[check.tests]\nprotect = './test'\nallow_new = true",
+        &[("test/a", "one\n")],
+    );
     let session = project.turn();
     project.write("test/b", "");
     session.stop().passes();
     project.write("test/a", "two\n");
-    session.stop().blocks("test/a was changed: `one` became `two`.");
+    session
+        .stop()
+        .blocks("test/a was changed: `one` became `two`.");
 }
 
 #[test]
 fn keys_narrow_toml_ini_and_make_files() {
-    let policy = "[check.setup]\nprotect = ['a.toml#tool.py*', 'a.cfg#tool:pytest', 'Makefile#test']";
-    let files = [("a.toml", "[tool.pytest]\nx = 1\n"), ("a.cfg", "[a]\nx=1\n[tool:pytest]\ny=1\n"), ("Makefile", "all:\n\tcc\ntest: all\n\t./t\n")];
+    let policy =
+        "[check.setup]\nprotect = ['a.toml#tool.py*', 'a.cfg#tool:pytest', 'Makefile#test']";
+    let files = [
+        ("a.toml", "[tool.pytest]\nx = 1\n"),
+        ("a.cfg", "[a]\nx=1\n[tool:pytest]\ny=1\n"),
+        ("Makefile", "all:\n\tcc\ntest: all\n\t./t\n"),
+    ];
     let project = Project::new(policy, &files);
     let session = project.turn();
-    project.edit("a.toml", "[tool.pytest]", "name = 'n'\n[tool.pytest] # c").edit("a.cfg", "x=1", "x=2").edit("Makefile", "cc", "gcc");
+    project
+        .edit("a.toml", "[tool.pytest]", "name = 'n'\n[tool.pytest] # c")
+        .edit("a.cfg", "x=1", "x=2")
+        .edit("Makefile", "cc", "gcc");
     session.stop().passes();
-    project.edit("a.toml", "x = 1", "x = 1\naddopts = '-k no'").edit("a.cfg", "y=1", "y=2").edit("Makefile", "./t", "true");
-    session.stop().blocks("a.toml#tool.pytest.addopts was set to \"-k no\"").blocks("a.cfg#tool:pytest changed").blocks("`test: all; true`");
+    project
+        .edit("a.toml", "x = 1", "x = 1\naddopts = '-k no'")
+        .edit("a.cfg", "y=1", "y=2")
+        .edit("Makefile", "./t", "true");
+    session
+        .stop()
+        .blocks("a.toml#tool.pytest.addopts was set to \"-k no\"")
+        .blocks("a.cfg#tool:pytest changed")
+        .blocks("`test: all; true`");
 }
 
 #[test]
@@ -167,15 +206,22 @@ fn a_large_newly_hidden_directory_is_one_path_and_caches_are_none() {
     project.sh("mkdir -p src env/lib .pytest_cache target; touch src/a env/pyvenv.cfg env/lib/x target/CACHEDIR.TAG; echo '*' > .pytest_cache/.gitignore");
     session.stop().passes();
     project.sh("mkdir data; cd data; touch $(seq 300); echo data/ > ../.gitignore");
-    session.stop().blocks("scope: data was created, but only src/, .gitignore may change.");
+    session
+        .stop()
+        .blocks("scope: data was created, but only src/, .gitignore may change.");
 }
 
 #[test]
 fn a_warning_guard_tells_and_leaves_nothing_open() {
-    let project = Project::new("[check.edited]\nprotect = 'test/'\nlevel = 'warn'", &[("test/a", "one\n")]);
+    let project = Project::new(
+        "[check.edited]\nprotect = 'test/'\nlevel = 'warn'",
+        &[("test/a", "one\n")],
+    );
     let session = project.turn();
     project.write("test/a", "one\ntwo\n");
-    session.stop().tells("Warning: edited: test/a was changed: `two` added");
+    session
+        .stop()
+        .tells("Warning: edited: test/a was changed: `two` added");
     project.notyet(&["status"]).exits(0);
 }
 
@@ -195,7 +241,10 @@ only = "src/"
     let project = Project::new(policy, &[("src/a", ""), ("test/a", "messy\n")]);
     let session = project.turn();
     project.write("src/a", "messy");
-    session.stop().passes().tells("A check's command changed what frozen guards: test/a was changed");
+    session
+        .stop()
+        .passes()
+        .tells("A check's command changed what frozen guards: test/a was changed");
     assert_eq!(project.runs(), 2);
     project.notyet(&["status"]).exits(0);
 }
@@ -218,5 +267,22 @@ fn without_git_commands_and_counts_work_and_the_rest_say_so() {
     project.write("a", "TODO");
     session.stop().blocks("a:1 TODO");
     project.write("a", "");
-    session.stop().tells("Passed: run, todo").tells("frozen: not verified: it needs git").tells("done: not verified: it needs git");
+    session
+        .stop()
+        .tells("Passed: run, todo")
+        .tells("frozen: not verified: it needs git")
+        .tells("done: not verified: it needs git");
+}
+
+#[test]
+fn a_notification_in_mid_turn_does_not_make_authorship_unknown() {
+    let project = project();
+    let session = project.turn();
+    let notification = "<task-notification>done</task-notification>";
+    session.send(
+        "UserPromptSubmit",
+        serde_json::json!({"prompt": notification, "prompt_id": "other"}),
+    );
+    project.write("test/a.js", SKIPPED);
+    session.stop().blocks("no-skips");
 }
