@@ -1,6 +1,6 @@
 //! `protect`: files, or keys in them, that must not change.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
 use super::{Finding, keys};
@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::policy::Patterns;
 use crate::store::MAX_SAVED_BYTES;
 use crate::text;
-use crate::tree::{Change, Tree, Version};
+use crate::tree::{Change, Id, RelPath, Tree, Version};
 
 /// Past this many files, what changed inside each is not looked up.
 const DETAILED: usize = 20;
@@ -22,6 +22,10 @@ pub fn findings(
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     let mut to_read: Vec<(&Change, Version)> = Vec::new();
+    let created = changes.iter().filter(|change| change.before.is_none());
+    let created: HashMap<Id, &RelPath> = created
+        .filter_map(|change| Some((change.after?.id, &change.path)))
+        .collect();
     let changes = changes
         .iter()
         .filter(|change| !(allow_new && change.before.is_none()));
@@ -50,6 +54,17 @@ pub fn findings(
         .filter(|(_, compared)| !compared)
     {
         findings.push(whole_file(change, ""));
+    }
+    for finding in findings
+        .iter_mut()
+        .filter(|finding| finding.after.is_none())
+    {
+        if let (Some(from), Some(to)) = (
+            &finding.path,
+            finding.before.and_then(|file| created.get(&file.id)),
+        ) {
+            finding.text = format!("{from} was moved to {to}.");
+        }
     }
     findings.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(findings)

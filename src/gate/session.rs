@@ -137,7 +137,6 @@ pub struct Turn {
     pub baseline: Baseline,
     /// `None` when commits are not to be told apart.
     pub head: Option<Head>,
-    #[serde(flatten)]
     pub progress: TurnProgress,
 }
 

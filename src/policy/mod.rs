@@ -16,7 +16,7 @@ use std::time::Duration;
 pub use accepted::Accepted;
 pub use goal_words::{GoalWords, split_words};
 pub use line_regex::LineRegex;
-pub use own_files::{ACCEPTED_FILE, OWN_CHECK, POLICY_FILE, is_own_file};
+pub use own_files::{ACCEPTED_FILE, OWN_CHECK, POLICY_FILE, SKILL_FILE, is_own_file};
 pub use pattern::{Pattern, Patterns};
 pub use source::read_text;
 pub use value::{Bound, CommandLine, Level};

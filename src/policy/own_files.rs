@@ -7,7 +7,7 @@ pub const ACCEPTED_FILE: &str = "notyet.accepted.toml";
 /// The reserved name of the built-in guard.
 pub const OWN_CHECK: &str = "notyet";
 
-const SKILL_FILE: &str = ".claude/skills/notyet/SKILL.md";
+pub const SKILL_FILE: &str = ".claude/skills/notyet/SKILL.md";
 
 /// Hosts rewrite the other keys of their settings by themselves.
 const GUARDED: &[(&str, &[&str])] = &[

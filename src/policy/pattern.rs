@@ -32,14 +32,26 @@ enum Shape {
     },
 }
 
+/// Where `#key` starts. In `c#/app.json` the mark is part of a directory's name, while in
+/// `package.json#dependencies.@types/node` it is not.
+fn key_mark(pattern: &str) -> Option<usize> {
+    pattern.match_indices('#').map(|(at, _)| at).find(|at| {
+        let name = pattern[..*at]
+            .rsplit(['/', '\\'])
+            .next()
+            .unwrap_or_default();
+        name.contains('.') || !pattern[*at..].contains(['/', '\\'])
+    })
+}
+
 impl Pattern {
     fn parse(typed: &str, keys: bool) -> Result<Self, String> {
         let (negated, rest) = match typed.trim().strip_prefix('!') {
             Some(rest) => (true, rest),
             None => (false, typed.trim()),
         };
-        let (path, key) = match rest.split_once('#').filter(|_| keys) {
-            Some((path, key)) => (path, Some(key.to_owned())),
+        let (path, key) = match key_mark(rest).filter(|_| keys) {
+            Some(at) => (&rest[..at], Some(rest[at + 1..].to_owned())),
             None => (rest, None),
         };
         if path.is_empty() || key.as_deref() == Some("") {
@@ -259,6 +271,8 @@ mod tests {
             (&["src/", "!src/gen/", "keep.js"], "src/gen/keep.js", true),
             (&["!docs/"], "src/a.js", true),
             (&["package.json#scripts.test"], "web/package.json", true),
+            (&["c#/.npmrc"], "c#/.npmrc", true),
+            (&["c#/a.json#x.@types/node"], "c#/a.json", true),
             (&[], "a", false),
         ] {
             assert_eq!(matches(patterns, path), expected, "{patterns:?} on {path}");

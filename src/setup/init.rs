@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::registration::{self, Refusal};
 use super::stack;
-use super::template::{SKILL, SKILL_FILE, Template};
+use super::template::{SKILL, Template};
 use crate::error::{Context, Error, Result};
 use crate::host::Host;
+use crate::policy::SKILL_FILE;
 use crate::policy::{POLICY_FILE, Policy, read_text};
 use crate::store;
 use crate::tree::git::Repo;

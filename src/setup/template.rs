@@ -10,7 +10,6 @@ use crate::host::{Dialect, Host, settings};
 pub const HOSTS: [Host; 4] = [Host::Claude, Host::Codex, Host::Gemini, Host::Copilot];
 
 pub const SKILL: &str = include_str!("../../hooks/skill/SKILL.md");
-pub const SKILL_FILE: &str = ".claude/skills/notyet/SKILL.md";
 
 /// The Stop timeout that the files are written with.
 const WRITTEN_TIMEOUT: Duration = Duration::from_secs(600);

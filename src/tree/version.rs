@@ -17,6 +17,7 @@ use super::RelPath;
     Default,
     PartialEq,
     Eq,
+    Hash,
     Deserialize,
     Serialize,
     FromBytes,

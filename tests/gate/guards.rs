@@ -170,6 +170,8 @@ fn allow_new_lets_files_be_added_but_not_changed() {
     session
         .stop()
         .blocks("test/a was changed: `one` became `two`.");
+    project.sh("git checkout -q test/a; mv test/a test/c");
+    session.stop().blocks("test/a was moved to test/c.");
 }
 
 #[test]

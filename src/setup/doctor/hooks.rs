@@ -9,9 +9,10 @@ use super::{Observation, probe, problem};
 use crate::check::keys::parse_json;
 use crate::host::Host;
 use crate::host::settings::{self, Registration};
+use crate::policy::SKILL_FILE;
 use crate::policy::read_text;
 use crate::setup::registration;
-use crate::setup::template::{HOSTS, SKILL_FILE, Template};
+use crate::setup::template::{HOSTS, Template};
 use crate::text;
 
 struct SettingsFile {
