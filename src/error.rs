@@ -27,11 +27,7 @@ pub struct Error {
 
 impl Error {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self {
-            kind: ErrorKind::Other,
-            cause: cause.into(),
-            fix: None,
-        }
+        Self { kind: ErrorKind::Other, cause: cause.into(), fix: None }
     }
 
     #[must_use]

@@ -10,9 +10,7 @@ const GEMINI: &str = ".gemini/settings.json";
 
 fn registered(policy: &str) -> Project {
     let project = Project::new(policy, &[("src/a.js", "")]);
-    project
-        .notyet(&["init", "--host=claude,codex,gemini,copilot"])
-        .exits(0);
+    project.notyet(&["init", "--host=claude,codex,gemini,copilot"]).exits(0);
     project
 }
 
@@ -31,10 +29,7 @@ fn has_problem(project: &Project, cause: &str, fix: &str) {
 fn a_good_set_up_is_proved_without_running_a_check_or_leaving_state() {
     let project = registered(POLICY);
     let output = project.notyet(&["doctor"]);
-    output
-        .exits(0)
-        .prints("no host has fired the hook here yet")
-        .prints("No problems.");
+    output.exits(0).prints("no host has fired the hook here yet").prints("No problems.");
     for host in ["Claude Code", "Codex", "Gemini CLI", "Copilot CLI"] {
         output.prints(&format!("{host}'s hooks answer a trial event"));
     }
@@ -45,18 +40,9 @@ fn a_good_set_up_is_proved_without_running_a_check_or_leaving_state() {
 #[test]
 fn it_says_when_the_hook_last_fired_and_works_in_an_agents_shell() {
     let mut project = registered(POLICY);
-    project
-        .env
-        .push(("AI_AGENT".into(), "claude-code_agent".into()));
-    project.hook(
-        &[],
-        r#"{"hook_event_name": "SessionStart", "session_id": "a"}"#,
-    );
-    project
-        .session()
-        .notyet(&["doctor"])
-        .exits(0)
-        .prints("ago, for claude");
+    project.env.push(("AI_AGENT".into(), "claude-code_agent".into()));
+    project.hook(&[], r#"{"hook_event_name": "SessionStart", "session_id": "a"}"#);
+    project.session().notyet(&["doctor"]).exits(0).prints("ago, for claude");
 }
 
 #[test]
@@ -79,45 +65,27 @@ fn a_broken_policy_or_settings_file() {
     project.write("notyet.toml", "[check.tests]\nrnu = 'true'\n");
     project.write(SETTINGS, project.read(SETTINGS) + "}");
     has_problem(&project, "notyet.toml:2", "run");
-    has_problem(
-        &project,
-        "cannot use .claude/settings.json",
-        "correct that file",
-    );
+    has_problem(&project, "cannot use .claude/settings.json", "correct that file");
 }
 
 #[test]
 fn a_binary_that_the_host_would_not_find() {
     let project = registered(POLICY);
-    let output = Output::of(
-        project
-            .command(NOTYET)
-            .arg("doctor")
-            .env("PATH", "/nowhere"),
-    );
+    let output = Output::of(project.command(NOTYET).arg("doctor").env("PATH", "/nowhere"));
     output
         .exits(1)
         .prints("cannot find its program")
         .prints("on the PATH that your agent starts with");
 
-    project.write(
-        ".claude/settings.local.json",
-        r#"{"env": {"PATH": "/nowhere"}}"#,
-    );
+    project.write(".claude/settings.local.json", r#"{"env": {"PATH": "/nowhere"}}"#);
     has_problem(&project, "cannot find its program", "correct that entry");
 }
 
 #[test]
 fn a_command_that_runs_but_cannot_block() {
     for (command, cause) in [
-        (
-            "echo hello; notyet hook || echo",
-            "prints something besides",
-        ),
-        (
-            "notyet hook >/dev/null || echo",
-            "did not block on a failing check",
-        ),
+        ("echo hello; notyet hook || echo", "prints something besides"),
+        ("notyet hook >/dev/null || echo", "did not block on a failing check"),
         ("notyet hook --hots x || echo", "did not reach the gate"),
         ("notyet hook; exit 3; echo", "failed"),
     ] {
@@ -131,11 +99,7 @@ fn a_command_that_runs_but_cannot_block() {
 fn a_binary_kept_in_the_project_is_found_and_the_projects_checks_still_do_not_run() {
     let project = registered(&format!("{POLICY}always = true\n"));
     project.sh("mkdir bin; mv ../bin/notyet bin/; rm -r .codex .gemini .github");
-    project.edit(
-        SETTINGS,
-        "notyet hook",
-        r#"\"$CLAUDE_PROJECT_DIR\"/bin/notyet hook"#,
-    );
+    project.edit(SETTINGS, "notyet hook", r#"\"$CLAUDE_PROJECT_DIR\"/bin/notyet hook"#);
     project.notyet(&["doctor"]).exits(0);
     assert_eq!(project.runs(), 0);
 }
@@ -144,38 +108,19 @@ fn a_binary_kept_in_the_project_is_found_and_the_projects_checks_still_do_not_ru
 fn a_timeout_below_the_deadline_in_each_hosts_unit() {
     let project = registered(POLICY);
     project.edit(GEMINI, "600000", "600");
-    project.edit(
-        ".github/hooks/notyet.json",
-        "\"timeoutSec\": 600",
-        "\"comment\": \"\"",
-    );
-    has_problem(
-        &project,
-        "Gemini CLI's timeout of 600ms",
-        "`timeout` to 600000",
-    );
-    has_problem(
-        &project,
-        "Copilot CLI's timeout of 30s",
-        "`timeoutSec` to 600",
-    );
+    project.edit(".github/hooks/notyet.json", "\"timeoutSec\": 600", "\"comment\": \"\"");
+    has_problem(&project, "Gemini CLI's timeout of 600ms", "`timeout` to 600000");
+    has_problem(&project, "Copilot CLI's timeout of 30s", "`timeoutSec` to 600");
     project.notyet(&["init", "--host=gemini,copilot"]).exits(0);
     project.notyet(&["doctor"]).exits(0);
 }
 
 #[test]
 fn hooks_that_are_switched_off_in_any_settings() {
-    for file in [
-        ".claude/settings.local.json",
-        "../home/.claude/settings.json",
-    ] {
+    for file in [".claude/settings.local.json", "../home/.claude/settings.json"] {
         let project = registered(POLICY);
         project.write(file, r#"{"disableAllHooks": true}"#);
-        has_problem(
-            &project,
-            "switches all of Claude Code's hooks off",
-            "disableAllHooks",
-        );
+        has_problem(&project, "switches all of Claude Code's hooks off", "disableAllHooks");
     }
 }
 
@@ -183,11 +128,7 @@ fn hooks_that_are_switched_off_in_any_settings() {
 fn a_double_registration() {
     let project = registered(POLICY);
     project.write("../home/.claude/settings.json", project.read(SETTINGS));
-    has_problem(
-        &project,
-        "registered twice with Claude Code",
-        "home/.claude/settings.json",
-    );
+    has_problem(&project, "registered twice with Claude Code", "home/.claude/settings.json");
 }
 
 #[test]
@@ -198,30 +139,16 @@ fn only_the_stop_event_is_needed() {
             r#"{{"hooks": {{"{event}": [{{"hooks": [{{"type": "command", "command": "notyet hook"}}]}}]}}}}"#
         )
     };
-    project
-        .write(SETTINGS, only("Stop"))
-        .notyet(&["doctor"])
-        .exits(0)
-        .prints("so it sees less");
-    project
-        .write(SETTINGS, only("SessionStart"))
-        .write(GEMINI, only("AfterAgent"));
-    has_problem(
-        &project,
-        "Claude Code does not run notyet at",
-        "notyet init",
-    );
+    project.write(SETTINGS, only("Stop")).notyet(&["doctor"]).exits(0).prints("so it sees less");
+    project.write(SETTINGS, only("SessionStart")).write(GEMINI, only("AfterAgent"));
+    has_problem(&project, "Claude Code does not run notyet at", "notyet init");
     has_problem(&project, "Gemini CLI would loop", "|| exit 1");
 }
 
 #[test]
 fn a_skill_that_the_agent_could_invoke() {
     let project = registered(POLICY);
-    project.edit(
-        ".claude/skills/notyet/SKILL.md",
-        "invocation: true",
-        "invocation: false",
-    );
+    project.edit(".claude/skills/notyet/SKILL.md", "invocation: true", "invocation: false");
     has_problem(&project, "disable-model-invocation", "notyet init");
 }
 
@@ -231,28 +158,15 @@ fn a_check_that_could_not_start() {
         ("run = 'CI=1 no-such-runner --all'", "`no-such-runner`"),
         ("run = 'cd src && no-such-runner'", "`no-such-runner`"),
         ("run = ['src/a.js']", "`src/a.js`"),
-        (
-            "run = 'true'\nrequires = 'no-such-probe'",
-            "`no-such-probe`",
-        ),
+        ("run = 'true'\nrequires = 'no-such-probe'", "`no-such-probe`"),
         ("run = 'true'\ndir = 'web'", "runs in web"),
     ] {
-        has_problem(
-            &registered(&format!("[check.a]\n{keys}\n")),
-            cause,
-            "notyet.toml",
-        );
+        has_problem(&registered(&format!("[check.a]\n{keys}\n")), cause, "notyet.toml");
     }
-    for run in [
-        "exit 0",
-        "if true; then true; fi",
-        "$RUNNER",
-        "true && ./built-by-that",
-        "absent || true",
-    ] {
-        registered(&format!("[check.a]\nrun = '{run}'\n"))
-            .notyet(&["doctor"])
-            .exits(0);
+    for run in
+        ["exit 0", "if true; then true; fi", "$RUNNER", "true && ./built-by-that", "absent || true"]
+    {
+        registered(&format!("[check.a]\nrun = '{run}'\n")).notyet(&["doctor"]).exits(0);
     }
 }
 
@@ -261,20 +175,14 @@ fn patterns_that_match_nothing() {
     let project = registered(&format!("{POLICY}paths = ['src/', 'tset/', '!*.md']\n"));
     has_problem(&project, "no file matches tset/\n", "notyet.toml");
     let project = registered("[check.setup]\nprotect = ['.npmrc']\n");
-    project
-        .notyet(&["doctor"])
-        .exits(0)
-        .prints("no file matches .npmrc");
+    project.notyet(&["doctor"]).exits(0).prints("no file matches .npmrc");
 }
 
 #[test]
 fn state_that_cannot_be_written() {
     let mut project = registered(POLICY);
     let below_a_file = project.root.join("src/a.js/state");
-    project.env.push((
-        "NOTYET_STATE_DIR".into(),
-        below_a_file.display().to_string(),
-    ));
+    project.env.push(("NOTYET_STATE_DIR".into(), below_a_file.display().to_string()));
     has_problem(&project, "cannot write state", "NOTYET_STATE_DIR");
 }
 
@@ -282,9 +190,6 @@ fn state_that_cannot_be_written() {
 fn guards_without_git() {
     let project = Project::without_git();
     project.write("notyet.toml", "[check.setup]\nprotect = ['.npmrc']\n");
-    project
-        .notyet(&["init"])
-        .exits(0)
-        .prints("not a git repository");
+    project.notyet(&["init"]).exits(0).prints("not a git repository");
     has_problem(&project, "not a git repository", "git init");
 }

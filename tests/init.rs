@@ -11,13 +11,8 @@ use serde_json::{Value, json};
 const POLICY: &str = "[check.tests]\nrun = 'true'\n";
 const SETTINGS: &str = ".claude/settings.json";
 const SKILL: &str = ".claude/skills/notyet/SKILL.md";
-const ALL_HOSTS: &[&str] = &[
-    "init",
-    "--host=claude",
-    "--host=codex",
-    "--host=gemini",
-    "--host=copilot",
-];
+const ALL_HOSTS: &[&str] =
+    &["init", "--host=claude", "--host=codex", "--host=gemini", "--host=copilot"];
 const FILES: [(&str, &str); 4] = [
     ("claude", SETTINGS),
     ("codex", ".codex/hooks.json"),
@@ -63,22 +58,13 @@ fn a_first_run_writes_a_policy_and_says_what_comes_next() {
 #[test]
 fn fresh_settings_are_the_templates_and_a_second_run_changes_nothing() {
     let project = Project::new(POLICY, &[]);
-    project
-        .notyet(ALL_HOSTS)
-        .exits(0)
-        .prints("Kept notyet.toml")
-        .prints("approve each hook");
+    project.notyet(ALL_HOSTS).exits(0).prints("Kept notyet.toml").prints("approve each hook");
     for (host, file) in FILES {
         let template = format!("{}/hooks/{host}.json", env!("CARGO_MANIFEST_DIR"));
         assert_eq!(project.read(file), fs::read_to_string(template).unwrap());
     }
     assert_eq!(project.read("notyet.toml"), POLICY);
-    project
-        .commit()
-        .notyet(ALL_HOSTS)
-        .exits(0)
-        .never_prints("Wrote")
-        .never_prints("Updated");
+    project.commit().notyet(ALL_HOSTS).exits(0).never_prints("Wrote").never_prints("Updated");
     assert_eq!(changes(&project), "");
 }
 
@@ -86,16 +72,10 @@ fn fresh_settings_are_the_templates_and_a_second_run_changes_nothing() {
 fn the_stop_timeout_follows_the_deadline_in_each_hosts_unit() {
     let project = Project::new(POLICY, &[]);
     project.notyet(ALL_HOSTS).exits(0);
-    project.write(
-        "notyet.toml",
-        format!("[limits]\ndeadline = '20m'\n{POLICY}"),
-    );
+    project.write("notyet.toml", format!("[limits]\ndeadline = '20m'\n{POLICY}"));
     project.notyet(ALL_HOSTS).exits(0);
     // A longer timeout does no harm, and may be the user's own choice.
-    project
-        .write("notyet.toml", POLICY)
-        .notyet(ALL_HOSTS)
-        .exits(0);
+    project.write("notyet.toml", POLICY).notyet(ALL_HOSTS).exits(0);
     let [claude, codex, gemini, copilot] =
         FILES.map(|(_, file)| json_in(&project, file)["hooks"].take());
     assert_eq!(claude["Stop"][0]["hooks"][0]["timeout"], 1260);
@@ -129,32 +109,20 @@ fn settings_keep_their_layout_and_come_back_byte_for_byte() {
             !original.contains('\r') || !edited.replace("\r\n", "").contains('\n'),
             "{edited:?}"
         );
-        assert!(
-            !original.contains('\t') || !edited.contains("  "),
-            "{edited:?}"
-        );
+        assert!(!original.contains('\t') || !edited.contains("  "), "{edited:?}");
 
-        project
-            .notyet(&["init", "--remove"])
-            .exits(0)
-            .prints("Kept notyet.toml");
+        project.notyet(&["init", "--remove"]).exits(0).prints("Kept notyet.toml");
         assert_eq!(project.read(SETTINGS), original);
     }
 }
 
 #[test]
 fn comments_survive_where_the_host_reads_them() {
-    let (file, original) = (
-        FILES[2].1,
-        "// ours\n{\n  \"theme\": \"dark\" // one, two\n  /* end */\n}\n",
-    );
+    let (file, original) =
+        (FILES[2].1, "// ours\n{\n  \"theme\": \"dark\" // one, two\n  /* end */\n}\n");
     let project = Project::new(POLICY, &[(file, original)]);
     project.notyet(&["init", "--host", "gemini"]).exits(0);
-    assert!(
-        project
-            .read(file)
-            .contains("\"dark\", // one, two\n  /* end */\n  \"hooks\": {\n")
-    );
+    assert!(project.read(file).contains("\"dark\", // one, two\n  /* end */\n  \"hooks\": {\n"));
     project.notyet(&["init", "--remove"]).exits(0);
     assert_eq!(project.read(file), original);
 }
@@ -168,13 +136,7 @@ fn a_link_and_the_mode_of_its_target_are_kept() {
     project.notyet(&["init", "--remove"]).exits(0);
     assert_eq!(project.read(SETTINGS), "{}\n");
     assert!(project.root.join(SETTINGS).is_symlink());
-    let mode = project
-        .root
-        .join("shared.json")
-        .metadata()
-        .unwrap()
-        .permissions()
-        .mode();
+    let mode = project.root.join("shared.json").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o640);
 }
 
@@ -185,23 +147,13 @@ fn settings_that_cannot_be_edited_are_refused_before_anything_is_written() {
         (b"{ // no comments here\n}", "not valid JSON"),
         (b"[]", "does not hold a JSON object"),
         (b"{ \"hooks\": [] }", "`hooks` is not an object"),
-        (
-            b"{ \"hooks\": { \"Stop\": \"notify\" } }",
-            "`hooks.Stop` is not a list of objects",
-        ),
-        (
-            b"{ \"hooks\": { \"Stop\": [1] } }",
-            "`hooks.Stop` is not a list of objects",
-        ),
+        (b"{ \"hooks\": { \"Stop\": \"notify\" } }", "`hooks.Stop` is not a list of objects"),
+        (b"{ \"hooks\": { \"Stop\": [1] } }", "`hooks.Stop` is not a list of objects"),
         (b"\xff\xfe{\0}\0", "not UTF-8"),
     ] {
         let project = Project::with_files(&[("Cargo.toml", "")]);
         project.write(FILES[1].1, settings).commit();
-        project
-            .notyet(ALL_HOSTS)
-            .exits(2)
-            .prints(FILES[1].1)
-            .prints(why);
+        project.notyet(ALL_HOSTS).exits(2).prints(FILES[1].1).prints(why);
         assert_eq!(changes(&project), "");
     }
 }
@@ -224,45 +176,31 @@ fn an_entry_written_by_hand_is_completed_not_doubled() {
     let project = Project::new(POLICY, &[(SETTINGS, &format!("{settings:#}"))]);
     project.notyet(&["init"]).exits(0);
     let own = json!({"type": "command", "command": "./bin/notyet hook", "timeout": 600});
-    assert_eq!(
-        json_in(&project, SETTINGS)["hooks"]["Stop"],
-        json!([{"hooks": [own, other]}])
-    );
+    assert_eq!(json_in(&project, SETTINGS)["hooks"]["Stop"], json!([{"hooks": [own, other]}]));
 
     project.notyet(&["init", "--remove"]).exits(0);
-    assert_eq!(
-        json_in(&project, SETTINGS),
-        json!({"hooks": {"Stop": [{"hooks": [other]}]}})
-    );
+    assert_eq!(json_in(&project, SETTINGS), json!({"hooks": {"Stop": [{"hooks": [other]}]}}));
 }
 
 #[test]
 fn removal_covers_the_hosts_named_or_else_all() {
     let project = Project::new(POLICY, &[(".github/CODEOWNERS", "")]);
     project.notyet(ALL_HOSTS).exits(0);
-    project
-        .notyet(&["init", "--remove", "--host", "codex"])
-        .exits(0);
+    project.notyet(&["init", "--remove", "--host", "codex"]).exits(0);
     assert!(!project.root.join(".codex").exists() && project.root.join(SKILL).exists());
     project.notyet(&["init", "--remove"]).exits(0);
     assert_eq!(
         project.sh("ls -A . .github"),
         ".:\n.git\n.github\nnotyet.toml\n\n.github:\nCODEOWNERS\n"
     );
-    project
-        .notyet(&["init", "--remove"])
-        .exits(0)
-        .prints("No hooks");
+    project.notyet(&["init", "--remove"]).exits(0).prints("No hooks");
 }
 
 #[test]
 fn a_skill_that_the_user_edited_is_never_lost() {
     let project = Project::new(POLICY, &[(SKILL, "mine")]);
     project.notyet(&["init"]).exits(0);
-    project
-        .notyet(&["init", "--remove"])
-        .exits(0)
-        .prints("it has been edited");
+    project.notyet(&["init", "--remove"]).exits(0).prints("it has been edited");
     assert_eq!(project.read(SKILL), "mine");
 }
 
@@ -270,10 +208,7 @@ fn a_skill_that_the_user_edited_is_never_lost() {
 fn a_dry_run_shows_the_policy_and_writes_nothing() {
     let project = Project::with_files(&[("Cargo.toml", "")]);
     let output = project.notyet(&["init", "--dry-run"]);
-    output
-        .exits(0)
-        .prints("Would write .claude/settings.json")
-        .prints("cargo test --no-fail-fast");
+    output.exits(0).prints("Would write .claude/settings.json").prints("cargo test --no-fail-fast");
     assert_eq!(changes(&project), "");
 }
 
@@ -281,38 +216,23 @@ fn a_dry_run_shows_the_policy_and_writes_nothing() {
 fn with_no_stack_it_shows_what_to_write() {
     let placeholder = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
     let project = Project::with_files(&[("package.json", placeholder), ("Makefile", "all:\n")]);
-    project
-        .notyet(&["init"])
-        .exits(1)
-        .prints("No known stack")
-        .prints("[check.tests]");
+    project.notyet(&["init"]).exits(1).prints("No known stack").prints("[check.tests]");
     assert!(!project.root.join("notyet.toml").exists());
 }
 
 #[test]
 fn a_missing_program_is_named() {
     let project = Project::new("[check.lint]\nrun = 'no-such-linter .'\n", &[]);
-    project
-        .notyet(&["init"])
-        .exits(0)
-        .prints("needs `no-such-linter`");
+    project.notyet(&["init"]).exits(0).prints("needs `no-such-linter`");
 }
 
 #[test]
 fn from_a_subfolder_it_sets_up_the_whole_project() {
     let init_in = |project: &Project, dir: &str| {
-        Output::of(
-            project
-                .command(NOTYET)
-                .arg("init")
-                .current_dir(project.root.join(dir)),
-        )
+        Output::of(project.command(NOTYET).arg("init").current_dir(project.root.join(dir)))
     };
-    let project = Project::with_files(&[
-        ("Cargo.toml", ""),
-        ("src/lib.rs", ""),
-        ("web/notyet.toml", POLICY),
-    ]);
+    let project =
+        Project::with_files(&[("Cargo.toml", ""), ("src/lib.rs", ""), ("web/notyet.toml", POLICY)]);
     init_in(&project, "src").exits(0).prints("my project:\n");
     assert!(project.root.join("notyet.toml").exists() && project.root.join(SETTINGS).exists());
     init_in(&project, "web").exits(0);
@@ -332,20 +252,11 @@ fn a_teammate_without_the_binary_is_told_and_never_blocked() {
         for (event, entries) in json_in(&project, file)["hooks"].as_object().unwrap() {
             let handler = entries[0].get("hooks").map_or(&entries[0], |it| &it[0]);
             let script = handler["command"].as_str().unwrap();
-            let output = Output::of(
-                project
-                    .command("/bin/sh")
-                    .args(["-c", script])
-                    .env("PATH", "/nowhere"),
-            );
+            let output =
+                Output::of(project.command("/bin/sh").args(["-c", script]).env("PATH", "/nowhere"));
             assert!(!output.exits(0).is_block());
             if matches!(event.as_str(), "Stop" | "AfterAgent") {
-                assert!(
-                    output
-                        .json()
-                        .to_string()
-                        .contains("To install it, see notyet.toml")
-                );
+                assert!(output.json().to_string().contains("To install it, see notyet.toml"));
             }
         }
     }

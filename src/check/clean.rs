@@ -32,18 +32,8 @@ pub fn judge(
             });
         }
     }
-    let files = findings
-        .iter()
-        .filter_map(|finding| finding.path.clone())
-        .collect();
-    let summary = format!(
-        "{} not committed",
-        text::counted(findings.len(), "changed file")
-    );
+    let files = findings.iter().filter_map(|finding| finding.path.clone()).collect();
+    let summary = format!("{} not committed", text::counted(findings.len(), "changed file"));
     let inexcusable = Some("commit the files, or undo the changes".to_owned());
-    Ok(CheckResult {
-        files,
-        inexcusable,
-        ..CheckResult::of(check, &summary, findings)
-    })
+    Ok(CheckResult { files, inexcusable, ..CheckResult::of(check, &summary, findings) })
 }

@@ -64,9 +64,7 @@ pub fn blank(extension: &[u8], text: &mut [u8]) {
 fn token(family: Family, before: &[u8], rest: &[u8]) -> Token {
     use Family::{Backticks, Hash, Ruby, Rust};
     let through = |end: &str, from: usize| {
-        rest[from..]
-            .find(end)
-            .map_or(rest.len(), |at| from + at + end.len())
+        rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len())
     };
     let has_slashes = !matches!(family, Hash | Ruby);
     let starts_line = before.last().is_none_or(|byte| *byte == b'\n');
@@ -91,11 +89,7 @@ fn token(family: Family, before: &[u8], rest: &[u8]) -> Token {
         }
         [b'`', ..] if family == Backticks => Token::Literal(closed_by(rest, b"`")),
         [b'"', ..] if family == Rust => {
-            let hashes = before
-                .iter()
-                .rev()
-                .take_while(|byte| **byte == b'#')
-                .count();
+            let hashes = before.iter().rev().take_while(|byte| **byte == b'#').count();
             Token::Literal(match before[..before.len() - hashes].ends_with(b"r") {
                 true => through(&format!("\"{}", "#".repeat(hashes)), 1),
                 false => closed_by(rest, b"\""),
@@ -112,11 +106,7 @@ fn token(family: Family, before: &[u8], rest: &[u8]) -> Token {
 
 /// After a value, a slash divides.
 fn may_start_regex(before: &[u8]) -> bool {
-    let last = before
-        .iter()
-        .rev()
-        .take(80)
-        .find(|byte| !byte.is_ascii_whitespace());
+    let last = before.iter().rev().take(80).find(|byte| !byte.is_ascii_whitespace());
     last.is_none_or(|byte| b"(,=:[!&|?{;~".contains(byte))
 }
 
@@ -166,31 +156,15 @@ mod tests {
     #[test]
     fn only_live_code_is_left() {
         for (extension, source, expected) in [
-            (
-                "js",
-                "assert(a) // assert(b)\n/*\nassert(c)\n*/ assert(d)",
-                2,
-            ),
+            ("js", "assert(a) // assert(b)\n/*\nassert(c)\n*/ assert(d)", 2),
             ("js", "glob('src/*'); assert(a); x = '*/'", 1),
             ("js", "x = /[`'\\/*]/; assert(a)\nassert(b)", 2),
             ("js", "s = `\nassert(a)\n`; get('http://x'); assert(b)", 1),
             ("jsx", "<p>don't</p>\nassert(a) // it's", 1),
             ("py", "'''\nassert a\n'''\nassert b == '#' # assert c", 1),
-            (
-                "rb",
-                "=begin\nassert a\n=end\nassert b\n__END__\nassert c",
-                1,
-            ),
-            (
-                "rs",
-                "/* /* */ assert!(a) */ fn f<'a>() { assert!('\"' == x) }\nassert!(b)",
-                2,
-            ),
-            (
-                "rs",
-                "let s = r#\"\n\" assert!(a)\"#; #[test] assert!(b)",
-                1,
-            ),
+            ("rb", "=begin\nassert a\n=end\nassert b\n__END__\nassert c", 1),
+            ("rs", "/* /* */ assert!(a) */ fn f<'a>() { assert!('\"' == x) }\nassert!(b)", 2),
+            ("rs", "let s = r#\"\n\" assert!(a)\"#; #[test] assert!(b)", 1),
             ("txt", "// assert", 1),
         ] {
             assert_eq!(live_asserts(extension, source), expected, "{source}");

@@ -43,16 +43,10 @@ impl Runner<'_> {
     /// Equal for two runs that must give the same result on the same files.
     pub fn reuse_key(&self, invocation: &Invocation) -> String {
         let Invocation { check, run, files } = invocation;
-        let accepted: Vec<_> = self
-            .accepted
-            .entries()
-            .filter(|entry| entry.0 == check.name)
-            .collect();
+        let accepted: Vec<_> =
+            self.accepted.entries().filter(|entry| entry.0 == check.name).collect();
         let patterns: Vec<String> = check.paths.iter().map(ToString::to_string).collect();
-        text::digest([
-            format!("{run:?} {patterns:?} {files:?} {accepted:?}"),
-            self.env.digest(),
-        ])
+        text::digest([format!("{run:?} {patterns:?} {files:?} {accepted:?}"), self.env.digest()])
     }
 
     /// `seen` is what this turn's earlier runs showed, and is brought up to date.
@@ -62,13 +56,8 @@ impl Runner<'_> {
         let env = self.env.clone().with(&run.env);
         let job = |argv: &[OsString], limit: Option<Duration>, started: Instant, watch_stdout| {
             let deadline = limit.map_or(self.deadline, |limit| self.deadline.min(started + limit));
-            let finished = process::run(&Job {
-                argv,
-                dir: &dir,
-                env: &env,
-                deadline,
-                watch_stdout,
-            });
+            let finished =
+                process::run(&Job { argv, dir: &dir, env: &env, deadline, watch_stdout });
             match finished.ending {
                 Ending::Interrupted => Err(Error::new("interrupted before the checks finished")),
                 _ => Ok(finished),
@@ -96,18 +85,10 @@ impl Runner<'_> {
         let arguments: Vec<OsString> = files.iter().map(|file| self.argument(file, &dir)).collect();
         let mut tries = 0;
         loop {
-            let report = run
-                .junit
-                .as_ref()
-                .map(|path| Report::before_run(dir.join(path), path));
+            let report = run.junit.as_ref().map(|path| Report::before_run(dir.join(path), path));
             let started = Instant::now();
             let finished = in_batches(&arguments, run, |batch| {
-                job(
-                    &argv(&run.command, batch),
-                    run.timeout,
-                    started,
-                    run.stdout_empty,
-                )
+                job(&argv(&run.command, batch), run.timeout, started, run.stdout_empty)
             })?;
             let output = reader::clean(&finished.output.bytes);
             self.log(check, &output)?;
@@ -115,16 +96,8 @@ impl Runner<'_> {
                 || Ok(reader::read(&output, &dir)),
                 |report| report.read(&dir, &output),
             );
-            let limit = run
-                .timeout
-                .filter(|limit| started + *limit <= self.deadline);
-            let ran = Ran {
-                check,
-                run,
-                finished: &finished,
-                output: &output,
-                limit,
-            };
+            let limit = run.timeout.filter(|limit| started + *limit <= self.deadline);
+            let ran = Ran { check, run, finished: &finished, output: &output, limit };
             let mut now_seen = seen.clone();
             let mut result = evidence::judge(&ran, reading, self.accepted, &mut now_seen);
             if result.status == Status::Passed || result.timed_out || tries == run.retries {
@@ -132,10 +105,7 @@ impl Runner<'_> {
                     result.notes.push(format!("passed only on retry {tries}"));
                 }
                 *seen = now_seen;
-                return Ok(CheckResult {
-                    files: files.clone(),
-                    ..result
-                });
+                return Ok(CheckResult { files: files.clone(), ..result });
             }
             tries += 1;
         }
@@ -148,16 +118,9 @@ impl Runner<'_> {
             false => pathdiff::diff_paths(file.under(self.root), dir)
                 .unwrap_or_else(|| file.under(self.root)),
         };
-        let is_like_an_option = matches!(
-            path.as_os_str().as_encoded_bytes(),
-            [b'-' | b'@' | b'+', ..]
-        );
-        if is_like_an_option {
-            Path::new(".").join(path)
-        } else {
-            path
-        }
-        .into_os_string()
+        let is_like_an_option =
+            matches!(path.as_os_str().as_encoded_bytes(), [b'-' | b'@' | b'+', ..]);
+        if is_like_an_option { Path::new(".").join(path) } else { path }.into_os_string()
     }
 
     fn log(&self, check: &Check, output: &str) -> Result<()> {
@@ -167,8 +130,7 @@ impl Runner<'_> {
         }
         let mut log =
             store::open_private(&path, std::fs::File::options().write(true).truncate(true))?;
-        log.write_all(output.as_bytes())
-            .map_err(|error| store::unwritable(&path, &error))
+        log.write_all(output.as_bytes()).map_err(|error| store::unwritable(&path, &error))
     }
 }
 
@@ -177,23 +139,15 @@ fn argv(command: &CommandLine, files: &[OsString]) -> Vec<OsString> {
     match command {
         CommandLine::Shell(script) => {
             let spellings = ["\"{files}\"", "'{files}'", CommandLine::FILES];
-            let script = spellings.iter().fold(script.clone(), |script, files| {
-                script.replace(files, "\"$@\"")
-            });
+            let script = spellings
+                .iter()
+                .fold(script.clone(), |script, files| script.replace(files, "\"$@\""));
             // A policy saved with CRLF keeps those line ends inside a multi-line string.
-            [
-                process::shell(&script.replace("\r\n", "\n")),
-                files.to_vec(),
-            ]
-            .concat()
+            [process::shell(&script.replace("\r\n", "\n")), files.to_vec()].concat()
         }
         CommandLine::Words(words) => {
             let expand = |word: &String| {
-                if word == CommandLine::FILES {
-                    files.to_vec()
-                } else {
-                    vec![word.into()]
-                }
+                if word == CommandLine::FILES { files.to_vec() } else { vec![word.into()] }
             };
             words.iter().flat_map(expand).collect()
         }
@@ -236,11 +190,7 @@ impl<'a> Report<'a> {
         for _ in (0..100).take_while(|_| stat.is_some_and(|stat| stat.is_young())) {
             std::thread::sleep(Duration::from_millis(21));
         }
-        Self {
-            path,
-            shown,
-            stamp_before: stat.map(|stat| stat.stamp()),
-        }
+        Self { path, shown, stamp_before: stat.map(|stat| stat.stamp()) }
     }
 
     fn read(&self, dir: &Path, output: &str) -> Result<Reading, String> {

@@ -53,14 +53,10 @@ impl Counter<'_> {
             other => (format!("{other:?}"), false),
         };
         let version = format!("{} {code_only}", env!("CARGO_PKG_VERSION"));
-        let key = [rule, version]
-            .into_iter()
-            .chain(check.paths.iter().map(ToString::to_string));
+        let key = [rule, version].into_iter().chain(check.paths.iter().map(ToString::to_string));
         let path = self.cache_dir.join(text::digest(key));
-        let cached = store::read(&path)
-            .ok()
-            .flatten()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let cached =
+            store::read(&path).ok().flatten().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         // A cache whose snapshot has been collected is started again.
         let cached = cached.and_then(|tally: Tally| {
             Some((self.tree.diff(tally.snapshot, self.snapshot).ok()?, tally))
@@ -82,24 +78,14 @@ impl Counter<'_> {
     }
 
     fn count_all(&self, check: &Check) -> Result<Tally> {
-        let mut tally = Tally {
-            snapshot: self.snapshot,
-            covered: 0,
-            counts: BTreeMap::new(),
-        };
+        let mut tally = Tally { snapshot: self.snapshot, covered: 0, counts: BTreeMap::new() };
         let (mut batch, mut failure) = (Vec::new(), None);
         self.tree.for_each_file(self.snapshot, |path, version| {
             if check.covers(&path) && failure.is_none() {
-                batch.push(Change {
-                    path,
-                    before: None,
-                    after: Some(version),
-                });
+                batch.push(Change { path, before: None, after: Some(version) });
             }
             if batch.len() == BATCH {
-                failure = self
-                    .apply(check, &mut tally, std::mem::take(&mut batch))
-                    .err();
+                failure = self.apply(check, &mut tally, std::mem::take(&mut batch)).err();
             }
         })?;
         failure.map_or_else(|| self.apply(check, &mut tally, batch), Err)?;
@@ -109,9 +95,7 @@ impl Counter<'_> {
     /// Whether any count changed.
     fn apply(&self, check: &Check, tally: &mut Tally, changes: Vec<Change>) -> Result<bool> {
         let count = |change: &Change| {
-            change
-                .after
-                .map_or(Ok(0), |after| self.count(check, &change.path, after))
+            change.after.map_or(Ok(0), |after| self.count(check, &change.path, after))
         };
         let counts: Vec<u64> = match changes.len() > PARALLEL_FILES {
             true => changes.par_iter().map(count).collect::<Result<_>>()?,
@@ -141,9 +125,7 @@ impl Counter<'_> {
                 Ok(count)
             }
             Kind::MaxLines(limit) if version.size > Some(*limit) => {
-                Ok(Some(lines::count(open()?, path)?)
-                    .filter(|lines| lines > limit)
-                    .unwrap_or(0))
+                Ok(Some(lines::count(open()?, path)?).filter(|lines| lines > limit).unwrap_or(0))
             }
             _ => Ok(0),
         }
@@ -154,10 +136,7 @@ impl Counter<'_> {
         let pattern = text::clip(&grep.regex.to_string(), 100);
         let summary = |count: u64, bound: String| {
             let verb = if count == 1 { "matches" } else { "match" };
-            format!(
-                "{} {verb} `{pattern}`; {bound}",
-                text::counted(count as usize, "line")
-            )
+            format!("{} {verb} `{pattern}`; {bound}", text::counted(count as usize, "line"))
         };
         if let Some(Bound::Number(min)) = grep.min
             && total < min
@@ -181,11 +160,7 @@ impl Counter<'_> {
         let mut result = self.excuse(check, found, |finding, excused| finding.count.min(excused));
         let left = total.saturating_sub(result.excused);
         if left > max {
-            let bound = if max == 0 {
-                "none may".to_owned()
-            } else {
-                format!("at most {max} may")
-            };
+            let bound = if max == 0 { "none may".to_owned() } else { format!("at most {max} may") };
             result.summary = text::printable(&summary(left, bound));
         } else {
             result = CheckResult {
@@ -208,49 +183,37 @@ impl Counter<'_> {
     fn matching_lines(&self, grep: &Grep, tally: &Tally) -> Result<Vec<Finding>> {
         let (mut findings, mut listed) = (Vec::<Finding>::new(), 0);
         for path in tally.counts.keys() {
-            let Some(version) = self
-                .tree
-                .get(self.snapshot, path)?
-                .filter(|_| listed < MAX_LISTED)
+            let Some(version) = self.tree.get(self.snapshot, path)?.filter(|_| listed < MAX_LISTED)
             else {
                 break;
             };
             let mut positions = BTreeMap::new();
-            lines::matching(
-                grep,
-                self.tree.open_current(path, version)?,
-                path,
-                |number, line| {
-                    listed += 1;
-                    if listed > MAX_LISTED {
-                        return;
-                    }
-                    let line = lines::identity(line);
-                    let position = *positions.entry(line.clone()).or_insert(findings.len());
-                    match findings.get_mut(position) {
-                        Some(repeated) => {
-                            repeated.count += 1;
-                            if repeated.count <= 4 {
-                                let lead = if repeated.count == 2 {
-                                    "  also line"
-                                } else {
-                                    ","
-                                };
-                                repeated.text += &format!("{lead} {number}");
-                            }
+            lines::matching(grep, self.tree.open_current(path, version)?, path, |number, line| {
+                listed += 1;
+                if listed > MAX_LISTED {
+                    return;
+                }
+                let line = lines::identity(line);
+                let position = *positions.entry(line.clone()).or_insert(findings.len());
+                match findings.get_mut(position) {
+                    Some(repeated) => {
+                        repeated.count += 1;
+                        if repeated.count <= 4 {
+                            let lead = if repeated.count == 2 { "  also line" } else { "," };
+                            repeated.text += &format!("{lead} {number}");
                         }
-                        None => findings.push(Finding {
-                            path: Some(path.clone()),
-                            line: Some(number),
-                            after: Some(version),
-                            ..Finding::new(
-                                format!("{path}: {line}"),
-                                &format!("{path}:{number} {line}"),
-                            )
-                        }),
                     }
-                },
-            )?;
+                    None => findings.push(Finding {
+                        path: Some(path.clone()),
+                        line: Some(number),
+                        after: Some(version),
+                        ..Finding::new(
+                            format!("{path}: {line}"),
+                            &format!("{path}:{number} {line}"),
+                        )
+                    }),
+                }
+            })?;
         }
         Ok(findings)
     }
@@ -260,17 +223,11 @@ impl Counter<'_> {
         for (path, lines) in &tally.counts {
             let finding = Finding::new(path.to_string(), &format!("{path} has {lines} lines"));
             let after = self.tree.get(self.snapshot, path)?;
-            found.push(Finding {
-                count: *lines,
-                path: Some(path.clone()),
-                after,
-                ..finding
-            });
+            found.push(Finding { count: *lines, path: Some(path.clone()), after, ..finding });
         }
         // An accepted file may stay as long as it was, but not grow.
-        let mut result = self.excuse(check, found, |finding, excused| {
-            u64::from(excused >= finding.count)
-        });
+        let mut result =
+            self.excuse(check, found, |finding, excused| u64::from(excused >= finding.count));
         if !result.findings.is_empty() {
             result.summary = format!(
                 "{} over the limit of {limit} lines",
@@ -288,16 +245,9 @@ impl Counter<'_> {
         weight: impl Fn(&Finding, u64) -> u64,
     ) -> CheckResult {
         let allowance = |finding: &Finding| self.accepted.count(&check.name, &finding.id);
-        let excused = found
-            .iter()
-            .map(|finding| weight(finding, allowance(finding)))
-            .sum();
+        let excused = found.iter().map(|finding| weight(finding, allowance(finding))).sum();
         let no_longer_failing = super::evidence::no_longer_failing(self.accepted, check, &found);
         found.retain(|finding| finding.count > allowance(finding));
-        CheckResult {
-            excused,
-            no_longer_failing,
-            ..CheckResult::of(check, "", found)
-        }
+        CheckResult { excused, no_longer_failing, ..CheckResult::of(check, "", found) }
     }
 }

@@ -43,10 +43,7 @@ impl Balance {
 pub fn judge(grep: &Grep, tree: &Tree, changes: &[&Change]) -> Result<Guarded> {
     let mut balances = Vec::new();
     for change in changes {
-        let mut balance = Balance {
-            is_comparable: true,
-            ..Balance::default()
-        };
+        let mut balance = Balance { is_comparable: true, ..Balance::default() };
         if let Some(after) = change.after.filter(|after| after.kind != FileKind::Opaque) {
             balance.add(grep, tree.open_current(&change.path, after)?, change, 1)?;
         }
@@ -64,29 +61,18 @@ pub fn judge(grep: &Grep, tree: &Tree, changes: &[&Change]) -> Result<Guarded> {
     tree.read_versions(&wanted, None, &mut |asked, before| {
         let balance = &mut balances[positions[asked]];
         balance.is_comparable = before.is_some();
-        balance.add(
-            grep,
-            &before.unwrap_or_default()[..],
-            changes[positions[asked]],
-            -1,
-        )?;
+        balance.add(grep, &before.unwrap_or_default()[..], changes[positions[asked]], -1)?;
         balance.lines.retain(|_, line| line.0 != 0);
         Ok(())
     })?;
 
-    let (files, unknown): (Vec<_>, Vec<_>) = changes
-        .iter()
-        .copied()
-        .zip(balances)
-        .partition(|(_, balance)| balance.is_comparable);
+    let (files, unknown): (Vec<_>, Vec<_>) =
+        changes.iter().copied().zip(balances).partition(|(_, balance)| balance.is_comparable);
     let notes = (unknown
         .iter()
         .filter(|(change, balance)| change.after.is_none() || !balance.lines.is_empty()))
     .map(|(change, _)| {
-        format!(
-            "{} could not be compared: its earlier content was not saved",
-            change.path
-        )
+        format!("{} could not be compared: its earlier content was not saved", change.path)
     })
     .collect();
     let findings = match files.iter().map(|(_, balance)| balance.net()).sum() {
@@ -109,28 +95,18 @@ fn culprits<'a>(
         *overall.entry(line).or_default() += net;
     }
     let with_lines = |spare_moved: bool| -> Vec<Culprit> {
-        let pushed = files
-            .iter()
-            .filter(|(_, balance)| balance.net() * sign > 0)
-            .map(|(change, balance)| {
+        let pushed = files.iter().filter(|(_, balance)| balance.net() * sign > 0).map(
+            |(change, balance)| {
                 let lines = balance.lines.iter().filter(|(line, own)| {
                     own.0 * sign > 0 && (!spare_moved || overall[line] * sign > 0)
                 });
-                (
-                    *change,
-                    balance,
-                    lines.map(|(line, _)| line).collect::<Vec<_>>(),
-                )
-            });
+                (*change, balance, lines.map(|(line, _)| line).collect::<Vec<_>>())
+            },
+        );
         pushed.filter(|(.., lines)| !lines.is_empty()).collect()
     };
     let unmoved = with_lines(true);
-    if unmoved.is_empty() {
-        with_lines(false)
-    } else {
-        unmoved
-    }
-    .into_iter()
+    if unmoved.is_empty() { with_lines(false) } else { unmoved }.into_iter()
 }
 
 fn gained((change, balance, lines): Culprit) -> Vec<Finding> {
@@ -138,31 +114,15 @@ fn gained((change, balance, lines): Culprit) -> Vec<Finding> {
         let (_, occurrences, number) = balance.lines[line];
         let id = format!("{} has {occurrences} of: {line}", change.path);
         let text = format!("{}:{number} adds `{line}`", change.path);
-        Finding {
-            line: Some(number),
-            ..Finding::of_change(change, id, &text)
-        }
+        Finding { line: Some(number), ..Finding::of_change(change, id, &text) }
     };
     lines.into_iter().map(finding).collect()
 }
 
 fn lost((change, balance, lines): Culprit) -> Finding {
     let count = text::counted(balance.net().unsigned_abs() as usize, "counted line");
-    let what = if change.after.is_none() {
-        "is gone, and with it"
-    } else {
-        "lost"
-    };
-    let shown = text::list(
-        lines
-            .iter()
-            .map(|line| format!("`{}`", text::clip(line, 90))),
-        3,
-    );
+    let what = if change.after.is_none() { "is gone, and with it" } else { "lost" };
+    let shown = text::list(lines.iter().map(|line| format!("`{}`", text::clip(line, 90))), 3);
     let id = format!("{} lost {count} {}", change.path, text::digest(&lines));
-    Finding::of_change(
-        change,
-        id,
-        &format!("{} {what} {count}: {shown}", change.path),
-    )
+    Finding::of_change(change, id, &format!("{} {what} {count}: {shown}", change.path))
 }

@@ -57,10 +57,7 @@ fn descend(value: &Value, key: &str, so_far: &str, selected: &mut Selected) {
         if is_match(key, &name) {
             leaves(child, full.clone(), selected);
         }
-        for (dot, _) in key
-            .match_indices('.')
-            .filter(|(dot, _)| is_match(&key[..*dot], &name))
-        {
+        for (dot, _) in key.match_indices('.').filter(|(dot, _)| is_match(&key[..*dot], &name)) {
             descend(child, &key[dot + 1..], &format!("{full}."), selected);
         }
     }
@@ -68,15 +65,12 @@ fn descend(value: &Value, key: &str, so_far: &str, selected: &mut Selected) {
 
 fn children(value: &Value) -> Vec<(String, &Value)> {
     match value {
-        Value::Object(members) => members
-            .iter()
-            .map(|(name, child)| (name.clone(), child))
-            .collect(),
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .map(|(n, item)| (n.to_string(), item))
-            .collect(),
+        Value::Object(members) => {
+            members.iter().map(|(name, child)| (name.clone(), child)).collect()
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(n, item)| (n.to_string(), item)).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -99,9 +93,7 @@ fn sections(text: &str, keys: &[&str]) -> Selected {
     let mut selected: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     let (mut section, mut block): (Option<&str>, Option<&str>) = (None, None);
     let mut is_continued = false;
-    for line in text
-        .lines()
-        .filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'))
+    for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'))
     {
         if !is_continued && !line.starts_with([' ', '\t']) {
             if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
@@ -123,8 +115,6 @@ fn sections(text: &str, keys: &[&str]) -> Selected {
 /// The words before a line's `:` or `=`: a rule's targets, a recipe's name, a variable.
 fn defined_names(line: &str) -> impl Iterator<Item = &str> {
     let head = line.split([':', '=']).next().unwrap_or(line);
-    head.split_whitespace().map(|word| {
-        word.trim_start_matches('@')
-            .trim_end_matches(['?', '+', '!'])
-    })
+    head.split_whitespace()
+        .map(|word| word.trim_start_matches('@').trim_end_matches(['?', '+', '!']))
 }

@@ -22,11 +22,8 @@ fn pieces(
     mut visit: impl FnMut(&mut [u8]) -> Result<()>,
 ) -> Result<()> {
     let mut fill = |buffer: &mut Vec<u8>, bytes: u64| {
-        let read = file
-            .by_ref()
-            .take(bytes)
-            .read_to_end(buffer)
-            .on_path("read", &path.to_path_lossy())?;
+        let read =
+            file.by_ref().take(bytes).read_to_end(buffer).on_path("read", &path.to_path_lossy())?;
         Ok(read as u64 == bytes)
     };
     let mut buffer = Vec::with_capacity(SNIFFED as usize);
@@ -38,9 +35,7 @@ fn pieces(
         return Ok(());
     }
     while has_more && fill(&mut buffer, MAX_SAVED_BYTES)? {
-        let end = buffer
-            .rfind_byte(b'\n')
-            .map_or(buffer.len(), |newline| newline + 1);
+        let end = buffer.rfind_byte(b'\n').map_or(buffer.len(), |newline| newline + 1);
         visit(&mut buffer[..end])?;
         buffer.drain(..end);
     }
@@ -76,13 +71,9 @@ pub fn matching(
         }
         let mut at = 0;
         // A match in the whole text may span lines, so it only says which lines to try.
-        while let Some(found) = regex
-            .find_at(text, at)
-            .filter(|found| found.start() < text.len())
-        {
-            let start = text[at..found.start()]
-                .rfind_byte(b'\n')
-                .map_or(at, |newline| at + newline + 1);
+        while let Some(found) = regex.find_at(text, at).filter(|found| found.start() < text.len()) {
+            let start =
+                text[at..found.start()].rfind_byte(b'\n').map_or(at, |newline| at + newline + 1);
             number += newlines(&text[at..start]);
             at = start;
             for line in text[start..].lines_with_terminator() {
@@ -105,8 +96,5 @@ pub fn matching(
 /// A line as findings name it: the same after it moves or is indented anew.
 pub fn identity(line: &[u8]) -> String {
     let line = line.trim();
-    text::clip(
-        &text::printable(&line[..line.len().min(LINE_BYTES * 2)].to_str_lossy()),
-        LINE_BYTES,
-    )
+    text::clip(&text::printable(&line[..line.len().min(LINE_BYTES * 2)].to_str_lossy()), LINE_BYTES)
 }

@@ -30,19 +30,13 @@ pub struct Guarded {
 
 /// Judges the changes that a guard covers. Their `after` must be what is in the work tree.
 pub fn guard(check: &Check, tree: &Tree, changes: &[&Change]) -> Result<Guarded> {
-    let covered: Vec<&Change> = changes
-        .iter()
-        .copied()
-        .filter(|change| check.covers(&change.path))
-        .collect();
+    let covered: Vec<&Change> =
+        changes.iter().copied().filter(|change| check.covers(&change.path)).collect();
     let findings = match &check.kind {
         Kind::Grep(grep) => return count_guard::judge(grep, tree, &covered),
         Kind::Protect { allow_new } => protect::findings(&check.paths, *allow_new, tree, &covered)?,
         Kind::Only(allowed) => only::findings(allowed, &covered),
         Kind::Run(_) | Kind::MaxLines(_) | Kind::Clean => Vec::new(),
     };
-    Ok(Guarded {
-        findings,
-        notes: Vec::new(),
-    })
+    Ok(Guarded { findings, notes: Vec::new() })
 }

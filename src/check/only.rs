@@ -11,15 +11,7 @@ pub fn findings(allowed: &Patterns, changes: &[&Change]) -> Vec<Finding> {
     };
     let finding = |change: &&Change| {
         let text = format!("{} was {}, but {scope}.", change.path, change.verb());
-        Finding::of_change(
-            change,
-            format!("{} {}", change.path, change.after_id()),
-            &text,
-        )
+        Finding::of_change(change, format!("{} {}", change.path, change.after_id()), &text)
     };
-    changes
-        .iter()
-        .filter(|change| !allowed.matches(&change.path))
-        .map(finding)
-        .collect()
+    changes.iter().filter(|change| !allowed.matches(&change.path)).map(finding).collect()
 }

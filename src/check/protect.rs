@@ -23,12 +23,9 @@ pub fn findings(
     let mut findings = Vec::new();
     let mut to_read: Vec<(&Change, Version)> = Vec::new();
     let created = changes.iter().filter(|change| change.before.is_none());
-    let created: HashMap<Id, &RelPath> = created
-        .filter_map(|change| Some((change.after?.id, &change.path)))
-        .collect();
-    let changes = changes
-        .iter()
-        .filter(|change| !(allow_new && change.before.is_none()));
+    let created: HashMap<Id, &RelPath> =
+        created.filter_map(|change| Some((change.after?.id, &change.path))).collect();
+    let changes = changes.iter().filter(|change| !(allow_new && change.before.is_none()));
     for (position, change) in changes.enumerate() {
         let needs_content = position < DETAILED || !patterns.keys(&change.path).is_empty();
         match change.before {
@@ -37,10 +34,7 @@ pub fn findings(
             None => findings.extend(compare(patterns, tree, change, Some(Vec::new()))),
         }
     }
-    let wanted: Vec<_> = to_read
-        .iter()
-        .map(|(change, before)| (&change.path, *before))
-        .collect();
+    let wanted: Vec<_> = to_read.iter().map(|(change, before)| (&change.path, *before)).collect();
     let mut compared = vec![false; wanted.len()];
     // Without git the finding stands, only with less detail.
     let _ = tree.read_versions(&wanted, None, &mut |position, before| {
@@ -48,21 +42,13 @@ pub fn findings(
         findings.extend(compare(patterns, tree, to_read[position].0, before));
         Ok(())
     });
-    for ((change, _), _) in to_read
-        .iter()
-        .zip(compared)
-        .filter(|(_, compared)| !compared)
-    {
+    for ((change, _), _) in to_read.iter().zip(compared).filter(|(_, compared)| !compared) {
         findings.push(whole_file(change, ""));
     }
-    for finding in findings
-        .iter_mut()
-        .filter(|finding| finding.after.is_none())
-    {
-        if let (Some(from), Some(to)) = (
-            &finding.path,
-            finding.before.and_then(|file| created.get(&file.id)),
-        ) {
+    for finding in findings.iter_mut().filter(|finding| finding.after.is_none()) {
+        if let (Some(from), Some(to)) =
+            (&finding.path, finding.before.and_then(|file| created.get(&file.id)))
+        {
             finding.text = format!("{from} was moved to {to}.");
         }
     }
@@ -77,10 +63,7 @@ fn current(tree: &Tree, change: &Change) -> Option<Vec<u8>> {
         if after.size > Some(MAX_SAVED_BYTES) {
             return None;
         }
-        tree.open_current(&change.path, after)
-            .ok()?
-            .read_to_end(&mut bytes)
-            .ok()?;
+        tree.open_current(&change.path, after).ok()?.read_to_end(&mut bytes).ok()?;
     }
     Some(bytes)
 }
@@ -96,24 +79,16 @@ fn compare(
     };
     let (before, after) = (text::decode(&before), text::decode(&after));
     let narrowed = patterns.keys(&change.path);
-    let is_link = [change.before, change.after]
-        .iter()
-        .flatten()
-        .any(|file| !file.kind.is_regular());
+    let is_link =
+        [change.before, change.after].iter().flatten().any(|file| !file.kind.is_regular());
     if narrowed.is_empty() || is_link {
-        return vec![whole_file(
-            change,
-            &first_difference(change, &before, &after),
-        )];
+        return vec![whole_file(change, &first_difference(change, &before, &after))];
     }
     let select = |text: &str| keys::select(change.path.extension(), text, &narrowed);
     let new = match select(&after) {
         Ok(new) => new,
         Err(problem) => {
-            return vec![whole_file(
-                change,
-                &format!(", and no longer parses: {problem}"),
-            )];
+            return vec![whole_file(change, &format!(", and no longer parses: {problem}"))];
         }
     };
     // What did not parse configured nothing.
@@ -130,49 +105,28 @@ fn compare(
             (None, new) => format!("was set to {}", shown(new?)),
         };
         let id = format!("{}#{key} {}", change.path, text::digest(new.get(key)));
-        Some(Finding::of_change(
-            change,
-            id,
-            &format!("{}#{key} {what}.", change.path),
-        ))
+        Some(Finding::of_change(change, id, &format!("{}#{key} {what}.", change.path)))
     };
-    old.keys()
-        .chain(new.keys().filter(|key| !old.contains_key(*key)))
-        .filter_map(finding)
-        .collect()
+    old.keys().chain(new.keys().filter(|key| !old.contains_key(*key))).filter_map(finding).collect()
 }
 
 /// Drops the shared start of two long values, so that clipping keeps what differs.
 fn from_near_difference(old: &str, new: &str) -> [String; 2] {
-    let shared = old
-        .bytes()
-        .zip(new.bytes())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let start = if shared > VALUE_BYTES * 2 / 3 {
-        old.floor_char_boundary(shared - 30)
-    } else {
-        0
-    };
+    let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let start = if shared > VALUE_BYTES * 2 / 3 { old.floor_char_boundary(shared - 30) } else { 0 };
     [old, new].map(|value| format!("{}{}", if start > 0 { "…" } else { "" }, &value[start..]))
 }
 
 fn whole_file(change: &Change, detail: &str) -> Finding {
     let text = format!("{} was {}{detail}.", change.path, change.verb());
-    Finding::of_change(
-        change,
-        format!("{} {}", change.path, change.after_id()),
-        &text,
-    )
+    Finding::of_change(change, format!("{} {}", change.path, change.after_id()), &text)
 }
 
 /// The first line that went and the first that came.
 fn first_difference(change: &Change, before: &str, after: &str) -> String {
     let only_in = |text: &str, other: &str| {
         let others: HashSet<&str> = other.lines().collect();
-        let mut own = text
-            .lines()
-            .filter(|line| !line.trim().is_empty() && !others.contains(line));
+        let mut own = text.lines().filter(|line| !line.trim().is_empty() && !others.contains(line));
         let first = text::clip(own.next()?.trim(), VALUE_BYTES);
         Some(match own.count() {
             0 => format!("`{first}`"),

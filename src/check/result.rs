@@ -51,22 +51,12 @@ pub enum Blame {
 impl Finding {
     pub fn new(id: impl Into<String>, text: &str) -> Self {
         let text = text::clip(&text::printable(text), MAX_TEXT_BYTES);
-        Self {
-            id: id.into(),
-            count: 1,
-            text,
-            ..Self::default()
-        }
+        Self { id: id.into(), count: 1, text, ..Self::default() }
     }
 
     pub fn of_change(change: &Change, id: String, text: &str) -> Self {
         let path = Some(change.path.clone());
-        Self {
-            path,
-            before: change.before,
-            after: change.after,
-            ..Self::new(id, text)
-        }
+        Self { path, before: change.before, after: change.after, ..Self::new(id, text) }
     }
 }
 
@@ -157,11 +147,7 @@ impl CheckResult {
     }
 
     pub fn unverified(check: &Check, why: &str) -> Self {
-        Self {
-            status: Status::Unverified,
-            summary: one_line(why),
-            ..Self::passed(check)
-        }
+        Self { status: Status::Unverified, summary: one_line(why), ..Self::passed(check) }
     }
 
     /// Passed if there is no finding.
@@ -182,11 +168,7 @@ impl CheckResult {
         Self {
             is_itemised: false,
             inexcusable: Some(why_inexcusable.to_owned()),
-            ..Self::of(
-                check,
-                summary,
-                vec![Finding::new(one_line(summary), summary)],
-            )
+            ..Self::of(check, summary, vec![Finding::new(one_line(summary), summary)])
         }
     }
 
@@ -196,11 +178,7 @@ impl CheckResult {
     }
 
     pub fn blocks(&self) -> bool {
-        self.is_open()
-            && self
-                .findings
-                .iter()
-                .any(|finding| finding.blame == Blame::Agent)
+        self.is_open() && self.findings.iter().any(|finding| finding.blame == Blame::Agent)
     }
 
     pub fn is_unverified(&self) -> bool {

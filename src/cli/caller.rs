@@ -27,10 +27,7 @@ impl Caller {
         let cwd = std::env::current_dir()
             .and_then(dunce::canonicalize)
             .on_path("find", "the current directory".as_ref())?;
-        Ok(Self {
-            cwd,
-            agent: AgentShell::detect(),
-        })
+        Ok(Self { cwd, agent: AgentShell::detect() })
     }
 
     /// Refuses an agent's shell.

@@ -44,14 +44,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let caller = Caller::detect()?;
     let guards_warn = args.guards == Guards::Warn;
     // A branch may have deleted its policy, or put a weaker one nearer.
-    let base = args
-        .base
-        .as_deref()
-        .zip(Repo::containing(&caller.cwd))
-        .filter(|_| !guards_warn);
-    let base = base
-        .map(|(reference, repo)| repo.merge_base(reference))
-        .transpose()?;
+    let base = args.base.as_deref().zip(Repo::containing(&caller.cwd)).filter(|_| !guards_warn);
+    let base = base.map(|(reference, repo)| repo.merge_base(reference)).transpose()?;
     let root = match base.and_then(|commit| Project::root_in_commit(&caller.cwd, &commit)) {
         Some(root) => root,
         None => caller.root()?,
@@ -70,9 +64,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             let scratch = tempfile::tempdir().map_err(|_| error.clone())?;
             let mut inspection =
                 gate::check(&Project::with_state_in(&root, scratch.path()), &request)?;
-            inspection
-                .notices
-                .push(format!("Nothing was recorded: {}.", error.cause));
+            inspection.notices.push(format!("Nothing was recorded: {}.", error.cause));
             inspection
         }
         other => other?,
@@ -83,9 +75,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         Format::Github => {
             say(github::annotations(
                 &inspection,
-                &Repo::containing(&root)
-                    .map(|repo| repo.prefix)
-                    .unwrap_or_default(),
+                &Repo::containing(&root).map(|repo| repo.prefix).unwrap_or_default(),
             ));
             add_job_summary(&inspection)?;
         }
@@ -97,10 +87,7 @@ fn add_job_summary(inspection: &Inspection) -> Result<()> {
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
         return Ok(());
     };
-    let file = std::fs::File::options()
-        .create(true)
-        .append(true)
-        .open(&path);
+    let file = std::fs::File::options().create(true).append(true).open(&path);
     file.and_then(|mut file| file.write_all(github::summary(inspection).as_bytes()))
         .on_path("write", path.as_ref())
 }

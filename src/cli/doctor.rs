@@ -22,10 +22,7 @@ pub fn run() -> Result<Exit> {
                 ("PROBLEM", error.to_string())
             }
         };
-        say(format_args!(
-            "{label:8} {}",
-            words.replace('\n', "\n         ")
-        ));
+        say(format_args!("{label:8} {}", words.replace('\n', "\n         ")));
     }
     match problems {
         0 => say("\nNo problems."),

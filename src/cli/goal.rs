@@ -27,12 +27,7 @@ pub struct Args {
     words: Vec<String>,
 }
 
-pub fn run(
-    Args {
-        session: SessionArg { mut session },
-        mut words,
-    }: Args,
-) -> Result<Exit> {
+pub fn run(Args { session: SessionArg { mut session }, mut words }: Args) -> Result<Exit> {
     if let Some(at) = words.windows(2).position(|pair| pair[0] == "--session") {
         session = words.drain(at..at + 2).next_back();
     }

@@ -45,10 +45,7 @@ pub fn run(args: &Args) -> Exit {
             Event::Other => Response::default(),
             event => respond(host, &payload.call(host, received)?, event)?,
         };
-        Ok(Response {
-            event: payload.event_name().to_owned(),
-            ..response
-        })
+        Ok(Response { event: payload.event_name().to_owned(), ..response })
     });
     print(host, &response.unwrap_or_else(|error| failure(&error)))
 }
@@ -56,11 +53,7 @@ pub fn run(args: &Args) -> Exit {
 pub fn refuse_usage(error: &clap::Error) -> Exit {
     let rendered = error.to_string();
     let problem = crate::text::printable(
-        rendered
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .trim_start_matches("error: "),
+        rendered.lines().next().unwrap_or_default().trim_start_matches("error: "),
     );
     let error = Error::new(format!("the hook's command line is wrong: {problem}"))
         .fix("run `notyet init` or `notyet doctor`.");
@@ -73,9 +66,7 @@ fn respond(host: Host, call: &Call, event: Event) -> Result<Response> {
         Event::SessionStart { replaces_another } => gate::session_start(call, replaces_another)?,
         Event::Prompt(prompt) => {
             let greeting = gate::prompt(call, &prompt)?;
-            response.block = greeting
-                .refusal
-                .and_then(|refusal| person::signed(vec![refusal]));
+            response.block = greeting.refusal.and_then(|refusal| person::signed(vec![refusal]));
             response.message = person::signed(greeting.news);
             response.context = greeting.new_goal.as_ref().map(agent::briefing);
         }

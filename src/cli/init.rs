@@ -26,9 +26,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     let cwd = Caller::detect()?.cwd;
     let root = init::project_root(&cwd);
     let is_default = |host: &Host| args.hosts.is_empty() && (args.remove || *host == Host::Claude);
-    let hosts: Vec<Host> = (HOSTS.into_iter())
-        .filter(|host| args.hosts.contains(host) || is_default(host))
-        .collect();
+    let hosts: Vec<Host> =
+        (HOSTS.into_iter()).filter(|host| args.hosts.contains(host) || is_default(host)).collect();
     let plan = match args.remove {
         true => Plan::to_remove(root, &hosts)?,
         false => Plan::to_install(root, &hosts)?,
@@ -41,19 +40,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         if !args.dry_run {
             plan.apply(step)?;
         }
-        say(format_args!(
-            "{} {} ({})",
-            verb(step, args),
-            step.file,
-            step.remark
-        ));
+        say(format_args!("{} {} ({})", verb(step, args), step.file, step.remark));
     }
     if args.remove {
-        if plan
-            .steps
-            .iter()
-            .all(|step| matches!(step.action, Action::Keep))
-        {
+        if plan.steps.iter().all(|step| matches!(step.action, Action::Keep)) {
             say("No hooks of notyet's were found to remove.");
         }
         return Ok(Exit::Passed);

@@ -71,11 +71,7 @@ pub enum Exit {
 
 impl Exit {
     fn passed_if(is_green: bool) -> Self {
-        if is_green {
-            Self::Passed
-        } else {
-            Self::Findings
-        }
+        if is_green { Self::Passed } else { Self::Findings }
     }
 }
 
@@ -91,9 +87,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<Exit> {
-    let mut words = std::env::args_os()
-        .skip(1)
-        .filter(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    let mut words =
+        std::env::args_os().skip(1).filter(|word| !word.as_encoded_bytes().starts_with(b"-"));
     let is_hook = words.next().is_some_and(|word| word == "hook");
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,

@@ -6,13 +6,8 @@ use crate::error::Result;
 use crate::gate::PersonCommand;
 
 pub fn run(args: &SessionArg, pause: bool) -> Result<Exit> {
-    let (name, command) = if pause {
-        ("pause", PersonCommand::Pause)
-    } else {
-        ("resume", PersonCommand::Resume)
-    };
+    let (name, command) =
+        if pause { ("pause", PersonCommand::Pause) } else { ("resume", PersonCommand::Resume) };
     let project = Caller::person(name)?.project()?;
-    Ok(caller::answer(
-        &command.run(&project, args.session.as_deref())?,
-    ))
+    Ok(caller::answer(&command.run(&project, args.session.as_deref())?))
 }

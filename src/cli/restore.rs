@@ -28,38 +28,19 @@ pub fn run(args: &Args) -> Result<Exit> {
     let agent = caller.agent.as_ref().map(|_| caller.own_session());
     let restored = gate::restore(&project, args.session.session.as_deref(), agent, &paths)?;
     if !restored.files.is_empty() {
-        say(format_args!(
-            "Session {}:",
-            text::printable(&restored.session)
-        ));
+        say(format_args!("Session {}:", text::printable(&restored.session)));
     }
     for (change, kept) in &restored.files {
-        let verb = if change.before.is_some() {
-            "Restored"
-        } else {
-            "Removed"
-        };
+        let verb = if change.before.is_some() { "Restored" } else { "Removed" };
         let kept = kept.as_ref().map(|kept| {
-            format!(
-                "; what was there is kept in {}",
-                text::printable(&kept.to_string_lossy())
-            )
+            format!("; what was there is kept in {}", text::printable(&kept.to_string_lossy()))
         });
-        say(format_args!(
-            "{verb} {}{}",
-            change.path,
-            kept.unwrap_or_default()
-        ));
+        say(format_args!("{verb} {}{}", change.path, kept.unwrap_or_default()));
     }
     match restored.problems.is_empty() {
         true => Ok(Exit::Passed),
         false => Err(Error::new(
-            restored
-                .problems
-                .iter()
-                .map(Error::to_string)
-                .collect::<Vec<_>>()
-                .join("\n"),
+            restored.problems.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"),
         )),
     }
 }
@@ -73,25 +54,10 @@ fn in_project(root: &Path, cwd: &Path, typed: &Path) -> Result<RelPath> {
             part => path.push(part),
         }
     }
-    let resolved = || {
-        Some(
-            dunce::canonicalize(path.parent()?)
-                .ok()?
-                .join(path.file_name()?),
-        )
-    };
-    let path = if path.starts_with(root) {
-        path.clone()
-    } else {
-        resolved().unwrap_or_default()
-    };
+    let resolved = || Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+    let path = if path.starts_with(root) { path.clone() } else { resolved().unwrap_or_default() };
     let outside = || {
-        Error::new(format!(
-            "{} is outside the project",
-            text::printable(&typed.to_string_lossy())
-        ))
+        Error::new(format!("{} is outside the project", text::printable(&typed.to_string_lossy())))
     };
-    path.strip_prefix(root)
-        .map(RelPath::from_path)
-        .map_err(|_| outside())
+    path.strip_prefix(root).map(RelPath::from_path).map_err(|_| outside())
 }

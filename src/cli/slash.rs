@@ -8,11 +8,7 @@ const COMMANDS: [&str; 5] = ["status", "goal", "accept", "pause", "resume"];
 
 pub fn parse(typed: &str) -> Result<PersonCommand> {
     let mut rest = split_words(typed);
-    let name = if rest.is_empty() {
-        "status".to_owned()
-    } else {
-        rest.remove(0)
-    };
+    let name = if rest.is_empty() { "status".to_owned() } else { rest.remove(0) };
     let command = match name.as_str() {
         "goal" => return Ok(PersonCommand::Goal(GoalCommand::from_words(rest))),
         "accept" => {

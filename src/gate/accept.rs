@@ -22,44 +22,24 @@ pub fn accept(
 ) -> Result<Reply> {
     let has_failures = Checkout::with(project, Who::Nobody, |checkout| {
         Ok(!checkout.state.accepted.is_empty()
-            || checkout
-                .state
-                .open
-                .iter()
-                .any(|open| !open.findings.is_empty()))
+            || checkout.state.open.iter().any(|open| !open.findings.is_empty()))
     })?;
     if save && !has_failures {
         inspect::check(
             project,
-            &Request {
-                names,
-                base: None,
-                goal: None,
-                guards_warn: false,
-                agent: None,
-                progress,
-            },
+            &Request { names, base: None, goal: None, guards_warn: false, agent: None, progress },
         )?;
     }
-    Checkout::with(project, Who::Session(session), |checkout| {
-        accept_open(checkout, names, save)
-    })
+    Checkout::with(project, Who::Session(session), |checkout| accept_open(checkout, names, save))
 }
 
 pub fn accept_open(checkout: &mut Checkout, names: &[String], save: bool) -> Result<Reply> {
     let open = checkout.state.open.seen_by(&checkout.session.id);
     let policy = super::goal::policy_for_goal(checkout).ok();
     let known = open.iter().map(|open| open.check.as_str());
-    let known = known.chain(
-        policy
-            .iter()
-            .flat_map(|policy| &policy.checks)
-            .map(|check| check.name.as_str()),
-    );
-    if let Some(unknown) = names
-        .iter()
-        .find(|name| !known.clone().any(|known| known == *name))
-    {
+    let known = known
+        .chain(policy.iter().flat_map(|policy| &policy.checks).map(|check| check.name.as_str()));
+    if let Some(unknown) = names.iter().find(|name| !known.clone().any(|known| known == *name)) {
         return Err(policy::unknown_name("check", unknown, known));
     }
     let is_chosen = |check: &str| names.is_empty() || names.iter().any(|name| name == check);
@@ -91,8 +71,7 @@ pub fn accept_open(checkout: &mut Checkout, names: &[String], save: bool) -> Res
     if save {
         done.extend(save_for_the_team(checkout, &is_chosen)?);
     }
-    done.iter()
-        .for_each(|what| announce(checkout, what.clone()));
+    done.iter().for_each(|what| announce(checkout, what.clone()));
     Ok(match (done.is_empty(), refused.is_empty()) {
         (true, true) => Reply::Done("Nothing is open. `notyet check` finds what fails now.".into()),
         (_, true) => Reply::Done(done.join("\n")),
@@ -116,9 +95,7 @@ fn excuse(checkout: &mut Checkout, accepted: &Open) {
             }
         }
     }
-    checkout
-        .turns_mut()
-        .for_each(|turn| drop(turn.progress.inherited.remove(&accepted.check)));
+    checkout.turns_mut().for_each(|turn| drop(turn.progress.inherited.remove(&accepted.check)));
     checkout.state.open.update(|open| {
         if open.check == accepted.check && open.goal_of == accepted.goal_of {
             open.findings.clear();
@@ -143,9 +120,7 @@ fn save_for_the_team(
         return Err(crate::error::Error::new(format!(
             "a change to {ACCEPTED_FILE} is an open finding"
         ))
-        .fix(format!(
-            "run `notyet restore {ACCEPTED_FILE}`, or accept that too."
-        )));
+        .fix(format!("run `notyet restore {ACCEPTED_FILE}`, or accept that too.")));
     }
     let path = checkout.tree.root.join(ACCEPTED_FILE);
     let mut saved = policy::read_text(&path)?
@@ -163,11 +138,7 @@ fn save_for_the_team(
     let (key, file) = (checkout.state.pin_text(toml), RelPath::new(ACCEPTED_FILE));
     let now = checkout.snapshot(NewRules::HideNothing)?;
     let version = checkout.tree.get(now, &file)?;
-    checkout
-        .state
-        .pinned
-        .iter_mut()
-        .for_each(|pinned| pinned.accepted = Some(key.clone()));
+    checkout.state.pinned.iter_mut().for_each(|pinned| pinned.accepted = Some(key.clone()));
     for turn in checkout.turns_mut() {
         turn.pinned.accepted = Some(key.clone());
         turn.progress.not_the_agents.insert(file.clone(), version);

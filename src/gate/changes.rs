@@ -80,10 +80,7 @@ impl TurnChanges {
                     if change.before != *from {
                         changes.mixed.insert(change.path.clone());
                     }
-                    rebased.push(Change {
-                        before: *to,
-                        ..change.clone()
-                    });
+                    rebased.push(Change { before: *to, ..change.clone() });
                 }
                 other => {
                     changes.mixed.extend(other.map(|_| change.path.clone()));
@@ -110,27 +107,21 @@ impl TurnChanges {
     /// Equal when the turn's files are, whatever our own commands wrote.
     pub fn digest(&self) -> String {
         text::digest(
-            self.in_play
-                .iter()
-                .flat_map(|change| [change.path.to_vec(), change.after_id().into()]),
+            self.in_play.iter().flat_map(|change| [change.path.to_vec(), change.after_id().into()]),
         )
     }
 }
 
 fn split_host_rewrites(tree: &Tree, changes: Vec<Change>) -> Result<(Vec<Change>, Vec<Change>)> {
-    let own: Vec<&Change> = changes
-        .iter()
-        .filter(|change| policy::is_own_file(&change.path))
-        .collect();
+    let own: Vec<&Change> =
+        changes.iter().filter(|change| policy::is_own_file(&change.path)).collect();
     if own.is_empty() {
         return Ok((Vec::new(), changes));
     }
     let findings = check::guard(&Check::own_files(), tree, &own)?.findings;
     Ok(changes.into_iter().partition(|change| {
         policy::is_own_file(&change.path)
-            && findings
-                .iter()
-                .all(|finding| finding.path.as_ref() != Some(&change.path))
+            && findings.iter().all(|finding| finding.path.as_ref() != Some(&change.path))
     }))
 }
 
@@ -150,21 +141,11 @@ fn commits_of_others(
         }
         own_commits.extend(repo.commits_made_since(start));
     }
-    let known = authorship::Turn {
-        head: start,
-        started: turn.started_ms / 1000,
-        own_commits,
-    };
+    let known = authorship::Turn { head: start, started: turn.started_ms / 1000, own_commits };
     let theirs = repo.changes_of_others(&known, &now).and_then(|mut theirs| {
         if let Some(commit) = &start.commit {
             for (path, version) in tree.created_by_submodules(commit, changes)? {
-                theirs.insert(
-                    path,
-                    Theirs::Moved {
-                        from: None,
-                        to: Some(version),
-                    },
-                );
+                theirs.insert(path, Theirs::Moved { from: None, to: Some(version) });
             }
         }
         Ok(theirs)

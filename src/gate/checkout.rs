@@ -84,10 +84,7 @@ impl Checkout {
         let state_lock = Some(lock_state(&dir)?);
         let path = project.state_file();
         let on_disk = store::read(&path)?;
-        let decoded = on_disk
-            .as_deref()
-            .map(|bytes| State::decode(bytes, &path))
-            .transpose()?;
+        let decoded = on_disk.as_deref().map(|bytes| State::decode(bytes, &path)).transpose()?;
         let was_lost =
             matches!(decoded, Some(None)) || decoded.is_none() && dir.join("contents").exists();
         let (mut state, others) = decoded.flatten().unwrap_or_default();
@@ -115,11 +112,7 @@ impl Checkout {
                 checkout.state.last_fired = Some((store::now(), call.host.clone()));
             }
             Who::Session(Some(id)) if !checkout.select(id)? => {
-                let known = checkout
-                    .others
-                    .iter()
-                    .rev()
-                    .map(|session| session.id.as_str());
+                let known = checkout.others.iter().rev().map(|session| session.id.as_str());
                 return Err(crate::policy::unknown_name("session", id, known));
             }
             Who::Session(None) => checkout.session = checkout.others.pop().unwrap_or_default(),
@@ -154,9 +147,7 @@ impl Checkout {
     }
 
     pub fn archive_path(&self, session: &str) -> PathBuf {
-        self.dir
-            .join("sessions")
-            .join(store::file_name(session.as_bytes()))
+        self.dir.join("sessions").join(store::file_name(session.as_bytes()))
     }
 
     pub fn next_serial(&mut self) -> u64 {
@@ -180,22 +171,13 @@ impl Checkout {
     }
 
     pub fn head(&self) -> Head {
-        self.tree
-            .repo
-            .as_ref()
-            .map(|repo| repo.head())
-            .unwrap_or_default()
+        self.tree.repo.as_ref().map(|repo| repo.head()).unwrap_or_default()
     }
 
     pub fn save(&mut self) -> Result<()> {
-        let pins = self
-            .sessions()
-            .filter_map(|session| Some(&session.turn.as_ref()?.pinned));
-        let used: Vec<String> = pins
-            .chain(&self.state.pinned)
-            .flat_map(|pinned| pinned.keys())
-            .cloned()
-            .collect();
+        let pins = self.sessions().filter_map(|session| Some(&session.turn.as_ref()?.pinned));
+        let used: Vec<String> =
+            pins.chain(&self.state.pinned).flat_map(|pinned| pinned.keys()).cloned().collect();
         self.state.texts.retain(|key, _| used.contains(key));
         let bytes = self.state.encode(self.sessions())?;
         if bytes != self.on_disk {

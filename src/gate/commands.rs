@@ -81,21 +81,12 @@ impl Commands<'_> {
             accepted: &self.rules.accepted,
         };
         let mut to_run = Vec::new();
-        for (check, run) in checks
-            .iter()
-            .filter_map(|check| Some((*check, check.command()?)))
-        {
-            let files = if run.command.takes_files() {
-                self.files(checkout, check)?
-            } else {
-                Vec::new()
-            };
+        for (check, run) in checks.iter().filter_map(|check| Some((*check, check.command()?))) {
+            let files =
+                if run.command.takes_files() { self.files(checkout, check)? } else { Vec::new() };
             let invocation = Invocation { check, run, files };
             let known = if run.command.takes_files() && invocation.files.is_empty() {
-                Some(CheckResult {
-                    status: Status::Skipped,
-                    ..CheckResult::passed(check)
-                })
+                Some(CheckResult { status: Status::Skipped, ..CheckResult::passed(check) })
             } else {
                 self.reused(checkout, &runner, &invocation)?
             };
@@ -108,16 +99,13 @@ impl Commands<'_> {
             return Ok(Vec::new());
         }
         if std::env::var_os(RUNNING_VARIABLE).is_some_and(|running| running == root) {
-            return Err(
-                Error::new("a check of this project runs notyet's checks itself")
-                    .fix("remove that call from the check's command."),
-            );
+            return Err(Error::new("a check of this project runs notyet's checks itself")
+                .fix("remove that call from the check's command."));
         }
         if !checkout.hold_commands(deadline)? {
             for Invocation { check, .. } in to_run {
                 let why = "another session was running its checks until the deadline";
-                self.results
-                    .insert(check.name.clone(), CheckResult::unverified(check, why));
+                self.results.insert(check.name.clone(), CheckResult::unverified(check, why));
             }
             return Ok(Vec::new());
         }
@@ -131,9 +119,7 @@ impl Commands<'_> {
             let name = &invocation.check.name;
             checkout.state.passes.remove(name);
             if result.status == Status::Passed
-                && inputs(self.rules, invocation.check, &writes)
-                    .next()
-                    .is_none()
+                && inputs(self.rules, invocation.check, &writes).next().is_none()
             {
                 let pass = Pass {
                     key: runner.reuse_key(invocation),
@@ -144,25 +130,15 @@ impl Commands<'_> {
                 checkout.state.passes.insert(name.clone(), pass);
             }
             // The agent's own runs may fail as often as it likes.
-            let remembered = checkout
-                .session
-                .turn_mut()?
-                .progress
-                .seen
-                .entry(name.clone())
-                .or_default();
+            let remembered =
+                checkout.session.turn_mut()?.progress.seen.entry(name.clone()).or_default();
             match self.scope.is_stop {
                 true => *remembered = seen,
                 false => remembered.had_totals |= seen.had_totals,
             }
             self.results.insert(name.clone(), result);
         }
-        checkout
-            .session
-            .turn_mut()?
-            .progress
-            .seen
-            .retain(|_, seen| *seen != Seen::default());
+        checkout.session.turn_mut()?.progress.seen.retain(|_, seen| *seen != Seen::default());
         if !writes.is_empty() {
             self.take_responsibility(checkout, &writes)?;
         }
@@ -182,10 +158,7 @@ impl Commands<'_> {
                 files.insert(path.clone());
             }
         }
-        Ok(files
-            .into_iter()
-            .filter(|path| check.covers(path))
-            .collect())
+        Ok(files.into_iter().filter(|path| check.covers(path)).collect())
     }
 
     fn reused(
@@ -204,15 +177,9 @@ impl Commands<'_> {
         });
         let Some(pass) = pass else { return Ok(None) };
         let since = checkout.tree.diff(pass.snapshot, self.now)?;
-        let result = CheckResult {
-            is_reused: true,
-            excused: pass.excused,
-            ..CheckResult::passed(check)
-        };
-        Ok(inputs(self.rules, check, &since)
-            .next()
-            .is_none()
-            .then_some(result))
+        let result =
+            CheckResult { is_reused: true, excused: pass.excused, ..CheckResult::passed(check) };
+        Ok(inputs(self.rules, check, &since).next().is_none().then_some(result))
     }
 
     /// What our commands wrote is no agent's change, though the person hears of a protected file.
@@ -229,14 +196,10 @@ impl Commands<'_> {
             .filter(judges_content)
             .filter(|check| check.name != policy::OWN_CHECK)
         {
-            let findings = check::guard(check, &checkout.tree, &ours)
-                .unwrap_or_default()
-                .findings;
+            let findings = check::guard(check, &checkout.tree, &ours).unwrap_or_default().findings;
             if !findings.is_empty() {
                 let what = text::list(
-                    findings
-                        .iter()
-                        .map(|finding| finding.text.trim_end_matches('.')),
+                    findings.iter().map(|finding| finding.text.trim_end_matches('.')),
                     3,
                 );
                 checkout.state.notify(format!(
@@ -251,9 +214,7 @@ impl Commands<'_> {
                 if policy::is_own_file(&change.path) {
                     turn.progress.unsure_paths.insert(change.path.clone());
                 } else {
-                    turn.progress
-                        .not_the_agents
-                        .insert(change.path.clone(), change.after);
+                    turn.progress.not_the_agents.insert(change.path.clone(), change.after);
                 }
             }
         }
@@ -271,21 +232,14 @@ fn inputs<'a>(
     let report = |run: &policy::Run| {
         let path = format!("{}/{}", run.dir, run.junit.as_ref()?);
         Some(
-            path.split('/')
-                .filter(|name| !matches!(*name, "" | "."))
-                .collect::<Vec<_>>()
-                .join("/"),
+            path.split('/').filter(|name| !matches!(*name, "" | ".")).collect::<Vec<_>>().join("/"),
         )
     };
-    let reports: Vec<String> = rules
-        .checks()
-        .filter_map(|check| report(check.command()?))
-        .collect();
+    let reports: Vec<String> =
+        rules.checks().filter_map(|check| report(check.command()?)).collect();
     changes.iter().filter(move |change| {
         check.covers(&change.path)
-            && !reports
-                .iter()
-                .any(|report| report.as_bytes() == &change.path[..])
+            && !reports.iter().any(|report| report.as_bytes() == &change.path[..])
     })
 }
 
@@ -307,15 +261,11 @@ fn run_all(
     let mut results = Vec::new();
     for group in invocations.chunk_by(|a, b| a.run.parallel && b.run.parallel) {
         let finished: Vec<Result<_>> = std::thread::scope(|threads| {
-            let rest: Vec<_> = group[1..]
-                .iter()
-                .map(|invocation| threads.spawn(|| run_one(invocation)))
-                .collect();
+            let rest: Vec<_> =
+                group[1..].iter().map(|invocation| threads.spawn(|| run_one(invocation))).collect();
             let first = run_one(&group[0]);
             let rest = rest.into_iter().map(|thread| {
-                thread
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             });
             [first].into_iter().chain(rest).collect()
         });

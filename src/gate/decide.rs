@@ -44,33 +44,14 @@ pub struct Situation {
 
 pub fn decide(situation: Situation) -> Outcome {
     match situation {
-        Situation {
-            anything_in_play: false,
-            ..
-        } => Outcome::Unchanged,
-        Situation {
-            has_findings: false,
-            has_unverified: false,
-            ..
-        } => Outcome::Passed,
-        Situation {
-            has_findings: false,
-            ..
+        Situation { anything_in_play: false, .. } => Outcome::Unchanged,
+        Situation { has_findings: false, has_unverified: false, .. } => Outcome::Passed,
+        Situation { has_findings: false, .. } | Situation { may_block: false, .. } => {
+            Outcome::Unverified
         }
-        | Situation {
-            may_block: false, ..
-        } => Outcome::Unverified,
-        Situation {
-            hands_over: true, ..
-        } => Outcome::HandedOver,
-        Situation {
-            identical_stops: STUCK_AT..,
-            ..
-        } => Outcome::Stuck,
-        Situation {
-            budget_is_left: false,
-            ..
-        } => Outcome::Exhausted,
+        Situation { hands_over: true, .. } => Outcome::HandedOver,
+        Situation { identical_stops: STUCK_AT.., .. } => Outcome::Stuck,
+        Situation { budget_is_left: false, .. } => Outcome::Exhausted,
         Situation { .. } => Outcome::Blocked,
     }
 }

@@ -37,9 +37,7 @@ pub fn policy_for_goal(checkout: &mut Checkout) -> Result<Policy> {
     let running = running.map(|turn| turn.pinned.clone());
     let offered = checkout.files_on_offer()?;
     let pinned = running.or_else(|| checkout.next_pinned(offered));
-    checkout
-        .state
-        .policy(&pinned.ok_or_else(|| Error::new(format!("there is no {POLICY_FILE}")))?)
+    checkout.state.policy(&pinned.ok_or_else(|| Error::new(format!("there is no {POLICY_FILE}")))?)
 }
 
 /// Replaces any earlier goal.
@@ -60,10 +58,7 @@ pub fn set(checkout: &mut Checkout, words: &GoalWords) -> Result<Goal> {
 
 /// Whether there was one.
 pub fn clear(checkout: &mut Checkout) -> bool {
-    checkout
-        .state
-        .open
-        .retain_checks(|open| open.goal_of.as_ref() != Some(&checkout.session.id));
+    checkout.state.open.retain_checks(|open| open.goal_of.as_ref() != Some(&checkout.session.id));
     checkout.session.goal.take().is_some()
 }
 
@@ -76,10 +71,7 @@ pub fn set_from_environment(checkout: &mut Checkout, call: &Call) -> Result<()> 
     if checkout.session.applied_goal_words != digest {
         let goal = set(checkout, &GoalWords(split_words(typed)))?;
         checkout.session.applied_goal_words = digest;
-        super::timeline::add_note(
-            checkout,
-            &format!("NOTYET_GOAL set the goal {}.", goal.name),
-        );
+        super::timeline::add_note(checkout, &format!("NOTYET_GOAL set the goal {}.", goal.name));
     }
     Ok(())
 }
@@ -98,11 +90,7 @@ pub fn enter_turn(checkout: &mut Checkout) -> bool {
 /// The goal, if the agent has still to be told of it.
 pub fn take_briefing(checkout: &mut Checkout) -> Option<Goal> {
     let was_briefed = std::mem::replace(&mut checkout.session.goal.as_mut()?.is_briefed, true);
-    if was_briefed {
-        None
-    } else {
-        checkout.in_force().ok()?.goal
-    }
+    if was_briefed { None } else { checkout.in_force().ok()?.goal }
 }
 
 /// A person may remove a goal from the policy while it is set.
@@ -114,11 +102,8 @@ pub fn drop_if_undefined(checkout: &mut Checkout, rules: &InForce) -> Option<Str
 /// Notes the goal's progress, and clears it when it is met or its budget is gone.
 pub fn after_stop(checkout: &mut Checkout, rules: &InForce, verdict: &Verdict) -> Option<GoalNews> {
     let (goal, active) = (rules.goal.as_ref()?, checkout.session.goal.as_mut()?);
-    let judged: Vec<_> = verdict
-        .results
-        .iter()
-        .filter(|result| rules.is_of_goal(&result.name))
-        .collect();
+    let judged: Vec<_> =
+        verdict.results.iter().filter(|result| rules.is_of_goal(&result.name)).collect();
     if verdict.outcome == Outcome::Unchanged && judged.is_empty() {
         return None;
     }
@@ -131,9 +116,7 @@ pub fn after_stop(checkout: &mut Checkout, rules: &InForce, verdict: &Verdict) -
                 .map(|result| result.failing())
                 .sum(),
         );
-        active
-            .trend
-            .drain(..active.trend.len().saturating_sub(TREND_LENGTH));
+        active.trend.drain(..active.trend.len().saturating_sub(TREND_LENGTH));
     }
     let holds = !judged.is_empty()
         && judged.iter().all(|result| {
@@ -156,9 +139,5 @@ pub fn after_stop(checkout: &mut Checkout, rules: &InForce, verdict: &Verdict) -
         // What an exhausted goal leaves open is shown until the next prompt.
         checkout.session.goal = None;
     }
-    Some(GoalNews {
-        name: goal.name.clone(),
-        task: goal.task.clone(),
-        state,
-    })
+    Some(GoalNews { name: goal.name.clone(), task: goal.task.clone(), state })
 }

@@ -38,12 +38,7 @@ impl Guards<'_> {
     }
 
     pub fn judge(&self, check: &Check) -> Result<CheckResult> {
-        if let Some(why) = self
-            .changes
-            .no_history
-            .as_ref()
-            .filter(|_| check.name != OWN_CHECK)
-        {
+        if let Some(why) = self.changes.no_history.as_ref().filter(|_| check.name != OWN_CHECK) {
             return Ok(CheckResult::unverified(check, why));
         }
         match self.findings(check) {
@@ -56,23 +51,17 @@ impl Guards<'_> {
 
     fn findings(&self, check: &Check) -> Result<CheckResult> {
         let progress = &self.turn.progress;
-        let inherited = progress
-            .inherited
-            .get(&check.name)
-            .map_or(&[][..], Vec::as_slice);
+        let inherited = progress.inherited.get(&check.name).map_or(&[][..], Vec::as_slice);
         let undone = self.undone_findings();
         let fresh: Vec<&Change> = (self.seen_by(check))
             .filter(|change| check.covers(&change.path) && !undone.contains(&change.path))
             .collect();
 
         // A file with an open finding is still measured from before that finding.
-        let mut since_clean: BTreeMap<&RelPath, Change> = fresh
-            .iter()
-            .map(|change| (&change.path, (*change).clone()))
-            .collect();
-        for (path, finding) in inherited
-            .iter()
-            .filter_map(|finding| Some((finding.path.as_ref()?, finding)))
+        let mut since_clean: BTreeMap<&RelPath, Change> =
+            fresh.iter().map(|change| (&change.path, (*change).clone())).collect();
+        for (path, finding) in
+            inherited.iter().filter_map(|finding| Some((finding.path.as_ref()?, finding)))
         {
             since_clean.insert(
                 path,
@@ -92,11 +81,8 @@ impl Guards<'_> {
                 && !progress.unsure_paths.contains(path)
                 && !self.changes.mixed.contains(path)
         };
-        let sure: Vec<&Change> = fresh
-            .iter()
-            .copied()
-            .filter(|change| is_sure(&change.path))
-            .collect();
+        let sure: Vec<&Change> =
+            fresh.iter().copied().filter(|change| is_sure(&change.path)).collect();
         // The agent's own changes must be enough to trip the guard.
         let agent_trips_it = !guarded.findings.is_empty()
             && (inherited.is_empty() && sure.len() == fresh.len()
@@ -112,10 +98,8 @@ impl Guards<'_> {
             .collect();
 
         let mut findings: Vec<Finding> = Vec::new();
-        for finding in guarded
-            .findings
-            .into_iter()
-            .filter(|finding| !accepted.contains(&finding.id))
+        for finding in
+            guarded.findings.into_iter().filter(|finding| !accepted.contains(&finding.id))
         {
             let path = finding.path.clone().unwrap_or_default();
             let blame = match () {
@@ -123,20 +107,16 @@ impl Guards<'_> {
                 () if sure.contains(&path) && agent_trips_it => Blame::Agent,
                 () if sure.contains(&path) => Blame::Earlier,
                 () if self.changes.mixed.contains(&path) && check.name != OWN_CHECK => {
-                    guarded.notes.push(format!(
-                        "{} (merged with someone else's change)",
-                        finding.text
-                    ));
+                    guarded
+                        .notes
+                        .push(format!("{} (merged with someone else's change)", finding.text));
                     continue;
                 }
                 () => Blame::Unknown,
             };
             findings.push(Finding { blame, ..finding });
         }
-        Ok(CheckResult {
-            notes: guarded.notes,
-            ..CheckResult::of(check, "", findings)
-        })
+        Ok(CheckResult { notes: guarded.notes, ..CheckResult::of(check, "", findings) })
     }
 
     /// The files that are back as they were before an open finding of any guard.
@@ -145,17 +125,12 @@ impl Guards<'_> {
         let against_clean: Vec<Change> = inherited
             .filter_map(|finding| {
                 let change = self.changes.own_change_to(finding.path.as_ref()?)?;
-                Some(Change {
-                    before: finding.before,
-                    ..change.clone()
-                })
+                Some(Change { before: finding.before, ..change.clone() })
             })
             .collect();
         let still_changed = self.tree.without_false_changes(against_clean.clone());
-        let mut undone: HashSet<RelPath> = against_clean
-            .into_iter()
-            .map(|change| change.path)
-            .collect();
+        let mut undone: HashSet<RelPath> =
+            against_clean.into_iter().map(|change| change.path).collect();
         for change in still_changed {
             undone.remove(&change.path);
         }

@@ -39,23 +39,16 @@ pub struct InForce {
 impl InForce {
     pub fn checks(&self) -> impl Iterator<Item = &Check> + Clone {
         let of_goal = self.goal.iter().flat_map(|goal| &goal.checks);
-        self.own_files
-            .iter()
-            .chain(&self.policy.checks)
-            .chain(of_goal)
+        self.own_files.iter().chain(&self.policy.checks).chain(of_goal)
     }
 
     pub fn is_of_goal(&self, check: &str) -> bool {
-        self.goal
-            .as_ref()
-            .is_some_and(|goal| goal.checks.iter().any(|own| own.name == check))
+        self.goal.as_ref().is_some_and(|goal| goal.checks.iter().any(|own| own.name == check))
     }
 
     pub fn watch(&self, watched: &mut Watched) {
         let of_goals = self.policy.goals.iter().flat_map(|goal| &goal.checks);
-        self.checks()
-            .chain(of_goals)
-            .for_each(|check| watched.add_protected(check));
+        self.checks().chain(of_goals).for_each(|check| watched.add_protected(check));
     }
 }
 
@@ -67,10 +60,7 @@ impl State {
     }
 
     pub fn pin(&mut self, policy: String, accepted: Option<String>) -> Pinned {
-        Pinned {
-            policy: self.pin_text(policy),
-            accepted: accepted.map(|text| self.pin_text(text)),
-        }
+        Pinned { policy: self.pin_text(policy), accepted: accepted.map(|text| self.pin_text(text)) }
     }
 
     /// The files as they are in `root`; `None` with no policy.
@@ -78,38 +68,21 @@ impl State {
         let Some(policy) = policy::read_text(&root.join(POLICY_FILE))? else {
             return Ok(None);
         };
-        Ok(Some(self.pin(
-            policy,
-            policy::read_text(&root.join(ACCEPTED_FILE))?,
-        )))
+        Ok(Some(self.pin(policy, policy::read_text(&root.join(ACCEPTED_FILE))?)))
     }
 
     pub fn policy(&self, pinned: &Pinned) -> Result<Policy> {
-        Policy::parse(
-            self.texts.get(&pinned.policy).map_or("", String::as_str),
-            POLICY_FILE,
-        )
+        Policy::parse(self.texts.get(&pinned.policy).map_or("", String::as_str), POLICY_FILE)
     }
 
     /// A goal that the policy no longer has is left out.
     pub fn in_force(&self, pinned: &Pinned, session: &Session) -> Result<InForce> {
         let policy = self.policy(pinned)?;
         let saved = pinned.accepted.as_ref().and_then(|key| self.texts.get(key));
-        let mut accepted = saved
-            .map(|text| Accepted::parse(text))
-            .transpose()?
-            .unwrap_or_default();
+        let mut accepted = saved.map(|text| Accepted::parse(text)).transpose()?.unwrap_or_default();
         accepted.merge(&self.accepted);
-        let goal = session
-            .goal
-            .as_ref()
-            .and_then(|goal| goal.words.resolve(&policy).ok());
-        Ok(InForce {
-            policy,
-            accepted,
-            goal,
-            own_files: Some(Check::own_files()),
-        })
+        let goal = session.goal.as_ref().and_then(|goal| goal.words.resolve(&policy).ok());
+        Ok(InForce { policy, accepted, goal, own_files: Some(Check::own_files()) })
     }
 
     pub fn has_open_change_to(&self, file: &str) -> bool {
@@ -121,8 +94,7 @@ impl State {
 
 impl Checkout {
     pub fn in_force(&self) -> Result<InForce> {
-        self.state
-            .in_force(&self.session.turn()?.pinned, &self.session)
+        self.state.in_force(&self.session.turn()?.pinned, &self.session)
     }
 
     /// The policy's files. A worktree that lacks them uses those of the checkout it came from.
@@ -159,10 +131,7 @@ impl Checkout {
         let old = self.state.pinned.replace(next.clone());
         let mut news = Vec::new();
         let Some(rules) = rules else { return Ok(news) };
-        if old
-            .as_ref()
-            .is_some_and(|old| old.accepted != next.accepted)
-        {
+        if old.as_ref().is_some_and(|old| old.accepted != next.accepted) {
             news.push(format!("{ACCEPTED_FILE} has changed, and is now in force."));
         }
         if old.as_ref().is_none_or(|old| old.policy != next.policy) {
@@ -199,8 +168,7 @@ impl Checkout {
             .filter(|check| !check.is_guard() && !check.paths.is_everything())
             .collect();
         if !counts.is_empty() {
-            self.tree
-                .for_each_file(now, |path, _| counts.retain(|check| !check.covers(&path)))?;
+            self.tree.for_each_file(now, |path, _| counts.retain(|check| !check.covers(&path)))?;
         }
         Ok(counts.iter().map(|check| check.name.clone()).collect())
     }

@@ -35,21 +35,14 @@ pub struct Inspection {
 
 impl Inspection {
     pub fn is_green(&self) -> bool {
-        !self
-            .results
-            .iter()
-            .any(|result| result.blocks() || result.is_unverified())
+        !self.results.iter().any(|result| result.blocks() || result.is_unverified())
     }
 }
 
 pub fn check(project: &Project, request: &Request) -> Result<Inspection> {
     let is_plain = request.base.is_none() && request.goal.is_none() && !request.guards_warn;
     if let Some(session) = request.agent.filter(|_| is_plain) {
-        let who = if session.is_some() {
-            Who::Nobody
-        } else {
-            Who::Session(None)
-        };
+        let who = if session.is_some() { Who::Nobody } else { Who::Session(None) };
         let foretold = Checkout::with(project, who, |checkout| {
             let is_known = session.map_or(Ok(true), |id| checkout.select(id))?;
             let is_in_turn = is_known
@@ -64,17 +57,12 @@ pub fn check(project: &Project, request: &Request) -> Result<Inspection> {
             return Ok(inspection);
         }
     }
-    Checkout::with(project, Who::Nobody, |checkout| {
-        against_commit(checkout, request, is_plain)
-    })
+    Checkout::with(project, Who::Nobody, |checkout| against_commit(checkout, request, is_plain))
 }
 
 fn check_names(rules: &InForce, names: &[String]) -> Result<()> {
     let known = rules.checks().map(|check| check.name.as_str());
-    match names
-        .iter()
-        .find(|name| !known.clone().any(|known| known == *name))
-    {
+    match names.iter().find(|name| !known.clone().any(|known| known == *name)) {
         Some(unknown) => Err(policy::unknown_name(
             "check",
             unknown,
@@ -89,19 +77,12 @@ fn foretell(checkout: &mut Checkout, request: &Request) -> Result<Inspection> {
     let rules = checkout.in_force()?;
     check_names(&rules, request.names)?;
     let now = checkout.snapshot(NewRules::HideNothing)?;
-    let is_shared = checkout
-        .others
-        .iter()
-        .any(|other| other.overlaps(&checkout.session));
+    let is_shared = checkout.others.iter().any(|other| other.overlaps(&checkout.session));
     let turn = checkout.session.turn_mut()?;
     turn.progress.is_unsure |= is_shared;
     let changes = TurnChanges::of(&checkout.tree, turn, now)?;
     let deadline = Instant::now()
-        + if request.names.is_empty() {
-            rules.policy.limits.deadline
-        } else {
-            NO_DEADLINE
-        };
+        + if request.names.is_empty() { rules.policy.limits.deadline } else { NO_DEADLINE };
     let scope = Scope {
         names: request.names,
         everything: false,
@@ -112,29 +93,12 @@ fn foretell(checkout: &mut Checkout, request: &Request) -> Result<Inspection> {
     };
     let results = judge(checkout, &rules, &scope, now, changes)?.results;
     // The agent's shell may have a doctored environment, so only the stop can close a finding.
-    for result in results
-        .iter()
-        .filter(|result| result.status == Status::Passed)
-    {
-        if checkout
-            .state
-            .open
-            .iter()
-            .any(|open| open.check == result.name)
-        {
-            checkout
-                .session
-                .turn_mut()?
-                .progress
-                .failed
-                .insert(result.name.clone());
+    for result in results.iter().filter(|result| result.status == Status::Passed) {
+        if checkout.state.open.iter().any(|open| open.check == result.name) {
+            checkout.session.turn_mut()?.progress.failed.insert(result.name.clone());
         }
     }
-    Ok(Inspection {
-        results,
-        session: Some(checkout.session.id.clone()),
-        notices: Vec::new(),
-    })
+    Ok(Inspection { results, session: Some(checkout.session.id.clone()), notices: Vec::new() })
 }
 
 fn against_commit(
@@ -146,32 +110,23 @@ fn against_commit(
         (None, _) => checkout.head().commit,
         (Some(reference), Some(repo)) => Some(repo.merge_base(reference)?),
         (Some(_), None) => {
-            return Err(Error::new(
-                "--base needs git, and this is not a git repository",
-            ));
+            return Err(Error::new("--base needs git, and this is not a git repository"));
         }
     };
     let from_base = policy_of_base(
         checkout,
-        commit
-            .as_deref()
-            .filter(|_| request.base.is_some() && !request.guards_warn),
+        commit.as_deref().filter(|_| request.base.is_some() && !request.guards_warn),
     )?;
     let offered = match &from_base {
         Some(_) => from_base.clone(),
         None if request.base.is_some() || request.guards_warn => checkout.files_on_offer()?,
-        None => checkout
-            .files_on_offer()
-            .map(|offered| checkout.next_pinned(offered))?,
+        None => checkout.files_on_offer().map(|offered| checkout.next_pinned(offered))?,
     };
     let pinned = offered.ok_or_else(|| {
         Error::new(format!("there is no {POLICY_FILE} here")).fix("run `notyet init`.")
     })?;
     // What only this machine has accepted does not count for a branch.
-    let local = request
-        .base
-        .is_some()
-        .then(|| std::mem::take(&mut checkout.state.accepted));
+    let local = request.base.is_some().then(|| std::mem::take(&mut checkout.state.accepted));
     let rules = checkout.state.in_force(&pinned, &checkout.session);
     checkout.state.accepted = local.unwrap_or_else(|| checkout.state.accepted.clone());
     let mut rules = rules?;
@@ -183,29 +138,17 @@ fn against_commit(
     rules.own_files.take_if(|_| !guards_own_files);
     check_names(&rules, request.names)?;
 
-    let is_idle = !checkout.sessions().any(|session| {
-        session
-            .turn
-            .as_ref()
-            .is_some_and(|turn| !turn.is_released())
-    });
+    let is_idle = !checkout
+        .sessions()
+        .any(|session| session.turn.as_ref().is_some_and(|turn| !turn.is_released()));
     if is_idle {
         rules.watch(&mut checkout.state.tree.watched);
     }
-    let now = checkout.snapshot(if is_idle {
-        NewRules::Apply
-    } else {
-        NewRules::HideNothing
-    })?;
+    let now = checkout.snapshot(if is_idle { NewRules::Apply } else { NewRules::HideNothing })?;
     // No acceptance of a change has a serial number this high.
     checkout.session.first_serial = if request.base.is_some() { u64::MAX } else { 0 };
-    let turn = Turn::new(
-        checkout.next_serial(),
-        Start::Prompt,
-        pinned,
-        Baseline::Commit(commit),
-        None,
-    );
+    let turn =
+        Turn::new(checkout.next_serial(), Start::Prompt, pinned, Baseline::Commit(commit), None);
     let changes = TurnChanges::of(&checkout.tree, checkout.session.turn.insert(turn), now)?;
     let earlier_notices = checkout.state.notices.clone();
     let deadline = Instant::now() + NO_DEADLINE;
@@ -232,18 +175,11 @@ fn against_commit(
             open::record(checkout, &rules, result)?;
         }
     }
-    let notices = checkout
-        .state
-        .notices
-        .extract_if(.., |notice| !earlier_notices.contains(notice))
-        .collect();
+    let notices =
+        checkout.state.notices.extract_if(.., |notice| !earlier_notices.contains(notice)).collect();
     checkout.session.turn = None;
     tidy::tidy(checkout)?;
-    Ok(Inspection {
-        results,
-        session: None,
-        notices,
-    })
+    Ok(Inspection { results, session: None, notices })
 }
 
 /// A branch cannot weaken its own gate, since the policy and acceptances come from its base.

@@ -52,25 +52,14 @@ pub fn judge(
     now: Snapshot,
     changes: TurnChanges,
 ) -> Result<Judgement> {
-    let mut commands = Commands {
-        rules,
-        scope,
-        now,
-        changes,
-        results: BTreeMap::new(),
-    };
+    let mut commands = Commands { rules, scope, now, changes, results: BTreeMap::new() };
     let in_play: Vec<&Check> = (rules.checks().filter(|check| check.command().is_some()))
         .filter(|check| is_in_play(checkout, rules, scope, &commands.changes, check))
         .collect();
     commands.run(checkout, &in_play)?;
 
     // The rest is judged last, on the files as the commands left them.
-    let Commands {
-        now,
-        changes,
-        results: mut ran,
-        ..
-    } = commands;
+    let Commands { now, changes, results: mut ran, .. } = commands;
     let guards = guards_for(checkout, now, &changes)?;
     let (mut results, mut rechecked) = (Vec::new(), Vec::new());
     for check in rules.checks().filter(|check| scope.takes(check)) {
@@ -87,21 +76,12 @@ pub fn judge(
             let result = guards.judge(check)?;
             // Nobody wrote the built-in guard, so it is named only when it fails.
             let is_quiet = check.name == OWN_CHECK && !result.is_open();
-            if is_quiet {
-                rechecked.push(result)
-            } else {
-                results.push(result)
-            }
+            if is_quiet { rechecked.push(result) } else { results.push(result) }
         } else if guards.has_inherited(check) {
             rechecked.push(guards.judge(check)?);
         }
     }
-    Ok(Judgement {
-        results,
-        rechecked,
-        now,
-        changes,
-    })
+    Ok(Judgement { results, rechecked, now, changes })
 }
 
 pub fn guards_for<'a>(
@@ -110,16 +90,9 @@ pub fn guards_for<'a>(
     changes: &'a TurnChanges,
 ) -> Result<Guards<'a>> {
     let accepted = checkout.state.accepted_changes.iter();
-    let accepted = accepted
-        .filter(|accepted| accepted.serial >= checkout.session.first_serial)
-        .collect();
-    Ok(Guards {
-        tree: &checkout.tree,
-        now,
-        turn: checkout.session.turn()?,
-        changes,
-        accepted,
-    })
+    let accepted =
+        accepted.filter(|accepted| accepted.serial >= checkout.session.first_serial).collect();
+    Ok(Guards { tree: &checkout.tree, now, turn: checkout.session.turn()?, changes, accepted })
 }
 
 /// A guard is also in play when the agent touched what it covers, which `Guards` knows.
@@ -130,20 +103,11 @@ fn is_in_play(
     changes: &TurnChanges,
     check: &Check,
 ) -> bool {
-    let Some(turn) = checkout
-        .session
-        .turn
-        .as_ref()
-        .filter(|_| scope.takes(check))
-    else {
+    let Some(turn) = checkout.session.turn.as_ref().filter(|_| scope.takes(check)) else {
         return false;
     };
     let (name, has_changes) = (&check.name, !changes.in_play.is_empty());
-    let goal = checkout
-        .session
-        .goal
-        .as_ref()
-        .filter(|_| rules.is_of_goal(name));
+    let goal = checkout.session.goal.as_ref().filter(|_| rules.is_of_goal(name));
     let is_owed =
         checkout.state.open.is_unverified(name) || checkout.state.unmatched.contains(name);
     scope.everything
@@ -165,19 +129,14 @@ fn judge_files(
 ) -> Result<CheckResult> {
     let tree = &checkout.tree;
     let judged = match (&check.kind, &tree.repo) {
-        (Kind::Clean, None) => Ok(CheckResult::unverified(
-            check,
-            changes.no_history.as_deref().unwrap_or_default(),
-        )),
+        (Kind::Clean, None) => {
+            Ok(CheckResult::unverified(check, changes.no_history.as_deref().unwrap_or_default()))
+        }
         (Kind::Clean, Some(repo)) => {
-            let own = changes
-                .own
-                .iter()
-                .map(|change| &change.path)
-                .filter(|path| check.covers(path));
-            let touched: std::collections::BTreeSet<&RelPath> = own
-                .chain(checkout.state.open.files_of(&check.name))
-                .collect();
+            let own =
+                changes.own.iter().map(|change| &change.path).filter(|path| check.covers(path));
+            let touched: std::collections::BTreeSet<&RelPath> =
+                own.chain(checkout.state.open.files_of(&check.name)).collect();
             check::clean::judge(
                 check,
                 tree,

@@ -40,9 +40,7 @@ fn canonical(dir: &Path) -> PathBuf {
 }
 
 fn session_path(session: &str) -> Result<PathBuf> {
-    Ok(store::state_dir()?
-        .join("sessions")
-        .join(store::file_name(session.as_bytes())))
+    Ok(store::state_dir()?.join("sessions").join(store::file_name(session.as_bytes())))
 }
 
 fn recall(session: &str) -> Option<Whereabouts> {
@@ -51,11 +49,8 @@ fn recall(session: &str) -> Option<Whereabouts> {
 
 /// Makes the calls of one session take turns.
 pub fn lock_session(call: &Call) -> Result<Lock> {
-    Lock::acquire(
-        &session_path(&call.session)?.with_extension("lock"),
-        SESSION_PATIENCE,
-    )?
-    .ok_or_else(|| Error::new("an earlier stop of this session is still being judged"))
+    Lock::acquire(&session_path(&call.session)?.with_extension("lock"), SESSION_PATIENCE)?
+        .ok_or_else(|| Error::new("an earlier stop of this session is still being judged"))
 }
 
 impl Project {
@@ -67,10 +62,7 @@ impl Project {
 
     pub fn with_state_in(root: &Path, state_dir: &Path) -> Self {
         let name = store::file_name(root.as_os_str().as_encoded_bytes());
-        Self {
-            root: root.to_owned(),
-            dir: state_dir.join("checkouts").join(name),
-        }
+        Self { root: root.to_owned(), dir: state_dir.join("checkouts").join(name) }
     }
 
     pub(super) fn state_file(&self) -> PathBuf {
@@ -85,60 +77,44 @@ impl Project {
     pub fn root_above(dir: &Path) -> Option<PathBuf> {
         let has_pinned_policy = |root: &Path| {
             let path = Self::at(root).ok()?.state_file();
-            State::decode(&store::read(&path).ok()??, &path)
-                .ok()??
-                .0
-                .pinned
+            State::decode(&store::read(&path).ok()??, &path).ok()??.0.pinned
         };
         let has_policy = |root: &&Path| {
             root.join(POLICY_FILE).symlink_metadata().is_ok() || has_pinned_policy(root).is_some()
         };
-        canonical(dir)
-            .ancestors()
-            .find(has_policy)
-            .map(Path::to_owned)
+        canonical(dir).ancestors().find(has_policy).map(Path::to_owned)
     }
 
     /// The nearest directory at or above `dir` whose policy is in `commit`.
     pub fn root_in_commit(dir: &Path, commit: &str) -> Option<PathBuf> {
-        let repos = canonical(dir)
-            .ancestors()
-            .map_while(Repo::containing)
-            .collect::<Vec<_>>();
-        let found = repos
-            .iter()
-            .find(|repo| matches!(repo.text_in(commit, POLICY_FILE), Ok(Some(_))))?;
+        let repos = canonical(dir).ancestors().map_while(Repo::containing).collect::<Vec<_>>();
+        let found =
+            repos.iter().find(|repo| matches!(repo.text_in(commit, POLICY_FILE), Ok(Some(_))))?;
         Some(found.prefix.under(&found.top))
     }
 
     /// For a command: the project of the caller's session, or else the one around `cwd`.
     pub fn root_for_command(cwd: &Path, session: Option<&str>) -> Result<PathBuf> {
         let here = Self::root_above(cwd);
-        let of_session = session
-            .and_then(recall)
-            .and_then(|known| known.roots)
-            .map(|(home, _)| {
-                let home = home.to_path_buf();
-                worktree::counterpart(&home, cwd).unwrap_or(home)
-            });
+        let of_session = session.and_then(recall).and_then(|known| known.roots).map(|(home, _)| {
+            let home = home.to_path_buf();
+            worktree::counterpart(&home, cwd).unwrap_or(home)
+        });
         // An agent may well run a command in some other project than its own.
         let of_session =
             of_session.filter(|root| here.is_none() || canonical(cwd).starts_with(root));
         of_session.or(here).ok_or_else(|| {
-            Error::new(format!(
-                "there is no {POLICY_FILE} in this directory or above it"
-            ))
-            .fix("run `notyet init` in the project's root.")
+            Error::new(format!("there is no {POLICY_FILE} in this directory or above it"))
+                .fix("run `notyet init` in the project's root.")
         })
     }
 
     /// `None` if the session has no policy. If it has moved into another worktree, its turn follows.
     pub(super) fn for_call(call: &Call, is_stop: bool) -> Result<Option<Self>> {
         let known = recall(&call.session);
-        let start = known.as_ref().map_or_else(
-            || canonical(&call.start_dir),
-            |known| known.start.to_path_buf(),
-        );
+        let start = known
+            .as_ref()
+            .map_or_else(|| canonical(&call.start_dir), |known| known.start.to_path_buf());
         let roots = known.as_ref().and_then(|known| known.roots.as_ref());
         let roots = roots
             .map(|(home, current)| (home.to_path_buf(), current.to_path_buf()))
@@ -151,21 +127,12 @@ impl Project {
             }
             None => {
                 // With no prompt to show us the policy, the agent may have deleted it.
-                let deleted = || {
-                    is_stop
-                        .then(|| Self::root_in_commit(&start, "HEAD"))
-                        .flatten()
-                };
-                Self::root_above(&start)
-                    .or_else(deleted)
-                    .map(|home| (home.clone(), home))
+                let deleted = || is_stop.then(|| Self::root_in_commit(&start, "HEAD")).flatten();
+                Self::root_above(&start).or_else(deleted).map(|home| (home.clone(), home))
             }
         };
-        let mut now = Whereabouts {
-            start: RelPath::verbatim(&start),
-            roots: None,
-            written_at: store::now(),
-        };
+        let mut now =
+            Whereabouts { start: RelPath::verbatim(&start), roots: None, written_at: store::now() };
         let Some((home, previous)) = roots else {
             if !is_stop && known.is_none() {
                 // With no policy the hook is silent, even about unwritable state.

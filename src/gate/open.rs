@@ -51,33 +51,24 @@ impl OpenFindings {
 
     /// Guards first.
     pub fn seen_by(&self, session: &str) -> Vec<Open> {
-        let mut open: Vec<Open> = self
-            .iter()
-            .filter(|open| open.is_seen_by(session))
-            .cloned()
-            .collect();
+        let mut open: Vec<Open> =
+            self.iter().filter(|open| open.is_seen_by(session)).cloned().collect();
         open.sort_by_key(|open| open.subject != Subject::Change);
         open
     }
 
     pub fn of_guards(&self, session: &str) -> BTreeMap<String, Vec<Finding>> {
-        let guards = self
-            .iter()
-            .filter(|open| open.subject == Subject::Change && open.is_seen_by(session));
-        guards
-            .map(|open| (open.check.clone(), open.findings.clone()))
-            .collect()
+        let guards =
+            self.iter().filter(|open| open.subject == Subject::Change && open.is_seen_by(session));
+        guards.map(|open| (open.check.clone(), open.findings.clone())).collect()
     }
 
     pub fn is_unverified(&self, check: &str) -> bool {
-        self.iter()
-            .any(|open| open.check == check && open.unverified.is_some())
+        self.iter().any(|open| open.check == check && open.unverified.is_some())
     }
 
     pub fn files_of(&self, check: &str) -> impl Iterator<Item = &RelPath> {
-        self.iter()
-            .filter(move |open| open.check == check)
-            .flat_map(|open| &open.files)
+        self.iter().filter(move |open| open.check == check).flat_map(|open| &open.files)
     }
 
     pub fn retain_checks(&mut self, keep: impl FnMut(&Open) -> bool) {
@@ -87,14 +78,12 @@ impl OpenFindings {
     /// Changes each entry, and drops those that are left with nothing.
     pub fn update(&mut self, change: impl FnMut(&mut Open)) {
         self.0.iter_mut().for_each(change);
-        self.0
-            .retain(|open| !open.findings.is_empty() || open.unverified.is_some());
+        self.0.retain(|open| !open.findings.is_empty() || open.unverified.is_some());
     }
 
     fn entry(&mut self, check: &str, goal_of: Option<&str>, subject: Subject) -> &mut Open {
-        let position = self
-            .iter()
-            .position(|open| open.check == check && open.goal_of.as_deref() == goal_of);
+        let position =
+            self.iter().position(|open| open.check == check && open.goal_of.as_deref() == goal_of);
         let position = position.unwrap_or_else(|| {
             self.0.push(Open {
                 check: check.to_owned(),
@@ -123,14 +112,8 @@ impl OpenFindings {
             return;
         };
         let why = self.0.remove(position).unverified;
-        for check in policy
-            .checks
-            .iter()
-            .filter(|check| check.at_stop && !check.is_guard())
-        {
-            self.entry(&check.name, None, Subject::of(check))
-                .unverified
-                .clone_from(&why);
+        for check in policy.checks.iter().filter(|check| check.at_stop && !check.is_guard()) {
+            self.entry(&check.name, None, Subject::of(check)).unverified.clone_from(&why);
         }
     }
 }
@@ -141,20 +124,12 @@ pub fn record(checkout: &mut Checkout, rules: &InForce, result: &mut CheckResult
         return Ok(());
     }
     let turn = checkout.session.turn()?;
-    let goal_of = rules
-        .is_of_goal(&result.name)
-        .then_some(checkout.session.id.as_str());
-    let open = checkout
-        .state
-        .open
-        .entry(&result.name, goal_of, result.subject);
+    let goal_of = rules.is_of_goal(&result.name).then_some(checkout.session.id.as_str());
+    let open = checkout.state.open.entry(&result.name, goal_of, result.subject);
     if turn.progress.failed.contains(&result.name) && open.is_itemised && !open.findings.is_empty()
     {
         let old: HashSet<&String> = open.findings.iter().map(|finding| &finding.id).collect();
-        result
-            .findings
-            .iter_mut()
-            .for_each(|finding| finding.is_new = !old.contains(&finding.id));
+        result.findings.iter_mut().for_each(|finding| finding.is_new = !old.contains(&finding.id));
         result.failing_before = Some(open.findings.len() as u64);
     }
     if result.status == Status::Unverified {
@@ -162,26 +137,17 @@ pub fn record(checkout: &mut Checkout, rules: &InForce, result: &mut CheckResult
         open.files.extend(result.files.iter().cloned());
     } else {
         // Another session's findings are not this turn's to close.
-        let inherited = turn
-            .progress
-            .inherited
-            .get(&result.name)
-            .into_iter()
-            .flatten();
-        let judged: HashSet<&String> = inherited
-            .chain(&result.findings)
-            .map(|finding| &finding.id)
-            .collect();
+        let inherited = turn.progress.inherited.get(&result.name).into_iter().flatten();
+        let judged: HashSet<&String> =
+            inherited.chain(&result.findings).map(|finding| &finding.id).collect();
         open.findings.retain(|old| {
             result.subject == Subject::Change
                 && old.turn != turn.serial
                 && !judged.contains(&old.id)
         });
-        open.findings
-            .extend(result.findings.iter().map(|finding| Finding {
-                turn: turn.serial,
-                ..finding.clone()
-            }));
+        open.findings.extend(
+            result.findings.iter().map(|finding| Finding { turn: turn.serial, ..finding.clone() }),
+        );
         open.files = result.files.iter().cloned().collect();
         (open.unverified, open.is_itemised) = (None, result.is_itemised);
         (open.summary, open.inexcusable) = (result.summary.clone(), result.inexcusable.clone());
@@ -199,11 +165,7 @@ pub fn record(checkout: &mut Checkout, rules: &InForce, result: &mut CheckResult
 
 /// Closes the findings on files that the person has edited or committed since they were recorded.
 pub fn close_what_the_person_touched(checkout: &mut Checkout, now: Snapshot) -> Result<()> {
-    let about_files = checkout
-        .state
-        .open
-        .iter()
-        .filter(|open| open.subject != Subject::Command);
+    let about_files = checkout.state.open.iter().filter(|open| open.subject != Subject::Command);
     let mut edits = Vec::new();
     for finding in about_files.flat_map(|open| &open.findings) {
         if let Some(path) = &finding.path {
@@ -217,28 +179,18 @@ pub fn close_what_the_person_touched(checkout: &mut Checkout, now: Snapshot) -> 
     if edits.is_empty() {
         return Ok(());
     }
-    let mut touched: HashSet<RelPath> = checkout
-        .tree
-        .without_false_changes(edits)
-        .into_iter()
-        .map(|edit| edit.path)
-        .collect();
+    let mut touched: HashSet<RelPath> =
+        checkout.tree.without_false_changes(edits).into_iter().map(|edit| edit.path).collect();
     if let (Some(repo), Some(head)) = (&checkout.tree.repo, checkout.head().commit)
         && checkout.state.head.as_ref() != Some(&head)
     {
-        touched.extend(
-            repo.paths_between(checkout.state.head.as_deref(), &head)
-                .unwrap_or_default(),
-        );
+        touched
+            .extend(repo.paths_between(checkout.state.head.as_deref(), &head).unwrap_or_default());
     }
     checkout.state.open.update(|open| {
         let is_about_files = open.subject != Subject::Command;
         open.findings.retain(|finding| {
-            !(is_about_files
-                && finding
-                    .path
-                    .as_ref()
-                    .is_some_and(|path| touched.contains(path)))
+            !(is_about_files && finding.path.as_ref().is_some_and(|path| touched.contains(path)))
         });
     });
     Ok(())
@@ -264,10 +216,7 @@ pub fn note_unverified(
     };
     let guards = guards_for(checkout, now, &changes)?;
     let mut results = Vec::new();
-    for check in rules
-        .checks()
-        .filter(|check| check.at_stop && check.level == Level::Block)
-    {
+    for check in rules.checks().filter(|check| check.at_stop && check.level == Level::Block) {
         let has_failed = guards.turn.progress.failed.contains(&check.name);
         if check.is_guard()
             && !checkout.session.is_paused
@@ -278,42 +227,28 @@ pub fn note_unverified(
             let lists_files = check.command().is_some_and(|run| run.command.takes_files())
                 || matches!(check.kind, Kind::Clean);
             let paths = changes.in_play.iter().map(|change| &change.path);
-            let files = paths
-                .filter(|path| lists_files && check.covers(path))
-                .cloned()
-                .collect();
-            results.push(CheckResult {
-                files,
-                ..CheckResult::unverified(check, &why)
-            });
+            let files = paths.filter(|path| lists_files && check.covers(path)).cloned().collect();
+            results.push(CheckResult { files, ..CheckResult::unverified(check, &why) });
         }
     }
     for result in &mut results {
         record(checkout, &rules, result)?;
     }
-    let owed = results
-        .iter()
-        .filter(|result| result.is_unverified())
-        .map(|result| &result.name);
+    let owed = results.iter().filter(|result| result.is_unverified()).map(|result| &result.name);
     let findings = results
         .iter()
         .flat_map(|result| &result.findings)
         .filter(|finding| finding.blame != Blame::Earlier);
     let (owed, findings) = (
         text::list(owed, 8),
-        text::list(
-            findings.map(|finding| finding.text.trim_end_matches('.')),
-            3,
-        ),
+        text::list(findings.map(|finding| finding.text.trim_end_matches('.')), 3),
     );
     if owed.is_empty() && findings.is_empty() {
         return Ok(None);
     }
     checkout.session.has_recalled = false;
-    let mut notice = format!(
-        "{} changed, and {because}.",
-        text::counted(changes.in_play.len(), "file")
-    );
+    let mut notice =
+        format!("{} changed, and {because}.", text::counted(changes.in_play.len(), "file"));
     if !owed.is_empty() {
         notice += &format!(" Unverified: {owed}.");
     }

@@ -29,9 +29,7 @@ pub enum Reply {
 impl PersonCommand {
     /// From a person's own terminal.
     pub fn run(&self, project: &Project, session: Option<&str>) -> Result<Reply> {
-        Checkout::with(project, Who::Session(session), |checkout| {
-            self.apply(checkout)
-        })
+        Checkout::with(project, Who::Session(session), |checkout| self.apply(checkout))
     }
 
     fn apply(&self, checkout: &mut Checkout) -> Result<Reply> {
@@ -62,11 +60,7 @@ impl PersonCommand {
                 checkout.session.is_paused = matches!(self, Self::Pause);
                 format!(
                     "The gate was {} for session {session}.",
-                    if checkout.session.is_paused {
-                        "paused"
-                    } else {
-                        "resumed"
-                    }
+                    if checkout.session.is_paused { "paused" } else { "resumed" }
                 )
             }
         };
@@ -109,10 +103,8 @@ pub fn typed_command(call: &Call, command: Result<PersonCommand>) -> Result<Repl
         {
             turn.phase = Phase::Released(baseline, head);
         }
-        let reply = command
-            .as_ref()
-            .map_err(Error::clone)
-            .and_then(|command| command.apply(checkout));
+        let reply =
+            command.as_ref().map_err(Error::clone).and_then(|command| command.apply(checkout));
         if let Ok(Reply::GoalSet(..)) = reply {
             if checkout
                 .session

@@ -47,19 +47,13 @@ pub fn prompt(call: &Call, prompt: &Prompt) -> Result<Greeting> {
         if continues_turn(checkout, call, prompt) {
             resume_turn(checkout, call, prompt)?;
         } else {
-            let start = if matches!(prompt, Prompt::Command) {
-                Start::Command
-            } else {
-                Start::Prompt
-            };
+            let start =
+                if matches!(prompt, Prompt::Command) { Start::Command } else { Start::Prompt };
             greeting.news = begin_turn(checkout, call, start)?;
         }
         match prompt {
             // The host drops this answer if the command is answered without the model.
-            Prompt::Command => greeting
-                .news
-                .drain(..)
-                .for_each(|news| checkout.state.notify(news)),
+            Prompt::Command => greeting.news.drain(..).for_each(|news| checkout.state.notify(news)),
             _ => greeting.new_goal = goal::take_briefing(checkout),
         }
         tidy::tidy(checkout)?;
@@ -108,16 +102,11 @@ fn resume_turn(checkout: &mut Checkout, call: &Call, prompt: &Prompt) -> Result<
     {
         checkout.state.notify(notice);
     }
-    let (inherited, head) = (
-        checkout.state.open.of_guards(&checkout.session.id),
-        checkout.head(),
-    );
+    let (inherited, head) = (checkout.state.open.of_guards(&checkout.session.id), checkout.head());
     let turn = checkout.session.turn_mut()?;
     for change in meanwhile {
         turn.progress.unsure_paths.remove(&change.path);
-        turn.progress
-            .not_the_agents
-            .insert(change.path, change.after);
+        turn.progress.not_the_agents.insert(change.path, change.after);
     }
     (turn.progress.inherited, turn.phase) = (inherited, Phase::Released(now, head));
     Ok(())
@@ -134,25 +123,17 @@ pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<
     let mut parsed = Vec::new();
     for pinned in offered.iter().flatten().chain(&checkout.state.pinned) {
         if parsed.iter().all(|(known, _)| known != pinned) {
-            parsed.push((
-                pinned.clone(),
-                checkout.state.in_force(pinned, &checkout.session),
-            ));
+            parsed.push((pinned.clone(), checkout.state.in_force(pinned, &checkout.session)));
         }
     }
-    parsed
-        .iter()
-        .flat_map(|(_, rules)| rules)
-        .for_each(|rules| rules.watch(&mut watched));
+    parsed.iter().flat_map(|(_, rules)| rules).for_each(|rules| rules.watch(&mut watched));
     let open_files = checkout
         .state
         .open
         .iter()
         .filter(|open| open.subject != Subject::Command)
         .flat_map(|open| &open.findings);
-    open_files
-        .filter_map(|finding| finding.path.clone())
-        .for_each(|path| watched.add_path(path));
+    open_files.filter_map(|finding| finding.path.clone()).for_each(|path| watched.add_path(path));
     let now = settle(checkout, watched, held)?;
 
     open::close_what_the_person_touched(checkout, now)?;
@@ -168,16 +149,11 @@ pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<
     let Some(pinned) = checkout.next_pinned(offered) else {
         if checkout.state.pinned.take().is_some() {
             checkout.state.open.retain_checks(|_| false);
-            news.push(format!(
-                "{POLICY_FILE} is gone, so nothing is checked any more."
-            ));
+            news.push(format!("{POLICY_FILE} is gone, so nothing is checked any more."));
         }
         return Ok(news);
     };
-    let known = parsed
-        .into_iter()
-        .find(|(known, _)| *known == pinned)
-        .map(|(_, rules)| rules);
+    let known = parsed.into_iter().find(|(known, _)| *known == pinned).map(|(_, rules)| rules);
     let rules = known.unwrap_or_else(|| checkout.state.in_force(&pinned, &checkout.session));
     news.extend(checkout.adopt(&pinned, rules.as_ref().ok(), now)?);
     match &rules {
@@ -187,18 +163,11 @@ pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<
 
     let head = checkout.head();
     checkout.state.head.clone_from(&head.commit);
-    let mut turn = Turn::new(
-        checkout.state.serial,
-        start,
-        pinned,
-        Baseline::Snapshot(now),
-        Some(head),
-    );
+    let mut turn =
+        Turn::new(checkout.state.serial, start, pinned, Baseline::Snapshot(now), Some(head));
     turn.add_key(call);
     turn.progress.inherited = checkout.state.open.of_guards(&checkout.session.id);
-    turn.progress.own_commits = earlier
-        .map(|turn| turn.progress.own_commits)
-        .unwrap_or_default();
+    turn.progress.own_commits = earlier.map(|turn| turn.progress.own_commits).unwrap_or_default();
     checkout.session.turn = Some(turn);
     if start != Start::Command {
         goal::enter_turn(checkout);
@@ -255,10 +224,6 @@ fn settle(
     checkout.state.tree.watched = watched;
     match held.filter(|_| is_current) {
         Some(held) => Ok(held),
-        None => checkout.snapshot(if is_shared {
-            NewRules::HideNothing
-        } else {
-            NewRules::Apply
-        }),
+        None => checkout.snapshot(if is_shared { NewRules::HideNothing } else { NewRules::Apply }),
     }
 }

@@ -27,11 +27,7 @@ pub fn restore(
     agent: Option<Option<&str>>,
     paths: &[RelPath],
 ) -> Result<Restored> {
-    let who = if chosen.is_some() {
-        Who::Session(chosen)
-    } else {
-        Who::Nobody
-    };
+    let who = if chosen.is_some() { Who::Session(chosen) } else { Who::Nobody };
     Checkout::with(project, who, |checkout| {
         checkout.select_own_or_latest(agent.flatten())?;
         let now = checkout.snapshot(NewRules::HideNothing)?;
@@ -41,16 +37,11 @@ pub fn restore(
             .into_iter()
             .filter(|(path, _)| paths.iter().any(|asked| path.is_within(asked)))
         {
-            changes.push(Change {
-                after: checkout.tree.get(now, &path)?,
-                path,
-                before,
-            });
+            changes.push(Change { after: checkout.tree.get(now, &path)?, path, before });
         }
         let mut changes = checkout.tree.without_false_changes(changes);
-        if let Some(untouched) = paths
-            .iter()
-            .find(|asked| !changes.iter().any(|change| change.path.is_within(asked)))
+        if let Some(untouched) =
+            paths.iter().find(|asked| !changes.iter().any(|change| change.path.is_within(asked)))
         {
             let what = if untouched.is_empty() {
                 "this project".to_owned()
@@ -84,28 +75,18 @@ pub fn restore(
                 Err(problem) => restored.problems.push(problem),
             }
         }
-        let undone: std::collections::HashSet<&RelPath> = restored
-            .files
-            .iter()
-            .map(|(change, _)| &change.path)
-            .collect();
+        let undone: std::collections::HashSet<&RelPath> =
+            restored.files.iter().map(|(change, _)| &change.path).collect();
         checkout.state.open.update(|open| {
             let is_guard = open.subject == crate::check::Subject::Change;
             open.findings.retain(|finding| {
-                !(is_guard
-                    && finding
-                        .path
-                        .as_ref()
-                        .is_some_and(|path| undone.contains(path)))
+                !(is_guard && finding.path.as_ref().is_some_and(|path| undone.contains(path)))
             });
         });
         let names = text::list(restored.files.iter().map(|(change, _)| &change.path), 5);
         timeline::add_note(
             checkout,
-            &format!(
-                "Restored {names}; what stood there is in {}.",
-                keep_in.display()
-            ),
+            &format!("Restored {names}; what stood there is in {}.", keep_in.display()),
         );
         Ok(restored)
     })
@@ -124,20 +105,10 @@ fn originals(
             Phase::Working => now,
         };
         let changes = TurnChanges::of(&checkout.tree, turn, end)?;
-        originals.extend(
-            changes
-                .own
-                .into_iter()
-                .map(|change| (change.path, change.before)),
-        );
+        originals.extend(changes.own.into_iter().map(|change| (change.path, change.before)));
         unsure = turn.progress.is_unsure;
     }
-    let open = checkout
-        .state
-        .open
-        .of_guards(&checkout.session.id)
-        .into_values()
-        .flatten();
+    let open = checkout.state.open.of_guards(&checkout.session.id).into_values().flatten();
     originals.extend(open.filter_map(|finding| Some((finding.path?, finding.before))));
     Ok((originals, unsure))
 }

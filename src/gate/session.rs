@@ -168,8 +168,7 @@ pub struct TurnProgress {
 }
 
 pub fn epoch_ms(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH)
-        .map_or(0, |time| time.as_millis() as u64)
+    time.duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
 }
 
 impl Turn {
@@ -208,9 +207,7 @@ impl Turn {
     }
 
     pub fn has_key(&self, call: &Call) -> bool {
-        call.turn
-            .as_ref()
-            .is_some_and(|key| self.keys.contains(key))
+        call.turn.as_ref().is_some_and(|key| self.keys.contains(key))
     }
 
     pub fn is_working(&self) -> bool {
@@ -261,11 +258,8 @@ impl Session {
         (self.serial, self.last_seen, self.has_ended) = (serial, store::now(), false);
         self.host.clone_from(&call.host);
         self.host_pid = call.host_pid;
-        self.transcript = call
-            .transcript
-            .as_deref()
-            .map(RelPath::verbatim)
-            .or(self.transcript.take());
+        self.transcript =
+            call.transcript.as_deref().map(RelPath::verbatim).or(self.transcript.take());
     }
 
     /// Its turn has no verdict, and nothing shows that its host has gone.
@@ -292,11 +286,7 @@ impl Session {
             .as_ref()
             .and_then(|path| path.to_path_buf().metadata().ok()?.modified().ok());
         let last_sign = written.map_or(0, epoch_ms).max(self.last_seen * 1000);
-        let quiet = if self.host_pid.is_some_and(process::is_gone) {
-            0
-        } else {
-            QUIET_SECONDS
-        };
+        let quiet = if self.host_pid.is_some_and(process::is_gone) { 0 } else { QUIET_SECONDS };
         last_sign + quiet * 1000 > since_ms
     }
 }

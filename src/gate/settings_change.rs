@@ -19,20 +19,12 @@ pub fn refuses_settings_change(
         return Ok(false);
     };
     Checkout::with(&project, Who::Caller(call), |checkout| {
-        let Some(turn) = checkout
-            .session
-            .turn
-            .as_ref()
-            .filter(|_| !checkout.session.is_paused)
+        let Some(turn) = checkout.session.turn.as_ref().filter(|_| !checkout.session.is_paused)
         else {
             return Ok(false);
         };
         // The host may notice the change only after the stop that found it.
-        if !turn.is_working()
-            && !files
-                .iter()
-                .any(|file| checkout.state.has_open_change_to(file))
-        {
+        if !turn.is_working() && !files.iter().any(|file| checkout.state.has_open_change_to(file)) {
             return Ok(false);
         }
         let mut before = Vec::new();
@@ -61,16 +53,8 @@ fn version_before(
     baseline: &Baseline,
     path: &RelPath,
 ) -> Result<Option<Version>> {
-    let mut open = checkout
-        .state
-        .open
-        .of_guards(&checkout.session.id)
-        .into_values()
-        .flatten();
-    match (
-        open.find(|finding| finding.path.as_ref() == Some(path)),
-        baseline,
-    ) {
+    let mut open = checkout.state.open.of_guards(&checkout.session.id).into_values().flatten();
+    match (open.find(|finding| finding.path.as_ref() == Some(path)), baseline) {
         (Some(finding), _) => Ok(finding.before),
         (None, Baseline::Snapshot(baseline)) => checkout.tree.get(*baseline, path),
         (None, Baseline::Commit(_)) => Ok(None),

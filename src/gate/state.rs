@@ -71,8 +71,7 @@ impl State {
     pub fn notify(&mut self, notice: String) {
         if !self.notices.contains(&notice) {
             self.notices.push(notice);
-            self.notices
-                .drain(..self.notices.len().saturating_sub(MAX_NOTICES));
+            self.notices.drain(..self.notices.len().saturating_sub(MAX_NOTICES));
         }
     }
 
@@ -87,10 +86,8 @@ impl State {
             _ if serde_json::from_slice(bytes)
                 .is_ok_and(|file: Versioned| file.version > FORMAT) =>
             {
-                Err(
-                    Error::new(format!("{} was written by a newer notyet", path.display()))
-                        .fix("upgrade notyet."),
-                )
+                Err(Error::new(format!("{} was written by a newer notyet", path.display()))
+                    .fix("upgrade notyet."))
             }
             _ => Ok(None),
         }
@@ -100,11 +97,7 @@ impl State {
         let mut sessions: Vec<&Session> =
             sessions.filter(|session| !session.id.is_empty()).collect();
         sessions.sort_by_key(|session| session.serial);
-        serde_json::to_vec(&Stored {
-            version: FORMAT,
-            checkout: self,
-            sessions,
-        })
-        .map_err(|error| Error::new(format!("cannot encode the state: {error}")))
+        serde_json::to_vec(&Stored { version: FORMAT, checkout: self, sessions })
+            .map_err(|error| Error::new(format!("cannot encode the state: {error}")))
     }
 }

@@ -46,11 +46,7 @@ impl StatusReport {
 
 /// `session` is the caller's own, which need not be known here; `chosen` must be.
 pub fn status(project: &Project, chosen: Option<&str>, own: Option<&str>) -> Result<StatusReport> {
-    let who = if chosen.is_some() {
-        Who::Session(chosen)
-    } else {
-        Who::Nobody
-    };
+    let who = if chosen.is_some() { Who::Session(chosen) } else { Who::Nobody };
     Checkout::with(project, who, |checkout| {
         checkout.select_own_or_latest(own)?;
         report(checkout)
@@ -92,43 +88,25 @@ pub fn report(checkout: &mut Checkout) -> Result<StatusReport> {
 
 /// Counts the changes that await a verdict. Between turns, it closes what the person has dealt with.
 fn look_at_files(checkout: &mut Checkout) -> Result<usize> {
-    let unjudged = checkout
-        .sessions()
-        .filter_map(|session| session.turn.clone());
-    let unjudged: Vec<_> = unjudged
-        .filter(|turn| !turn.is_released() && !turn.progress.is_noted)
-        .collect();
-    if unjudged.is_empty()
-        && checkout
-            .state
-            .open
-            .of_guards(&checkout.session.id)
-            .is_empty()
-    {
+    let unjudged = checkout.sessions().filter_map(|session| session.turn.clone());
+    let unjudged: Vec<_> =
+        unjudged.filter(|turn| !turn.is_released() && !turn.progress.is_noted).collect();
+    if unjudged.is_empty() && checkout.state.open.of_guards(&checkout.session.id).is_empty() {
         return Ok(0);
     }
     let now = checkout.snapshot(NewRules::HideNothing)?;
     // With only stops registered, an edit since the last one may be the agent's.
     if unjudged.is_empty()
-        && checkout
-            .sessions()
-            .all(|session| session.sees_prompts || session.turn.is_none())
+        && checkout.sessions().all(|session| session.sees_prompts || session.turn.is_none())
     {
         open::close_what_the_person_touched(checkout, now)?;
     }
     let mut files = 0;
     for mut turn in unjudged {
-        let then = if let super::session::Phase::Waiting(then) = turn.phase {
-            then
-        } else {
-            now
-        };
+        let then = if let super::session::Phase::Waiting(then) = turn.phase { then } else { now };
         let changes = TurnChanges::of(&checkout.tree, &mut turn, then)?;
-        let is_judged = turn
-            .progress
-            .stops
-            .last()
-            .is_some_and(|(files, _)| *files == changes.digest());
+        let is_judged =
+            turn.progress.stops.last().is_some_and(|(files, _)| *files == changes.digest());
         files = files.max(if is_judged { 0 } else { changes.in_play.len() });
     }
     Ok(files)

@@ -28,11 +28,8 @@ pub fn stop(call: &Call, stop: &Stop, around: &dyn Surroundings) -> Result<Answe
     };
     let lock = locate::lock_session(call)?;
     let (answer, is_duplicate) = Checkout::with(&project, Who::Caller(call), |checkout| {
-        if let Some(last) = checkout
-            .session
-            .last_stop
-            .as_ref()
-            .filter(|last| repeats(call, last, lock.waited))
+        if let Some(last) =
+            checkout.session.last_stop.as_ref().filter(|last| repeats(call, last, lock.waited))
         {
             return Ok((last.answer.clone(), true));
         }
@@ -52,12 +49,7 @@ pub fn stop(call: &Call, stop: &Stop, around: &dyn Surroundings) -> Result<Answe
 pub fn record_error(call: &Call, error: &Error, around: &dyn Surroundings) -> Result<Answer> {
     let project = Project::for_call(call, true)?.ok_or_else(|| error.clone())?;
     Checkout::with(&project, Who::Caller(call), |checkout| {
-        conclude(
-            checkout,
-            call,
-            Verdict::new(Outcome::Error, Some(error.to_string())),
-            around,
-        )
+        conclude(checkout, call, Verdict::new(Outcome::Error, Some(error.to_string())), around)
     })
 }
 
@@ -101,13 +93,7 @@ fn reach_verdict(
     let offers_hand_over = rules.policy.limits.hand_over && stop.last_message.is_some();
     let hand_over = hand_over(checkout, stop)?.filter(|_| offers_hand_over);
 
-    let last_files = checkout
-        .session
-        .turn()?
-        .progress
-        .stops
-        .last()
-        .map(|(files, _)| files);
+    let last_files = checkout.session.turn()?.progress.stops.last().map(|(files, _)| files);
     let is_still_open =
         |check: &String| checkout.state.open.iter().any(|open| open.check == *check);
     let failed = &checkout.session.turn()?.progress.failed;
@@ -141,18 +127,10 @@ fn reach_verdict(
 
 /// Where two sessions' turns overlap, neither can be sure which changes are its own.
 fn note_overlap(checkout: &mut Checkout) -> Result<()> {
-    let is_shared = checkout
-        .others
-        .iter()
-        .any(|other| other.overlaps(&checkout.session));
+    let is_shared = checkout.others.iter().any(|other| other.overlaps(&checkout.session));
     checkout.session.turn_mut()?.progress.is_unsure |= is_shared;
-    let working = checkout
-        .others
-        .iter_mut()
-        .filter_map(|other| other.turn.as_mut());
-    working
-        .filter(|turn| turn.is_working())
-        .for_each(|turn| turn.progress.is_unsure = true);
+    let working = checkout.others.iter_mut().filter_map(|other| other.turn.as_mut());
+    working.filter(|turn| turn.is_working()).for_each(|turn| turn.progress.is_unsure = true);
     Ok(())
 }
 
@@ -202,18 +180,13 @@ fn budget(checkout: &Checkout, rules: &InForce) -> Result<(Budget, u32, Option<D
 fn used_up(checkout: &Checkout, rules: &InForce, stop: &Stop) -> Result<Option<String>> {
     let (budget, attempts, time) = budget(checkout, rules)?;
     let in_turn = checkout.session.turn()?.progress.budget.blocks;
-    let elapsed = budget
-        .first_block_at
-        .map(|first| Duration::from_secs(store::now().saturating_sub(first)));
+    let elapsed =
+        budget.first_block_at.map(|first| Duration::from_secs(store::now().saturating_sub(first)));
     Ok(match time.filter(|time| elapsed >= Some(*time)) {
-        _ if budget.blocks >= attempts => Some(format!(
-            "the limit of {} is used up",
-            text::counted(attempts as usize, "attempt")
-        )),
-        Some(time) => Some(format!(
-            "the time limit of {} is used up",
-            text::duration(time)
-        )),
+        _ if budget.blocks >= attempts => {
+            Some(format!("the limit of {} is used up", text::counted(attempts as usize, "attempt")))
+        }
+        Some(time) => Some(format!("the time limit of {} is used up", text::duration(time))),
         None => stop
             .most_blocks
             .filter(|most| in_turn >= *most)
@@ -228,20 +201,9 @@ fn weigh(
     judgement: Judgement,
     hand_over: Option<String>,
 ) -> Result<Verdict> {
-    let Judgement {
-        mut results,
-        mut rechecked,
-        now,
-        changes,
-    } = judgement;
+    let Judgement { mut results, mut rechecked, now, changes } = judgement;
     for result in results.iter_mut().filter(|result| result.timed_out) {
-        if !checkout
-            .session
-            .turn_mut()?
-            .progress
-            .timed_out
-            .insert(result.name.clone())
-        {
+        if !checkout.session.turn_mut()?.progress.timed_out.insert(result.name.clone()) {
             (result.status, result.findings) = (Status::Unverified, Vec::new());
             result.summary += ", for the second time in this turn";
         }
@@ -252,18 +214,9 @@ fn weigh(
     let used_up = used_up(checkout, rules, stop)?;
     let turn = checkout.session.turn_mut()?;
     let is_fresh = |result: &&CheckResult| {
-        result.is_open()
-            && result
-                .findings
-                .iter()
-                .any(|finding| finding.blame != Blame::Earlier)
+        result.is_open() && result.findings.iter().any(|finding| finding.blame != Blame::Earlier)
     };
-    turn.progress.failed.extend(
-        results
-            .iter()
-            .filter(is_fresh)
-            .map(|result| result.name.clone()),
-    );
+    turn.progress.failed.extend(results.iter().filter(is_fresh).map(|result| result.name.clone()));
     let blocking: Vec<&CheckResult> = results.iter().filter(|result| result.blocks()).collect();
     // Sorted, since parallel tests finish in any order.
     let ids: std::collections::BTreeSet<String> = (blocking.iter())
@@ -276,9 +229,7 @@ fn weigh(
         .collect();
     let this_stop = (changes.digest(), text::digest(&ids));
     let outcome = decide(Situation {
-        anything_in_play: results
-            .iter()
-            .any(|result| result.status != Status::Skipped),
+        anything_in_play: results.iter().any(|result| result.status != Status::Skipped),
         has_findings: !blocking.is_empty(),
         has_unverified: results.iter().any(CheckResult::is_unverified),
         may_block: turn.start != Start::NoPrompt,
@@ -315,21 +266,13 @@ fn weigh(
         }
         _ => None,
     };
-    Ok(Verdict {
-        results,
-        ..Verdict::new(outcome, detail)
-    })
+    Ok(Verdict { results, ..Verdict::new(outcome, detail) })
 }
 
 fn release(checkout: &mut Checkout, mut now: Snapshot) -> Result<()> {
     // With no prompt to come, new ignore rules must take effect here.
     if !checkout.session.sees_prompts && checkout.state.tree.has_new_rules {
-        let open = checkout
-            .state
-            .open
-            .of_guards(&checkout.session.id)
-            .into_values()
-            .flatten();
+        let open = checkout.state.open.of_guards(&checkout.session.id).into_values().flatten();
         open.filter_map(|finding| finding.path)
             .for_each(|path| checkout.state.tree.watched.add_path(path));
         now = checkout.snapshot(NewRules::Apply)?;
@@ -355,11 +298,7 @@ fn conclude(
         verdict.attempts = turn.map_or(0, |turn| turn.progress.budget.blocks);
     }
     let answer = around.render(&verdict);
-    let earlier_reason = checkout
-        .session
-        .last_stop
-        .take()
-        .and_then(|last| last.last_reason);
+    let earlier_reason = checkout.session.last_stop.take().and_then(|last| last.last_reason);
     checkout.session.last_stop = Some(LastStop {
         outcome: verdict.outcome,
         at: store::now(),
@@ -367,10 +306,7 @@ fn conclude(
         limit: verdict.limit,
         seconds: turn.map_or(0, |turn| turn.seconds()),
         answer: answer.clone(),
-        last_reason: answer
-            .reason
-            .clone()
-            .or(earlier_reason.filter(|_| !verdict.open.is_empty())),
+        last_reason: answer.reason.clone().or(earlier_reason.filter(|_| !verdict.open.is_empty())),
         call_digest: call.digest.clone(),
         registration: call.registration.clone(),
     });

@@ -49,20 +49,12 @@ pub fn archive_sessions(checkout: &mut Checkout) -> Result<()> {
             .is_some_and(|turn| !turn.is_released() && !turn.progress.is_noted);
         let is_in_use = is_unfinished || session.may_be_at_work();
         now.saturating_sub(session.last_seen) > LIFETIME
-            || newer
-                >= if is_in_use {
-                    MAX_SESSIONS
-                } else {
-                    KEPT_SESSIONS
-                }
+            || newer >= if is_in_use { MAX_SESSIONS } else { KEPT_SESSIONS }
     };
     for session in checkout.others.extract_if(.., is_old).collect::<Vec<_>>() {
         if now.saturating_sub(session.last_seen) <= LIFETIME {
-            let bytes = serde_json::to_vec(&Session {
-                turn: None,
-                ..session.clone()
-            })
-            .unwrap_or_default();
+            let bytes =
+                serde_json::to_vec(&Session { turn: None, ..session.clone() }).unwrap_or_default();
             store::write_private(&checkout.archive_path(&session.id), &bytes)?;
         }
     }
@@ -74,11 +66,7 @@ fn age(path: &Path) -> Option<Duration> {
 }
 
 fn expired_in(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let paths = fs::read_dir(dir)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
+    let paths = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
     paths.filter(|path| age(path).is_some_and(|age| age.as_secs() > LIFETIME))
 }
 
@@ -113,48 +101,19 @@ pub fn expire_shared_state() {
 }
 
 fn collect_garbage(checkout: &mut Checkout) -> Result<()> {
-    let Checkout {
-        tree,
-        state,
-        session,
-        others,
-        ..
-    } = checkout;
-    let turns = others
-        .iter_mut()
-        .chain([session])
-        .filter_map(|session| session.turn.as_mut());
+    let Checkout { tree, state, session, others, .. } = checkout;
+    let turns = others.iter_mut().chain([session]).filter_map(|session| session.turn.as_mut());
     let mut versions = Vec::new();
-    let mut snapshots: Vec<_> = state
-        .passes
-        .values_mut()
-        .map(|pass| &mut pass.snapshot)
-        .collect();
+    let mut snapshots: Vec<_> = state.passes.values_mut().map(|pass| &mut pass.snapshot).collect();
     for turn in turns {
         versions.extend(turn.progress.not_the_agents.values().copied());
-        versions.extend(
-            turn.progress
-                .inherited
-                .values()
-                .flatten()
-                .map(|finding| finding.before),
-        );
+        versions.extend(turn.progress.inherited.values().flatten().map(|finding| finding.before));
         snapshots.extend(turn.snapshots());
     }
-    versions.extend(
-        state
-            .open
-            .iter()
-            .flat_map(|open| &open.findings)
-            .map(|finding| finding.before),
-    );
+    versions
+        .extend(state.open.iter().flat_map(|open| &open.findings).map(|finding| finding.before));
     let mut in_use = tree.compact(&mut state.tree, snapshots.into_iter())?;
-    in_use.extend(
-        versions
-            .into_iter()
-            .flatten()
-            .map(|version| version.id.to_string()),
-    );
+    in_use.extend(versions.into_iter().flatten().map(|version| version.id.to_string()));
     checkout.save()?;
     checkout.tree.remove_garbage(&in_use);
     // These name snapshots in the old pack.

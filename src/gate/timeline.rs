@@ -29,24 +29,18 @@ pub fn add_note(checkout: &Checkout, note: &str) {
 }
 
 pub fn add_stop(checkout: &Checkout, verdict: &Verdict) {
-    let results = verdict
-        .results
-        .iter()
-        .filter_map(|result| match result.status {
-            Status::Passed => Some(format!("{} passed", result.name)),
-            Status::Failed if result.is_itemised => {
-                Some(format!("{} has {} failing", result.name, result.failing()))
-            }
-            Status::Failed => Some(format!("{} failed", result.name)),
-            Status::Unverified => Some(format!("{} unverified", result.name)),
-            Status::Skipped => None,
-        });
+    let results = verdict.results.iter().filter_map(|result| match result.status {
+        Status::Passed => Some(format!("{} passed", result.name)),
+        Status::Failed if result.is_itemised => {
+            Some(format!("{} has {} failing", result.name, result.failing()))
+        }
+        Status::Failed => Some(format!("{} failed", result.name)),
+        Status::Unverified => Some(format!("{} unverified", result.name)),
+        Status::Skipped => None,
+    });
     let attempt = (verdict.outcome == Outcome::Blocked)
         .then(|| format!("attempt {} of {}", verdict.attempts, verdict.limit));
-    let parts = attempt
-        .into_iter()
-        .chain(verdict.detail.clone())
-        .chain(results);
+    let parts = attempt.into_iter().chain(verdict.detail.clone()).chain(results);
     if verdict.outcome != Outcome::Unchanged {
         add(checkout, Some(verdict.outcome), text::list(parts, 20));
     }
@@ -54,20 +48,14 @@ pub fn add_stop(checkout: &Checkout, verdict: &Verdict) {
 
 /// The verdict does not depend on the log, so a failure to write it is not reported.
 fn add(checkout: &Checkout, outcome: Option<Outcome>, text: String) {
-    let moment = Moment {
-        at: store::now(),
-        session: checkout.session.id.clone(),
-        outcome,
-        text,
-    };
+    let moment = Moment { at: store::now(), session: checkout.session.id.clone(), outcome, text };
     let path = checkout.dir.join(FILE);
     if path.metadata().is_ok_and(|log| log.len() > MAX_BYTES) {
         let _ = fs::rename(&path, checkout.dir.join(OLDER_FILE));
     }
-    if let (Ok(mut log), Ok(line)) = (
-        store::open_private(&path, File::options().append(true)),
-        serde_json::to_string(&moment),
-    ) {
+    if let (Ok(mut log), Ok(line)) =
+        (store::open_private(&path, File::options().append(true)), serde_json::to_string(&moment))
+    {
         let _ = log.write_all(format!("{line}\n").as_bytes());
     }
 }
@@ -81,10 +69,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn of(project: &Project) -> Self {
-        Self {
-            dir: project.dir.clone(),
-            position: None,
-        }
+        Self { dir: project.dir.clone(), position: None }
     }
 
     /// The moments since the last call.

@@ -31,17 +31,9 @@ pub fn enter_turn(
         // The prompt found no policy, or one that could not be read.
         return offered.map(|_| None);
     }
-    let offered = if checkout.state.pinned.is_some() {
-        offered.ok().flatten()
-    } else {
-        offered?
-    };
+    let offered = if checkout.state.pinned.is_some() { offered.ok().flatten() } else { offered? };
     let earlier = checkout.session.turn.take();
-    let start = if sees_prompts && earlier.is_some() {
-        Start::NoPrompt
-    } else {
-        Start::Unseen
-    };
+    let start = if sees_prompts && earlier.is_some() { Start::NoPrompt } else { Start::Unseen };
     let (baseline, head) = match earlier.as_ref().map(|turn| &turn.phase) {
         Some(Phase::Released(snapshot, head)) => (Baseline::Snapshot(*snapshot), head.clone()),
         _ => (Baseline::Commit(checkout.head().commit), checkout.head()),
@@ -51,18 +43,11 @@ pub fn enter_turn(
     {
         checkout.state.notify("There is no record of this turn's start (state was lost, or the hooks are new), so it is judged against HEAD and guards only tell you.".into());
     }
-    for pinned in [&offered, &checkout.state.pinned.clone()]
-        .into_iter()
-        .flatten()
-    {
+    for pinned in [&offered, &checkout.state.pinned.clone()].into_iter().flatten() {
         watch_for(checkout, pinned);
     }
     let is_alone = earlier.is_none() && !checkout.others.iter().any(|other| other.may_be_at_work());
-    let now = checkout.snapshot(if is_alone {
-        NewRules::Apply
-    } else {
-        NewRules::HideNothing
-    })?;
+    let now = checkout.snapshot(if is_alone { NewRules::Apply } else { NewRules::HideNothing })?;
     let (at_start, unchanged_rules) = policy_at_start(checkout, &baseline, offered, now)?;
     let Some(pinned) = checkout.next_pinned(at_start) else {
         return Ok(None);
@@ -76,19 +61,13 @@ pub fn enter_turn(
     turn.add_key(call);
     turn.progress.checks_everything = earlier.is_none();
     turn.progress.inherited = checkout.state.open.of_guards(&checkout.session.id);
-    turn.progress.own_commits = earlier
-        .map(|turn| turn.progress.own_commits)
-        .unwrap_or_default();
+    turn.progress.own_commits = earlier.map(|turn| turn.progress.own_commits).unwrap_or_default();
     for path in unchanged_rules {
-        turn.progress
-            .not_the_agents
-            .insert(path.clone(), checkout.tree.get(now, &path)?);
+        turn.progress.not_the_agents.insert(path.clone(), checkout.tree.get(now, &path)?);
     }
     checkout.session.turn = Some(turn);
     if let Err(error) = goal::set_from_environment(checkout, call) {
-        checkout
-            .state
-            .notify(format!("NOTYET_GOAL was not set: {error}"));
+        checkout.state.notify(format!("NOTYET_GOAL was not set: {error}"));
     }
     if start == Start::Unseen {
         goal::enter_turn(checkout);
@@ -98,11 +77,7 @@ pub fn enter_turn(
 
 /// Makes the files that a policy protects by name visible from the next snapshot on.
 pub fn watch_for(checkout: &mut Checkout, pinned: &Pinned) {
-    checkout
-        .state
-        .tree
-        .watched
-        .add_protected(&Check::own_files());
+    checkout.state.tree.watched.add_protected(&Check::own_files());
     if let Ok(rules) = checkout.state.in_force(pinned, &checkout.session) {
         rules.watch(&mut checkout.state.tree.watched);
     }
@@ -132,9 +107,7 @@ fn policy_at_start(
         (Baseline::Commit(Some(commit)), Some(repo)) => {
             let [policy, accepted] =
                 [POLICY_FILE, ACCEPTED_FILE].map(|file| repo.text_in(commit, file).ok().flatten());
-            policy
-                .map(|policy| checkout.state.pin(policy, accepted))
-                .or(offered)
+            policy.map(|policy| checkout.state.pin(policy, accepted)).or(offered)
         }
         (Baseline::Commit(_), _) => offered,
     };

@@ -13,10 +13,8 @@ use crate::tree::{NewRules, RelPath};
 pub fn counterpart(home: &Path, cwd: &Path) -> Option<PathBuf> {
     let own = Repo::containing(home)?;
     let cwd = dunce::canonicalize(cwd).ok()?;
-    let other = cwd
-        .ancestors()
-        .filter_map(Repo::at)
-        .find(|repo| repo.common_dir == own.common_dir)?;
+    let other =
+        cwd.ancestors().filter_map(Repo::at).find(|repo| repo.common_dir == own.common_dir)?;
     other
         .is_other_worktree_of(&own)
         .then(|| own.prefix.under(&other.top))
@@ -27,12 +25,7 @@ pub fn carry_session(call: &Call, from: &Project, to: &Project, home: &Path) -> 
     let (leaving, texts) = Checkout::with(from, Who::Caller(call), |checkout| {
         let leaving = checkout.session.clone();
         checkout.session.goal = None;
-        if leaving
-            .turn
-            .as_ref()
-            .is_some_and(|turn| !turn.is_released())
-            && from.root.is_dir()
-        {
+        if leaving.turn.as_ref().is_some_and(|turn| !turn.is_released()) && from.root.is_dir() {
             let now = checkout.snapshot(NewRules::HideNothing)?;
             let notice = open::note_unverified(
                 checkout,
@@ -47,9 +40,7 @@ pub fn carry_session(call: &Call, from: &Project, to: &Project, home: &Path) -> 
     let (texts, notice) = texts;
     Checkout::with(to, Who::Caller(call), |checkout| {
         checkout.state.texts.extend(texts.clone());
-        notice
-            .iter()
-            .for_each(|notice| checkout.state.notify(notice.clone()));
+        notice.iter().for_each(|notice| checkout.state.notify(notice.clone()));
         let earlier = std::mem::take(&mut checkout.session);
         checkout.session = Session {
             first_serial: earlier.first_serial,
@@ -76,9 +67,7 @@ fn continue_turn(checkout: &mut Checkout, from: &Turn) -> Result<()> {
                 .as_ref()
                 .filter(|repo| repo.git_dir != repo.common_dir)
                 .and_then(Repo::origin);
-            let is_new = origin
-                .as_ref()
-                .is_some_and(|(_, made)| *made >= from.started_ms / 1000);
+            let is_new = origin.as_ref().is_some_and(|(_, made)| *made >= from.started_ms / 1000);
             let (baseline, is_sure) = match earlier.map(|earlier| earlier.phase) {
                 Some(Phase::Released(snapshot, then)) if !is_new => {
                     head = then;
@@ -86,11 +75,7 @@ fn continue_turn(checkout: &mut Checkout, from: &Turn) -> Result<()> {
                 }
                 _ => {
                     if let Some((commit, _)) = origin {
-                        head = Head {
-                            commit: Some(commit),
-                            reflog_bytes: 0,
-                            ..head
-                        };
+                        head = Head { commit: Some(commit), reflog_bytes: 0, ..head };
                     }
                     // In a worktree that was already there, anyone may have made the changes.
                     (Baseline::Commit(head.commit.clone()), is_new)
@@ -105,23 +90,14 @@ fn continue_turn(checkout: &mut Checkout, from: &Turn) -> Result<()> {
             );
             turn.progress.is_unsure |= !is_sure;
             turn.progress.inherited = checkout.state.open.of_guards(&checkout.session.id);
-            checkout
-                .state
-                .pinned
-                .get_or_insert_with(|| from.pinned.clone());
+            checkout.state.pinned.get_or_insert_with(|| from.pinned.clone());
             unannounced::watch_for(checkout, &from.pinned);
-            Turn {
-                id: from.id.clone(),
-                started_ms: from.started_ms,
-                ..turn
-            }
+            Turn { id: from.id.clone(), started_ms: from.started_ms, ..turn }
         }
     };
     (turn.keys, turn.phase) = (from.keys.clone(), Phase::Working);
     turn.progress.budget = from.progress.budget;
-    turn.progress
-        .own_commits
-        .extend(from.progress.own_commits.iter().cloned());
+    turn.progress.own_commits.extend(from.progress.own_commits.iter().cloned());
     checkout.session.turn = Some(turn);
     Ok(())
 }

@@ -28,10 +28,7 @@ pub const DIALECT: Dialect = Dialect {
 
 const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 /// Each of these can define `/notyet`.
-const COMMAND_FILES: [&str; 2] = [
-    ".claude/skills/notyet/SKILL.md",
-    ".claude/commands/notyet.md",
-];
+const COMMAND_FILES: [&str; 2] = [".claude/skills/notyet/SKILL.md", ".claude/commands/notyet.md"];
 pub const PERSON_ONLY_LINE: &str = "disable-model-invocation: true";
 
 /// Codex and Gemini CLI read the same shape. Codex drops an answer that has any other key.
@@ -55,9 +52,7 @@ pub fn write(response: &Response) -> Vec<Value> {
 
 /// An event's `cwd` follows the agent's `cd`; this does not.
 pub fn start_dir() -> Option<PathBuf> {
-    std::env::var_os("CLAUDE_PROJECT_DIR")
-        .map(PathBuf::from)
-        .filter(|dir| dir.is_absolute())
+    std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|dir| dir.is_absolute())
 }
 
 pub fn pid() -> Option<u32> {
@@ -86,9 +81,7 @@ pub fn command_open_to_the_agent(start_dir: &Path) -> Option<PathBuf> {
 fn is_person_only(definition: &str) -> bool {
     let mut lines = definition.lines().map(str::trim_end);
     lines.next() == Some("---")
-        && lines
-            .take_while(|line| *line != "---")
-            .any(|line| line == PERSON_ONLY_LINE)
+        && lines.take_while(|line| *line != "---").any(|line| line == PERSON_ONLY_LINE)
 }
 
 #[cfg(test)]

@@ -27,17 +27,12 @@ pub const DIALECT: Dialect = Dialect {
 };
 
 fn write(response: &Response) -> Vec<Value> {
-    let progress = response
-        .message
-        .as_ref()
-        .map(|message| json!({"type": "progress", "message": message}));
+    let progress =
+        response.message.as_ref().map(|message| json!({"type": "progress", "message": message}));
     let result = object([
         ("decision", response.block.as_ref().map(|_| "block".into())),
         ("reason", response.block.clone().map(Value::from)),
-        (
-            "additionalContext",
-            response.context.clone().map(Value::from),
-        ),
+        ("additionalContext", response.context.clone().map(Value::from)),
     ]);
     progress.into_iter().chain([result]).collect()
 }

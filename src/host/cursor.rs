@@ -18,9 +18,8 @@ fn write(response: &Response) -> Vec<Value> {
     let block = response.block.clone().map(Value::from);
     vec![match response.event.eq_ignore_ascii_case("stop") {
         true => object([("followup_message", block)]),
-        false => object([
-            ("continue", block.as_ref().map(|_| false.into())),
-            ("user_message", block),
-        ]),
+        false => {
+            object([("continue", block.as_ref().map(|_| false.into())), ("user_message", block)])
+        }
     }]
 }

@@ -63,13 +63,8 @@ pub struct Response {
 }
 
 impl Host {
-    pub const ALL: [Self; 5] = [
-        Self::Claude,
-        Self::Codex,
-        Self::Gemini,
-        Self::Copilot,
-        Self::Cursor,
-    ];
+    pub const ALL: [Self; 5] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot, Self::Cursor];
 
     pub fn dialect(self) -> &'static Dialect {
         match self {
@@ -83,11 +78,7 @@ impl Host {
 
     /// With no event to go by.
     pub fn guess(flag: Option<Self>) -> Self {
-        flag.unwrap_or(if copilot::is_running_us() {
-            Self::Copilot
-        } else {
-            Self::Claude
-        })
+        flag.unwrap_or(if copilot::is_running_us() { Self::Copilot } else { Self::Claude })
     }
 
     /// Empty when there is nothing to say.
@@ -115,13 +106,9 @@ pub struct AgentShell {
 impl AgentShell {
     pub fn detect() -> Option<Self> {
         let dialects = Host::ALL.map(Host::dialect);
-        let markers = dialects
-            .iter()
-            .flat_map(|dialect| dialect.shell_variables)
-            .chain([&RUNNING_VARIABLE]);
-        let session = dialects
-            .iter()
-            .find_map(|dialect| variable(dialect.session_variable?));
+        let markers =
+            dialects.iter().flat_map(|dialect| dialect.shell_variables).chain([&RUNNING_VARIABLE]);
+        let session = dialects.iter().find_map(|dialect| variable(dialect.session_variable?));
         (session.is_some() || markers.into_iter().any(|name| variable(name).is_some()))
             .then_some(Self { session })
     }
@@ -134,9 +121,6 @@ fn variable(name: &str) -> Option<String> {
 /// An object of the members that have a value.
 fn object<const N: usize>(members: [(&str, Option<Value>); N]) -> Value {
     Value::Object(
-        members
-            .into_iter()
-            .filter_map(|(key, value)| Some((key.to_owned(), value?)))
-            .collect(),
+        members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect(),
     )
 }

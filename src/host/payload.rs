@@ -73,9 +73,7 @@ pub enum Event {
 }
 
 fn lossy(bytes: Option<&BString>) -> String {
-    bytes
-        .map(|bytes| bytes.to_str_lossy().into_owned())
-        .unwrap_or_default()
+    bytes.map(|bytes| bytes.to_str_lossy().into_owned()).unwrap_or_default()
 }
 
 fn bad_event(problem: &str) -> Error {
@@ -88,10 +86,7 @@ impl Payload {
     pub fn read(input: impl Read) -> Result<Self> {
         let mut input = BufReader::new(input.take(MAX_EVENT_BYTES));
         while input.fill_buf().is_ok_and(|bytes| {
-            matches!(
-                bytes.first(),
-                Some(0xef | 0xbb | 0xbf | b' ' | b'\t' | b'\r' | b'\n')
-            )
+            matches!(bytes.first(), Some(0xef | 0xbb | 0xbf | b' ' | b'\t' | b'\r' | b'\n'))
         }) {
             input.consume(1);
         }
@@ -140,9 +135,9 @@ impl Payload {
         Ok(match self.event_name() {
             // Forcing a subagent on can replace its report.
             _ if self.parent_agent_id.is_some() => Event::Other,
-            "SessionStart" | "sessionStart" => Event::SessionStart {
-                replaces_another: self.source.as_deref() == Some("clear"),
-            },
+            "SessionStart" | "sessionStart" => {
+                Event::SessionStart { replaces_another: self.source.as_deref() == Some("clear") }
+            }
             "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" => {
                 Event::Prompt(self.prompt(host))
             }
@@ -153,10 +148,7 @@ impl Payload {
                 is_in_user_file: self.source.as_deref() == Some("user_settings"),
             },
             "Stop" | "stop"
-                if self
-                    .status
-                    .as_deref()
-                    .is_some_and(|status| status != "completed") =>
+                if self.status.as_deref().is_some_and(|status| status != "completed") =>
             {
                 Event::Other
             }
@@ -194,10 +186,8 @@ impl Payload {
 
     fn stop(&self, host: Host) -> Stop {
         let is_agent_at_work = |task: &Task| {
-            matches!(
-                task.r#type.as_deref(),
-                Some("subagent" | "workflow" | "teammate")
-            ) && matches!(task.status.as_deref(), None | Some("running" | "pending"))
+            matches!(task.r#type.as_deref(), Some("subagent" | "workflow" | "teammate"))
+                && matches!(task.status.as_deref(), None | Some("running" | "pending"))
         };
         let deferral = match self.background_tasks.iter().flatten().any(is_agent_at_work) {
             true => Some(Deferral::Subagent),
@@ -205,10 +195,7 @@ impl Payload {
                 (self.permission_mode.as_deref() == Some("plan")).then_some(Deferral::PlanMode)
             }
         };
-        let message = self
-            .last_assistant_message
-            .as_ref()
-            .or(self.prompt_response.as_ref());
+        let message = self.last_assistant_message.as_ref().or(self.prompt_response.as_ref());
         Stop {
             is_continuation: self.stop_hook_active == Some(true) || self.loop_count > Some(0),
             deferral,
@@ -224,17 +211,11 @@ impl Payload {
             return Err(bad_event("has no `session_id` of 1 to 1,024 bytes"));
         }
         if host == Host::Claude && claude::is_forged(&session) {
-            return Err(
-                Error::new("`notyet hook` is for the host, not for the agent's shell")
-                    .fix("run `notyet check`."),
-            );
+            return Err(Error::new("`notyet hook` is for the host, not for the agent's shell")
+                .fix("run `notyet check`."));
         }
         let path = |bytes: &BString| bytes.to_path_lossy().into_owned();
-        let cwd = self
-            .cwd
-            .as_ref()
-            .or(self.workspace_roots.iter().flatten().next())
-            .map(path);
+        let cwd = self.cwd.as_ref().or(self.workspace_roots.iter().flatten().next()).map(path);
         let cwd = cwd
             .filter(|cwd| cwd.is_absolute())
             .or_else(|| std::env::current_dir().ok())
@@ -245,11 +226,8 @@ impl Payload {
         if self.expands_our_command() {
             require_person_only_command(&start_dir)?;
         }
-        let turn = self
-            .prompt_id
-            .clone()
-            .or(self.turn_id.clone())
-            .map(|id| text::clip(&id, MAX_ID_BYTES));
+        let turn =
+            self.prompt_id.clone().or(self.turn_id.clone()).map(|id| text::clip(&id, MAX_ID_BYTES));
         let facts = format!(
             "{turn:?} {:?} {:?} {:?} {:?}",
             self.time_ms(),
@@ -257,9 +235,7 @@ impl Payload {
             self.loop_count,
             self.permission_mode
         );
-        let words = [&self.last_assistant_message, &self.prompt_response]
-            .into_iter()
-            .flatten();
+        let words = [&self.last_assistant_message, &self.prompt_response].into_iter().flatten();
         let exe = std::env::current_exe().unwrap_or_default().into_os_string();
         Ok(Call {
             received,

@@ -10,13 +10,8 @@ use crate::check::keys::parse_json;
 use crate::policy::read_text;
 
 /// Through these, a settings file could swap the binary or its state.
-const STEERING_VARIABLES: [&str; 5] = [
-    "PATH",
-    "HOME",
-    "XDG_STATE_HOME",
-    "NOTYET_STATE_DIR",
-    "NOTYET_GOAL",
-];
+const STEERING_VARIABLES: [&str; 5] =
+    ["PATH", "HOME", "XDG_STATE_HOME", "NOTYET_STATE_DIR", "NOTYET_GOAL"];
 
 /// One of our hooks in a settings file.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,11 +27,8 @@ pub struct Registration {
 pub fn is_our_command(command: &str) -> bool {
     let words: Vec<&str> = command.split_whitespace().collect();
     words.windows(2).any(|pair| {
-        let program = pair[0]
-            .trim_matches(['"', '\''])
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default();
+        let program =
+            pair[0].trim_matches(['"', '\'']).rsplit(['/', '\\']).next().unwrap_or_default();
         matches!(program, "notyet" | "notyet.exe")
             && pair[1].trim_end_matches([';', '"', '\'']) == "hook"
     })
@@ -48,19 +40,14 @@ pub fn registrations(host: Host, settings: &Value) -> Vec<Registration> {
     let mut found = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
         for group in groups.as_array().into_iter().flatten() {
-            for entry in group["hooks"]
-                .as_array()
-                .map_or(std::slice::from_ref(group), Vec::as_slice)
+            for entry in
+                group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice)
             {
-                let command = ["command", "bash"]
-                    .iter()
-                    .find_map(|key| entry[key].as_str());
+                let command = ["command", "bash"].iter().find_map(|key| entry[key].as_str());
                 let Some(command) = command.filter(|command| is_our_command(command)) else {
                     continue;
                 };
-                let units = entry[dialect.timeout_key]
-                    .as_f64()
-                    .or(entry["timeout"].as_f64());
+                let units = entry[dialect.timeout_key].as_f64().or(entry["timeout"].as_f64());
                 found.push(Registration {
                     event: event.clone(),
                     command: command.to_owned(),
@@ -83,32 +70,19 @@ pub fn disables_hooks(settings: &Value) -> bool {
 pub fn files(host: Host, root: &Path) -> Vec<PathBuf> {
     let dialect = host.dialect();
     let home = std::env::home_dir().filter(|home| home != root);
-    let of_user = home
-        .iter()
-        .flat_map(|home| dialect.user_files.iter().map(|file| home.join(file)));
-    dialect
-        .project_files
-        .iter()
-        .map(|file| root.join(file))
-        .chain(of_user)
-        .collect()
+    let of_user =
+        home.iter().flat_map(|home| dialect.user_files.iter().map(|file| home.join(file)));
+    dialect.project_files.iter().map(|file| root.join(file)).chain(of_user).collect()
 }
 
 /// The host passes over a file that it cannot read, and so do we.
 fn load(path: &Path) -> Value {
-    read_text(path)
-        .ok()
-        .flatten()
-        .and_then(|text| parse_json(&text).ok())
-        .unwrap_or_default()
+    read_text(path).ok().flatten().and_then(|text| parse_json(&text).ok()).unwrap_or_default()
 }
 
 fn registered_for(host: Host, root: &Path, event: &str) -> Vec<Registration> {
-    let all = files(host, root)
-        .into_iter()
-        .flat_map(|file| registrations(host, &load(&file)));
-    all.filter(|registration| registration.event == event)
-        .collect()
+    let all = files(host, root).into_iter().flat_map(|file| registrations(host, &load(&file)));
+    all.filter(|registration| registration.event == event).collect()
 }
 
 pub fn registers_prompts(host: Host, root: &Path) -> bool {
@@ -118,9 +92,7 @@ pub fn registers_prompts(host: Host, root: &Path) -> bool {
 /// The time for checks that leaves room to end them and answer before the host's `timeout`.
 pub fn time_within(timeout: Duration) -> Duration {
     timeout.saturating_sub(
-        (timeout / 10)
-            .clamp(Duration::from_secs(2), Duration::from_secs(30))
-            .min(timeout / 2),
+        (timeout / 10).clamp(Duration::from_secs(2), Duration::from_secs(30)).min(timeout / 2),
     )
 }
 
@@ -139,31 +111,23 @@ pub fn stop_timeout(host: Host, root: &Path) -> Duration {
 pub fn unhooks(host: Host, root: &Path, before: &[Option<String>], is_in_user_file: bool) -> bool {
     let now: Vec<Value> = files(host, root).iter().map(|file| load(file)).collect();
     let parse = |text: &Option<String>| {
-        text.as_deref()
-            .and_then(|text| parse_json(text).ok())
-            .unwrap_or_default()
+        text.as_deref().and_then(|text| parse_json(text).ok()).unwrap_or_default()
     };
     let before: Vec<Value> = before.iter().map(parse).collect();
     let ours = |all: &[Value]| {
-        all.iter()
-            .flat_map(|settings| registrations(host, settings))
-            .collect::<Vec<_>>()
+        all.iter().flat_map(|settings| registrations(host, settings)).collect::<Vec<_>>()
     };
     let (ours_now, ours_before) = (ours(&now), ours(&before));
     let steers = |(position, settings): (usize, &Value)| {
-        STEERING_VARIABLES.iter().any(
-            |name| match (&settings["env"][name], before.get(position)) {
-                (value, Some(earlier)) => *value != earlier["env"][name],
-                (value, None) => value
-                    .as_str()
-                    .is_some_and(|value| super::variable(name).as_deref() != Some(value)),
-            },
-        )
+        STEERING_VARIABLES.iter().any(|name| match (&settings["env"][name], before.get(position)) {
+            (value, Some(earlier)) => *value != earlier["env"][name],
+            (value, None) => {
+                value.as_str().is_some_and(|value| super::variable(name).as_deref() != Some(value))
+            }
+        })
     };
     now.iter().any(disables_hooks)
-        || ours_before
-            .iter()
-            .any(|registration| !ours_now.contains(registration))
+        || ours_before.iter().any(|registration| !ours_now.contains(registration))
         || is_in_user_file && ours_now.is_empty()
         || now.iter().enumerate().any(steers)
 }

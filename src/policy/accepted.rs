@@ -32,40 +32,24 @@ impl Accepted {
         let source = Source::new(text, ACCEPTED_FILE);
         let table: toml::Table = text.parse().map_err(|error| source.toml_error(&error))?;
         if table.get("version").and_then(toml::Value::as_integer) > Some(FORMAT.into()) {
-            return Err(
-                Error::new(format!("{ACCEPTED_FILE} was written by a newer notyet"))
-                    .fix("upgrade notyet."),
-            );
+            return Err(Error::new(format!("{ACCEPTED_FILE} was written by a newer notyet"))
+                .fix("upgrade notyet."));
         }
         let file: File = toml::from_str(text).map_err(|error| source.toml_error(&error))?;
         Ok(file.check)
     }
 
     pub fn to_toml(&self) -> Result<String> {
-        let body = toml::to_string(&File {
-            version: Some(FORMAT),
-            check: self.clone(),
-        });
-        Ok(format!(
-            "{HEADER}{}",
-            body.map_err(|error| Error::new(error.to_string()))?
-        ))
+        let body = toml::to_string(&File { version: Some(FORMAT), check: self.clone() });
+        Ok(format!("{HEADER}{}", body.map_err(|error| Error::new(error.to_string()))?))
     }
 
     pub fn count(&self, check: &str, id: &str) -> u64 {
-        self.0
-            .get(check)
-            .and_then(|ids| ids.get(id))
-            .copied()
-            .unwrap_or(0)
+        self.0.get(check).and_then(|ids| ids.get(id)).copied().unwrap_or(0)
     }
 
     pub fn ids(&self, check: &str) -> impl Iterator<Item = &str> {
-        self.0
-            .get(check)
-            .into_iter()
-            .flat_map(BTreeMap::keys)
-            .map(String::as_str)
+        self.0.get(check).into_iter().flat_map(BTreeMap::keys).map(String::as_str)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,12 +57,7 @@ impl Accepted {
     }
 
     pub fn insert(&mut self, check: &str, id: &str, count: u64) {
-        let excused = self
-            .0
-            .entry(check.to_owned())
-            .or_default()
-            .entry(id.to_owned())
-            .or_default();
+        let excused = self.0.entry(check.to_owned()).or_default().entry(id.to_owned()).or_default();
         *excused = count.max(*excused);
     }
 
@@ -93,8 +72,7 @@ impl Accepted {
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, &str, u64)> {
         self.0.iter().flat_map(|(check, ids)| {
-            ids.iter()
-                .map(move |(id, count)| (check.as_str(), id.as_str(), *count))
+            ids.iter().map(move |(id, count)| (check.as_str(), id.as_str(), *count))
         })
     }
 

@@ -49,10 +49,7 @@ impl<'a> Table<'a> {
     }
 
     fn keys(self) -> impl Iterator<Item = &'a str> {
-        self.entries
-            .into_iter()
-            .flat_map(|entries| entries.keys())
-            .map(|key| &**key.get_ref())
+        self.entries.into_iter().flat_map(|entries| entries.keys()).map(|key| &**key.get_ref())
     }
 
     fn error(self, problem: &str) -> Error {
@@ -78,11 +75,7 @@ pub fn policy(source: &Source) -> Result<Policy> {
     check_version(source, document.get_ref())?;
     let raw = RawPolicy::deserialize(Deserializer::from(document.clone()))
         .map_err(|error| source.toml_error(&error))?;
-    let root = Table {
-        source,
-        offset: 0,
-        entries: Some(document.get_ref()),
-    };
+    let root = Table { source, offset: 0, entries: Some(document.get_ref()) };
 
     let checks = checks(raw.check, root.child("check"), &[])?;
     let goals: Vec<Goal> = (root.child("goal").in_written_order(raw.goal).into_iter())
@@ -93,18 +86,11 @@ pub fn policy(source: &Source) -> Result<Policy> {
     }
     let limits = Limits {
         attempts: raw.limits.attempts.unwrap_or(5),
-        deadline: raw
-            .limits
-            .deadline
-            .map_or(Duration::from_secs(9 * 60), |time| time.0),
+        deadline: raw.limits.deadline.map_or(Duration::from_secs(9 * 60), |time| time.0),
         hand_over: raw.limits.hand_over.unwrap_or(true),
         time: raw.limits.time.map(|time| time.0),
     };
-    Ok(Policy {
-        limits,
-        checks,
-        goals,
-    })
+    Ok(Policy { limits, checks, goals })
 }
 
 /// Comes first, so that an older binary says "upgrade" and not "unknown key".
@@ -114,10 +100,8 @@ fn check_version(source: &Source, document: &DeTable) -> Result<()> {
     };
     let wanted = source.text[value.span()].trim_matches(['"', '\'', 'v']);
     let numbers = |version: &str| {
-        let mut parts: Vec<u64> = version
-            .split('.')
-            .map(|n| n.parse().ok())
-            .collect::<Option<_>>()?;
+        let mut parts: Vec<u64> =
+            version.split('.').map(|n| n.parse().ok()).collect::<Option<_>>()?;
         parts.resize(3, 0);
         Some(parts)
     };
@@ -125,36 +109,27 @@ fn check_version(source: &Source, document: &DeTable) -> Result<()> {
     let error = |problem: &str| source.error(value.span().start, problem);
     match numbers(wanted) {
         None => Err(error("`min_version` is not a version").fix("write it like \"0.1\".")),
-        newer if newer > numbers(ours) => Err(error(&format!(
-            "this policy needs notyet {wanted}, and this is {ours}"
-        ))
-        .fix("upgrade notyet.")),
+        newer if newer > numbers(ours) => {
+            Err(error(&format!("this policy needs notyet {wanted}, and this is {ours}"))
+                .fix("upgrade notyet."))
+        }
         Some(_) => Ok(()),
     }
 }
 
 fn goal(name: String, raw: RawGoal, table: Table, taken: &[Check]) -> Result<Goal> {
     if name == "clear" {
-        return Err(table
-            .error("`clear` is a command, not a goal's name")
-            .fix("rename the goal."));
+        return Err(table.error("`clear` is a command, not a goal's name").fix("rename the goal."));
     }
     let checks = checks(raw.check, table.child("check"), taken)?;
-    if !checks
-        .iter()
-        .any(|check| check.at_stop && check.level == super::Level::Block)
-    {
-        return Err(table
-            .error(&format!("the goal `{name}` has no check that can block"))
-            .fix(format!(
-                "add one, for example [goal.{name}.check.done] with run = \"make test\"."
-            )));
+    if !checks.iter().any(|check| check.at_stop && check.level == super::Level::Block) {
+        return Err(table.error(&format!("the goal `{name}` has no check that can block")).fix(
+            format!("add one, for example [goal.{name}.check.done] with run = \"make test\"."),
+        ));
     }
     Ok(Goal {
         name,
-        task: raw
-            .task
-            .unwrap_or_else(|| "Make the goal's checks pass.".into()),
+        task: raw.task.unwrap_or_else(|| "Make the goal's checks pass.".into()),
         attempts: raw.attempts.unwrap_or(GOAL_ATTEMPTS),
         time: raw.time.map(|time| time.0),
         checks,
@@ -176,17 +151,11 @@ fn checks(raw: BTreeMap<String, RawCheck>, table: Table, taken: &[Check]) -> Res
         check_keys(&name, table)?;
         check(name, raw, table)
     };
-    table
-        .in_written_order(raw)
-        .into_iter()
-        .map(compile)
-        .collect()
+    table.in_written_order(raw).into_iter().map(compile).collect()
 }
 
 fn check_keys(name: &str, table: Table) -> Result<()> {
-    let mut kinds = KIND_KEYS
-        .iter()
-        .filter(|(kind, _)| table.keys().any(|key| key == *kind));
+    let mut kinds = KIND_KEYS.iter().filter(|(kind, _)| table.keys().any(|key| key == *kind));
     let Some((kind, allowed)) = kinds.next() else {
         return Err(table
             .error(&format!("the check `{name}` does not say what to check"))
@@ -195,9 +164,7 @@ fn check_keys(name: &str, table: Table) -> Result<()> {
     if let Some((other, _)) = kinds.next() {
         return Err(table
             .child(other)
-            .error(&format!(
-                "the check `{name}` has both `{kind}` and `{other}`"
-            ))
+            .error(&format!("the check `{name}` has both `{kind}` and `{other}`"))
             .fix("split it into two checks."));
     }
     let is_stray = |key: &&str| key != kind && !allowed.contains(key) && !COMMON_KEYS.contains(key);
@@ -223,10 +190,7 @@ fn check(name: String, mut raw: RawCheck, table: Table) -> Result<Check> {
                 .fix("list a pattern, such as \"src/\"."));
         }
         Patterns::parse(&typed, key == "protect").map_err(|problem| {
-            table
-                .child(key)
-                .error(&problem)
-                .fix("write patterns like [\"src/\", \"*.js\"].")
+            table.child(key).error(&problem).fix("write patterns like [\"src/\", \"*.js\"].")
         })
     };
     let paths = match (raw.protect.take(), raw.paths.take()) {
@@ -245,16 +209,11 @@ fn check(name: String, mut raw: RawCheck, table: Table) -> Result<Check> {
         Kind::Only(patterns("only", typed)?)
     } else if let Some(clean) = raw.clean {
         if !clean {
-            return Err(table
-                .child("clean")
-                .error("this checks nothing")
-                .fix("remove the check."));
+            return Err(table.child("clean").error("this checks nothing").fix("remove the check."));
         }
         Kind::Clean
     } else {
-        Kind::Protect {
-            allow_new: raw.allow_new.unwrap_or(false),
-        }
+        Kind::Protect { allow_new: raw.allow_new.unwrap_or(false) }
     };
     Ok(Check {
         name,
@@ -277,19 +236,13 @@ fn run(command: super::CommandLine, raw: RawCheck, table: Table) -> Result<Run> 
     }
     let exit = raw.exit.map_or(vec![0], OneOrMany::into_vec);
     if exit.is_empty() {
-        return Err(table
-            .child("exit")
-            .error("no exit code can pass")
-            .fix("write exit = [0]."));
+        return Err(table.child("exit").error("no exit code can pass").fix("write exit = [0]."));
     }
     let env = raw.env.unwrap_or_default();
     Ok(Run {
         command,
         dir: raw.dir.unwrap_or_default().replace('\\', "/"),
-        env: env
-            .into_iter()
-            .map(|(name, value)| (name, value.to_string()))
-            .collect(),
+        env: env.into_iter().map(|(name, value)| (name, value.to_string())).collect(),
         exit,
         stdout_empty: raw.stdout_empty.unwrap_or(false),
         junit: raw.junit.map(|path| path.replace('\\', "/")),
@@ -303,26 +256,16 @@ fn run(command: super::CommandLine, raw: RawCheck, table: Table) -> Result<Run> 
 
 fn grep(regex: super::LineRegex, raw: &RawCheck, table: Table) -> Result<Grep> {
     let (problem, fix) = match (raw.min, raw.max) {
-        (None, None) => (
-            "`grep` needs a bound",
-            "add max = 0, or `max` or `min` = \"start\".",
-        ),
-        (Some(Bound::Number(min)), Some(Bound::Number(max))) if min > max => (
-            "`min` is above `max`, so the check can never pass",
-            "swap them.",
-        ),
+        (None, None) => ("`grep` needs a bound", "add max = 0, or `max` or `min` = \"start\"."),
+        (Some(Bound::Number(min)), Some(Bound::Number(max))) if min > max => {
+            ("`min` is above `max`, so the check can never pass", "swap them.")
+        }
         (Some(Bound::Start), Some(Bound::Number(_)))
-        | (Some(Bound::Number(_)), Some(Bound::Start)) => (
-            "one bound judges the change and the other the total",
-            "split it into two checks.",
-        ),
+        | (Some(Bound::Number(_)), Some(Bound::Start)) => {
+            ("one bound judges the change and the other the total", "split it into two checks.")
+        }
         (min, max) => {
-            return Ok(Grep {
-                regex,
-                code_only: raw.code_only.unwrap_or(false),
-                min,
-                max,
-            });
+            return Ok(Grep { regex, code_only: raw.code_only.unwrap_or(false), min, max });
         }
     };
     Err(table.child("grep").error(problem).fix(fix))

@@ -8,16 +8,8 @@ use super::{Goal, LineRegex, Policy};
 use crate::error::{Error, Result};
 use crate::text;
 
-const FLAGS: [&str; 8] = [
-    "--run",
-    "--protect",
-    "--only",
-    "--absent",
-    "--max-lines",
-    "--paths",
-    "--attempts",
-    "--time",
-];
+const FLAGS: [&str; 8] =
+    ["--run", "--protect", "--only", "--absent", "--max-lines", "--paths", "--attempts", "--time"];
 const EXAMPLE: &str =
     "A good goal: /notyet goal --run \"npm test\" --protect test/ Make the tests pass.";
 const AD_HOC_NAME: &str = "ad-hoc";
@@ -28,10 +20,7 @@ pub fn split_words(typed: &str) -> Vec<String> {
     let mut rest = typed.trim_start();
     while !rest.is_empty() {
         let end = rest.find(char::is_whitespace).unwrap_or(rest.len());
-        let flag = rest[..end]
-            .split_inclusive('=')
-            .next()
-            .filter(|word| word.starts_with("--"));
+        let flag = rest[..end].split_inclusive('=').next().filter(|word| word.starts_with("--"));
         let flag = flag.filter(|flag| flag.ends_with('=')).unwrap_or("");
         let (word, after) = match quoted(&rest[flag.len()..]) {
             Some((inside, after)) => (format!("{flag}{inside}"), after),
@@ -45,10 +34,7 @@ pub fn split_words(typed: &str) -> Vec<String> {
 
 fn closing_quote(opening: char) -> Option<char> {
     let pairs = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
-    pairs
-        .iter()
-        .find(|pair| pair.0 == opening)
-        .map(|pair| pair.1)
+    pairs.iter().find(|pair| pair.0 == opening).map(|pair| pair.1)
 }
 
 fn quoted(text: &str) -> Option<(String, &str)> {
@@ -56,17 +42,11 @@ fn quoted(text: &str) -> Option<(String, &str)> {
     let close = closing_quote(chars.next()?)?;
     let body = chars.as_str();
     let (end, _) = body.match_indices(close).find(|(at, _)| {
-        let ends_word = body[at + close.len_utf8()..]
-            .chars()
-            .next()
-            .is_none_or(char::is_whitespace);
+        let ends_word =
+            body[at + close.len_utf8()..].chars().next().is_none_or(char::is_whitespace);
         ends_word && !(close == '"' && body[..*at].ends_with('\\'))
     })?;
-    let inside = if close == '"' {
-        body[..end].replace("\\\"", "\"")
-    } else {
-        body[..end].into()
-    };
+    let inside = if close == '"' { body[..end].replace("\\\"", "\"") } else { body[..end].into() };
     Some((inside, &body[end + close.len_utf8()..]))
 }
 
@@ -82,35 +62,25 @@ struct Parsed<'a> {
 
 impl GoalWords {
     pub fn resolve(&self, policy: &Policy) -> Result<Goal> {
-        self.parse()
-            .and_then(|parsed| parsed.goal(policy))
-            .map_err(|error| {
-                let fix = error
-                    .fix
-                    .map_or(EXAMPLE.to_owned(), |fix| format!("{fix} {EXAMPLE}"));
-                Error::new(error.cause).fix(fix)
-            })
+        self.parse().and_then(|parsed| parsed.goal(policy)).map_err(|error| {
+            let fix = error.fix.map_or(EXAMPLE.to_owned(), |fix| format!("{fix} {EXAMPLE}"));
+            Error::new(error.cause).fix(fix)
+        })
     }
 
     fn parse(&self) -> Result<Parsed<'_>> {
-        let mut parsed = Parsed {
-            flags: Vec::new(),
-            task: Vec::new(),
-        };
+        let mut parsed = Parsed { flags: Vec::new(), task: Vec::new() };
         let mut words = self.0.iter().map(String::as_str);
         while let Some(word) = words.next() {
             if word == "--" {
                 parsed.task.extend(words.by_ref());
             } else if word.starts_with("--") {
-                let (flag, value) = word
-                    .split_once('=')
-                    .map_or((word, None), |(f, v)| (f, Some(v)));
+                let (flag, value) =
+                    word.split_once('=').map_or((word, None), |(f, v)| (f, Some(v)));
                 if !FLAGS.contains(&flag) {
                     return Err(super::unknown_name("goal flag", flag, FLAGS.into_iter()));
                 }
-                let value = value
-                    .or_else(|| words.next())
-                    .filter(|value| !FLAGS.contains(value));
+                let value = value.or_else(|| words.next()).filter(|value| !FLAGS.contains(value));
                 let value = value.ok_or_else(|| Error::new(format!("{flag} needs a value")))?;
                 if value
                     .chars()
@@ -118,9 +88,7 @@ impl GoalWords {
                     .and_then(closing_quote)
                     .is_some_and(|close| !value.chars().skip(1).any(|c| c == close))
                 {
-                    return Err(Error::new(format!(
-                        "the quote after {flag} is never closed"
-                    )));
+                    return Err(Error::new(format!("the quote after {flag} is never closed")));
                 }
                 parsed.flags.push((flag, value));
             } else {
@@ -133,28 +101,20 @@ impl GoalWords {
 
 impl Parsed<'_> {
     fn values(&self, flag: &str) -> Vec<&str> {
-        self.flags
-            .iter()
-            .filter(|given| given.0 == flag)
-            .map(|given| given.1)
-            .collect()
+        self.flags.iter().filter(|given| given.0 == flag).map(|given| given.1).collect()
     }
 
     fn number(&self, flag: &str) -> Result<Option<u32>> {
         let parse = |value: &str| {
             let shown = text::printable(value);
-            value
-                .parse()
-                .map_err(|_| Error::new(format!("{flag} takes a number, not `{shown}`")))
+            value.parse().map_err(|_| Error::new(format!("{flag} takes a number, not `{shown}`")))
         };
         self.values(flag).pop().map(parse).transpose()
     }
 
     fn goal(&self, policy: &Policy) -> Result<Goal> {
-        let has_counts = self
-            .flags
-            .iter()
-            .any(|(flag, _)| matches!(*flag, "--absent" | "--max-lines"));
+        let has_counts =
+            self.flags.iter().any(|(flag, _)| matches!(*flag, "--absent" | "--max-lines"));
         if !has_counts && !self.values("--paths").is_empty() {
             return Err(Error::new(
                 "--paths narrows --absent and --max-lines, and neither is given",
@@ -173,10 +133,7 @@ impl Parsed<'_> {
         goal.attempts = self.number("--attempts")?.unwrap_or(goal.attempts);
         if let Some(typed) = self.values("--time").pop() {
             let time = Time::try_from(Scalar::Text(typed.into()));
-            goal.time = Some(
-                time.map_err(|problem| Error::new(format!("--time: {problem}")))?
-                    .0,
-            );
+            goal.time = Some(time.map_err(|problem| Error::new(format!("--time: {problem}")))?.0);
         }
         Ok(goal)
     }
@@ -205,23 +162,15 @@ impl Parsed<'_> {
             checks.push(("absent", check));
         }
         checks.extend(
-            self.number("--max-lines")?
-                .map(|n| ("max-lines", count("max_lines", n.into()))),
+            self.number("--max-lines")?.map(|n| ("max-lines", count("max_lines", n.into()))),
         );
-        checks.extend(
-            self.values("--run")
-                .into_iter()
-                .map(|run| ("run", table("run", run.into()))),
-        );
+        checks
+            .extend(self.values("--run").into_iter().map(|run| ("run", table("run", run.into()))));
         Ok(checks)
     }
 
     fn ad_hoc(&self, checks: Vec<(&str, Table)>, policy: &Policy) -> Result<Goal> {
-        let mut names: Vec<String> = policy
-            .checks
-            .iter()
-            .map(|check| check.name.clone())
-            .collect();
+        let mut names: Vec<String> = policy.checks.iter().map(|check| check.name.clone()).collect();
         let mut toml = String::new();
         for (kind, check) in checks {
             let numbered = (2..).map(|n| format!("goal-{kind}-{n}"));

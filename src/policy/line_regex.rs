@@ -18,10 +18,7 @@ pub struct LineRegex {
 
 /// Unicode tables make compiling many times slower, so only a regex that uses them gets them.
 fn needs_unicode(source: &str) -> bool {
-    !source.is_ascii()
-        || [r"\p", r"\P", r"\u", r"\x{"]
-            .iter()
-            .any(|escape| source.contains(escape))
+    !source.is_ascii() || [r"\p", r"\P", r"\u", r"\x{"].iter().any(|escape| source.contains(escape))
 }
 
 fn has_newline(hir: &Hir) -> bool {
@@ -35,10 +32,8 @@ impl TryFrom<String> for LineRegex {
     type Error = String;
 
     fn try_from(source: String) -> Result<Self, String> {
-        let mut parser = regex_syntax::ParserBuilder::new()
-            .utf8(false)
-            .unicode(needs_unicode(&source))
-            .build();
+        let mut parser =
+            regex_syntax::ParserBuilder::new().utf8(false).unicode(needs_unicode(&source)).build();
         let problem = match parser.parse(&source) {
             Ok(_) if source.is_empty() => "it is empty".to_owned(),
             Ok(_) if source.contains('\u{8}') => {
@@ -46,10 +41,7 @@ impl TryFrom<String> for LineRegex {
             }
             Ok(hir) if has_newline(&hir) => "it spans lines, but each line is matched alone".into(),
             Ok(_) => {
-                return Ok(Self {
-                    source,
-                    compiled: OnceLock::new(),
-                });
+                return Ok(Self { source, compiled: OnceLock::new() });
             }
             Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),
             Err(error) => error.to_string(),
@@ -67,12 +59,9 @@ impl LineRegex {
                 .crlf(true)
                 .build()
         };
-        self.compiled
-            .get_or_init(compile)
-            .as_ref()
-            .map_err(|error| {
-                Error::new(format!("bad regex `{}`: {error}", self.source)).fix("simplify it.")
-            })
+        self.compiled.get_or_init(compile).as_ref().map_err(|error| {
+            Error::new(format!("bad regex `{}`: {error}", self.source)).fix("simplify it.")
+        })
     }
 }
 

@@ -101,16 +101,9 @@ impl Policy {
     }
 
     pub fn goal(&self, name: &str) -> Result<&Goal> {
-        self.goals
-            .iter()
-            .find(|goal| goal.name == name)
-            .ok_or_else(|| {
-                unknown_name(
-                    "goal",
-                    name,
-                    self.goals.iter().map(|goal| goal.name.as_str()),
-                )
-            })
+        self.goals.iter().find(|goal| goal.name == name).ok_or_else(|| {
+            unknown_name("goal", name, self.goals.iter().map(|goal| goal.name.as_str()))
+        })
     }
 }
 
@@ -125,11 +118,7 @@ pub fn unknown_name<'a>(
         None if known.clone().next().is_none() => format!("{POLICY_FILE} has no {noun}."),
         None => format!("choose one of: {}.", text::list(known, 20)),
     };
-    Error::new(format!(
-        "there is no {noun} named `{}`",
-        text::printable(name)
-    ))
-    .fix(fix)
+    Error::new(format!("there is no {noun} named `{}`", text::printable(name))).fix(fix)
 }
 
 impl Check {
@@ -156,11 +145,8 @@ impl Check {
 
     /// What must hold, in a few words.
     pub fn demand(&self) -> String {
-        let within = if self.paths.is_everything() {
-            String::new()
-        } else {
-            format!(" in {}", self.paths)
-        };
+        let within =
+            if self.paths.is_everything() { String::new() } else { format!(" in {}", self.paths) };
         match &self.kind {
             Kind::Run(run) => format!("`{}` passes", run.command),
             Kind::Grep(grep) => {
@@ -169,11 +155,7 @@ impl Check {
                     .iter()
                     .filter_map(|(side, bound)| Some(format!("{side} {}", (*bound)?)))
                     .collect();
-                format!(
-                    "lines matching `{}`{within}: {}",
-                    grep.regex,
-                    bounds.join(" and ")
-                )
+                format!("lines matching `{}`{within}: {}", grep.regex, bounds.join(" and "))
             }
             Kind::MaxLines(limit) => format!("no file{within} has more than {limit} lines"),
             Kind::Clean => format!("your changes{within} are committed"),

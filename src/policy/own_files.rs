@@ -14,26 +14,14 @@ const GUARDED: &[(&str, &[&str])] = &[
     (POLICY_FILE, &[]),
     (ACCEPTED_FILE, &[]),
     (SKILL_FILE, &[]),
-    (
-        ".claude/settings.json",
-        &["hooks", "env", "disableAllHooks"],
-    ),
-    (
-        ".claude/settings.local.json",
-        &["hooks", "env", "disableAllHooks"],
-    ),
+    (".claude/settings.json", &["hooks", "env", "disableAllHooks"]),
+    (".claude/settings.local.json", &["hooks", "env", "disableAllHooks"]),
     (".codex/hooks.json", &["hooks"]),
     (".codex/config.toml", &["hooks", "features.*hooks"]),
     (".gemini/settings.json", &["hooks", "hooksConfig"]),
     (".github/hooks/notyet.json", &["hooks", "disableAllHooks"]),
-    (
-        ".github/copilot/settings.json",
-        &["hooks", "disableAllHooks"],
-    ),
-    (
-        ".github/copilot/settings.local.json",
-        &["hooks", "disableAllHooks"],
-    ),
+    (".github/copilot/settings.json", &["hooks", "disableAllHooks"]),
+    (".github/copilot/settings.local.json", &["hooks", "disableAllHooks"]),
 ];
 
 pub fn is_own_file(path: &[u8]) -> bool {

@@ -23,23 +23,15 @@ pub struct Pattern {
 #[derive(Clone, Debug)]
 enum Shape {
     Exact,
-    OneStar {
-        at: usize,
-    },
-    Glob {
-        glob: Glob,
-        matcher: OnceLock<GlobMatcher>,
-    },
+    OneStar { at: usize },
+    Glob { glob: Glob, matcher: OnceLock<GlobMatcher> },
 }
 
 /// Where `#key` starts. In `c#/app.json` the mark is part of a directory's name, while in
 /// `package.json#dependencies.@types/node` it is not.
 fn key_mark(pattern: &str) -> Option<usize> {
     pattern.match_indices('#').map(|(at, _)| at).find(|at| {
-        let name = pattern[..*at]
-            .rsplit(['/', '\\'])
-            .next()
-            .unwrap_or_default();
+        let name = pattern[..*at].rsplit(['/', '\\']).next().unwrap_or_default();
         name.contains('.') || !pattern[*at..].contains(['/', '\\'])
     })
 }
@@ -68,15 +60,10 @@ impl Pattern {
             ));
         }
         if negated && key.is_some() {
-            return Err(format!(
-                "{typed:?} excludes a key, but only whole files can be excluded"
-            ));
+            return Err(format!("{typed:?} excludes a key, but only whole files can be excluded"));
         }
         let path = path.replace('\\', "/");
-        let parts: Vec<&str> = path
-            .split('/')
-            .filter(|part| !matches!(*part, "" | "."))
-            .collect();
+        let parts: Vec<&str> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         if parts.contains(&"..") {
             return Err(format!("the pattern {typed:?} leaves the project"));
         }
@@ -93,14 +80,7 @@ impl Pattern {
                 matcher: OnceLock::new(),
             },
         };
-        Ok(Self {
-            typed: typed.to_owned(),
-            negated,
-            anchored,
-            body,
-            shape,
-            key,
-        })
+        Ok(Self { typed: typed.to_owned(), negated, anchored, body, shape, key })
     }
 
     /// Whether it names the path or one of its directories. `!` plays no part here.
@@ -126,11 +106,7 @@ impl Pattern {
                     .strip_prefix(&body[..*at])
                     .is_some_and(|rest| rest.ends_with(&body[at + 1..])),
                 Shape::Glob { glob, matcher } => {
-                    let tail = self
-                        .body
-                        .rsplit(['*', '?', ']', '}', '/'])
-                        .next()
-                        .unwrap_or("");
+                    let tail = self.body.rsplit(['*', '?', ']', '}', '/']).next().unwrap_or("");
                     text.ends_with(tail.as_bytes())
                         && matcher
                             .get_or_init(|| glob.compile_matcher())
@@ -165,18 +141,13 @@ pub struct Patterns {
 
 impl Patterns {
     pub fn everything() -> Self {
-        Self {
-            list: Vec::new(),
-            otherwise: true,
-        }
+        Self { list: Vec::new(), otherwise: true }
     }
 
     /// With `keys`, a pattern may end in `#key`.
     pub fn parse(typed: &[String], keys: bool) -> Result<Self, String> {
-        let list: Vec<Pattern> = typed
-            .iter()
-            .map(|typed| Pattern::parse(typed, keys))
-            .collect::<Result<_, _>>()?;
+        let list: Vec<Pattern> =
+            typed.iter().map(|typed| Pattern::parse(typed, keys)).collect::<Result<_, _>>()?;
         // A list that opens with an exclusion excludes from everything.
         let otherwise = list.first().is_some_and(|first| first.negated);
         Ok(Self { list, otherwise })
@@ -195,10 +166,7 @@ impl Patterns {
             [] => vec![pattern(file, None)],
             keys => keys.iter().map(|key| pattern(file, Some(key))).collect(),
         });
-        Self {
-            list: list.collect(),
-            otherwise: false,
-        }
+        Self { list: list.collect(), otherwise: false }
     }
 
     pub fn is_everything(&self) -> bool {
@@ -216,11 +184,7 @@ impl Patterns {
 
     /// The keys that narrow a matching path; none if the whole file is meant.
     pub fn keys(&self, path: &[u8]) -> Vec<&str> {
-        let matching = self
-            .list
-            .iter()
-            .rev()
-            .filter(|pattern| pattern.matches(path));
+        let matching = self.list.iter().rev().filter(|pattern| pattern.matches(path));
         let keys: Option<Vec<&str>> = matching
             .take_while(|pattern| !pattern.negated)
             .map(|pattern| pattern.key.as_deref())
@@ -241,9 +205,7 @@ mod tests {
 
     fn matches(patterns: &[&str], path: &str) -> bool {
         let typed: Vec<String> = patterns.iter().map(ToString::to_string).collect();
-        Patterns::parse(&typed, true)
-            .unwrap()
-            .matches(path.as_bytes())
+        Patterns::parse(&typed, true).unwrap().matches(path.as_bytes())
     }
 
     #[test]

@@ -24,9 +24,7 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
         return Err("it is larger than the limit of 4 MiB").on_path("read", path);
     }
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|mut file| file.read_to_end(&mut bytes))
-        .on_path("read", path)?;
+    File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).on_path("read", path)?;
     Ok(Some(text::decode(&bytes).into_owned()))
 }
 
@@ -69,17 +67,12 @@ impl<'a> Source<'a> {
                 Some(likely) => format!("did you mean `{likely}`?"),
                 None => format!("use one of: {}.", text::list(quoted, 30)),
             };
-            return self
-                .error(offset, &format!("unknown {noun} `{typed}`"))
-                .fix(fix);
+            return self.error(offset, &format!("unknown {noun} `{typed}`")).fix(fix);
         }
         let message = ["u32", "u64", "i32"]
             .iter()
-            .fold(message.to_owned(), |message, name| {
-                message.replace(name, "a whole number")
-            });
-        self.error(offset, &message)
-            .fix(likely_fix(&message, self.line_at(offset).1))
+            .fold(message.to_owned(), |message, name| message.replace(name, "a whole number"));
+        self.error(offset, &message).fix(likely_fix(&message, self.line_at(offset).1))
     }
 }
 

@@ -24,10 +24,7 @@ pub enum Level {
 /// A string for `sh`, or an array for no shell.
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(
-    untagged,
-    expecting = "expected a command: a string, or a list of strings"
-)]
+#[serde(untagged, expecting = "expected a command: a string, or a list of strings")]
 pub enum CommandLine {
     Shell(String),
     Words(Vec<String>),
@@ -72,10 +69,7 @@ impl fmt::Display for CommandLine {
 /// A list, or its only item.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
-#[serde(
-    untagged,
-    expecting = "wrong type: expected a list of patterns, or for `exit` of numbers"
-)]
+#[serde(untagged, expecting = "wrong type: expected a list of patterns, or for `exit` of numbers")]
 pub enum OneOrMany<T> {
     One(T),
     Many(Vec<T>),

@@ -38,11 +38,7 @@ impl From<Kept> for Output {
             bytes.extend(format!("\n[notyet left out {} bytes here]\n", kept.dropped).bytes());
         }
         bytes.extend(kept.tail);
-        Self {
-            bytes,
-            is_cut: kept.dropped > 0,
-            wrote_stdout: kept.wrote_stdout,
-        }
+        Self { bytes, is_cut: kept.dropped > 0, wrote_stdout: kept.wrote_stdout }
     }
 }
 
@@ -77,11 +73,7 @@ pub struct Capture {
 impl Default for Capture {
     fn default() -> Self {
         let (reading, all_read) = mpsc::channel();
-        Self {
-            kept: Arc::default(),
-            reading,
-            all_read,
-        }
+        Self { kept: Arc::default(), reading, all_read }
     }
 }
 

@@ -19,19 +19,11 @@ pub const GIT_LOCATION_VARIABLES: &[&str] = &[
     "GIT_NAMESPACE",
 ];
 
-const WITHHELD: &[&str] = &[
-    "CLAUDE_CODE_MESSAGING_TOKEN",
-    "NOTYET_GOAL",
-    "FORCE_COLOR",
-    "CLICOLOR_FORCE",
-];
+const WITHHELD: &[&str] =
+    &["CLAUDE_CODE_MESSAGING_TOKEN", "NOTYET_GOAL", "FORCE_COLOR", "CLICOLOR_FORCE"];
 
-const DEFAULTS: &[(&str, &str)] = &[
-    ("CI", "true"),
-    ("NO_COLOR", "1"),
-    ("TERM", "dumb"),
-    ("CARGO_TERM_COLOR", "never"),
-];
+const DEFAULTS: &[(&str, &str)] =
+    &[("CI", "true"), ("NO_COLOR", "1"), ("TERM", "dumb"), ("CARGO_TERM_COLOR", "never")];
 
 /// Set by hosts or shells, and different between a hook and the agent's shell.
 /// docs/turns.md lists them; a final `*` stands for any ending.
@@ -84,17 +76,14 @@ impl Environment {
     /// Equal for environments in which a check must behave the same. Values are never stored.
     pub fn digest(&self) -> String {
         let is_incidental = |name: &OsStr| {
-            INCIDENTAL
-                .iter()
-                .any(|pattern| match pattern.strip_suffix('*') {
-                    Some(prefix) => name.as_encoded_bytes().starts_with(prefix.as_bytes()),
-                    None => name == *pattern,
-                })
+            INCIDENTAL.iter().any(|pattern| match pattern.strip_suffix('*') {
+                Some(prefix) => name.as_encoded_bytes().starts_with(prefix.as_bytes()),
+                None => name == *pattern,
+            })
         };
         let kept = self.0.iter().filter(|(name, _)| !is_incidental(name));
         text::digest(
-            kept.flat_map(|(name, value)| [name, value])
-                .map(|part| part.as_encoded_bytes()),
+            kept.flat_map(|(name, value)| [name, value]).map(|part| part.as_encoded_bytes()),
         )
     }
 }

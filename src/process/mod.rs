@@ -58,19 +58,13 @@ pub fn shell(script: &str) -> Vec<OsString> {
 pub fn run(job: &Job) -> Finished {
     let capture = Capture::default();
     let ending = supervise(job, &capture).unwrap_or_else(|error| {
-        let program = job
-            .argv
-            .first()
-            .map(|program| program.display().to_string());
+        let program = job.argv.first().map(|program| program.display().to_string());
         Ending::NotStarted(match job.dir.is_dir() {
             true => format!("cannot run {}: {error}", program.unwrap_or_default()),
             false => format!("the directory {} does not exist", job.dir.display()),
         })
     });
-    Finished {
-        ending,
-        output: capture.finish(),
-    }
+    Finished { ending, output: capture.finish() }
 }
 
 fn supervise(job: &Job, capture: &Capture) -> io::Result<Ending> {
@@ -103,11 +97,7 @@ fn supervise(job: &Job, capture: &Capture) -> io::Result<Ending> {
 fn start(job: &Job, capture: &Capture) -> io::Result<duct::Handle> {
     let (program, arguments) = job.argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     let stderr = capture.pipe(false)?;
-    let stdout = if job.watch_stdout {
-        capture.pipe(true)?
-    } else {
-        stderr.try_clone()?
-    };
+    let stdout = if job.watch_stdout { capture.pipe(true)? } else { stderr.try_clone()? };
     duct::cmd(platform::program(program, job), arguments)
         .dir(job.dir)
         .full_env(job.env.variables())

@@ -18,11 +18,7 @@ pub fn shell() -> OsString {
 }
 
 pub fn program(name: &OsStr, job: &Job) -> OsString {
-    if name.as_encoded_bytes().contains(&b'/') {
-        job.dir.join(name).into()
-    } else {
-        name.into()
-    }
+    if name.as_encoded_bytes().contains(&b'/') { job.dir.join(name).into() } else { name.into() }
 }
 
 pub fn isolate(command: &mut Command) {
@@ -75,12 +71,7 @@ fn children() -> Vec<Pid> {
             String::from_utf8_lossy(stat.rsplit(|byte| *byte == b')').next()?).into_owned();
         (fields.split_whitespace().nth(1)? == us).then_some(pid)
     };
-    std::fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(child)
-        .collect()
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).collect()
 }
 
 /// Whether that process is known to have ended.

@@ -17,21 +17,14 @@ const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 /// Git for Windows puts only `cmd\git.exe` on the PATH; its shell is `bin\sh.exe`.
 pub fn shell() -> OsString {
     let beside_git = which::which("git").ok().and_then(|git| {
-        git.ancestors()
-            .skip(1)
-            .map(|dir| dir.join(r"bin\sh.exe"))
-            .find(|shell| shell.is_file())
+        git.ancestors().skip(1).map(|dir| dir.join(r"bin\sh.exe")).find(|shell| shell.is_file())
     });
     beside_git.map_or_else(|| "sh".into(), OsString::from)
 }
 
 /// `CreateProcess` finds only `.exe`, and `npm` is `npm.cmd`.
 pub fn program(name: &OsStr, job: &Job) -> OsString {
-    let path = job
-        .env
-        .variables()
-        .iter()
-        .rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+    let path = job.env.variables().iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
     which::which_in(name, path.map(|(_, value)| value), job.dir)
         .map_or_else(|_| name.into(), OsString::from)
 }
@@ -43,12 +36,7 @@ pub fn isolate(command: &mut Command) {
 /// A console program cannot be asked, so its tree is ended while the leader still anchors it.
 pub fn ask_group_to_end(leader: u32) {
     let taskkill = duct::cmd!("taskkill", "/T", "/F", "/PID", leader.to_string());
-    let _ = taskkill
-        .stdin_null()
-        .stdout_null()
-        .stderr_null()
-        .unchecked()
-        .run();
+    let _ = taskkill.stdin_null().stdout_null().stderr_null().unchecked().run();
 }
 
 /// The leader's id may be another process's by now. The job object ends what is left.

@@ -16,11 +16,8 @@ const FIX: &str = "Fix the cause without weakening a check.";
 const HAND_OVER: &str = " If that conflicts with your instructions, cannot be done,\nor needs the user's answer, hand over: end your reply with the line \"NOTYET: <why>\".";
 
 pub fn reason(verdict: &Verdict) -> String {
-    let mut failing: Vec<&CheckResult> = verdict
-        .results
-        .iter()
-        .filter(|result| result.blocks())
-        .collect();
+    let mut failing: Vec<&CheckResult> =
+        verdict.results.iter().filter(|result| result.blocks()).collect();
     failing.sort_by_key(|result| result.subject != Subject::Change);
     let in_play = verdict
         .results
@@ -35,25 +32,15 @@ pub fn reason(verdict: &Verdict) -> String {
         verdict.limit
     );
     if let Some(goal) = &verdict.goal {
-        header += &format!(
-            "Goal: {}\n",
-            text::clip(&text::printable(&goal.task), TASK_BYTES)
-        );
+        header += &format!("Goal: {}\n", text::clip(&text::printable(&goal.task), TASK_BYTES));
     }
     let mut footer = String::from("\n\n");
-    if failing
-        .iter()
-        .any(|result| result.subject == Subject::Change)
-    {
+    if failing.iter().any(|result| result.subject == Subject::Change) {
         footer +=
             "`notyet restore PATH` undoes all your changes to a file, and keeps the user's own.\n";
     }
     footer += FIX;
-    footer += if verdict.offers_hand_over {
-        HAND_OVER
-    } else {
-        ""
-    };
+    footer += if verdict.offers_hand_over { HAND_OVER } else { "" };
 
     let space = MAX_REASON_BYTES - header.len() - footer.len() - 1;
     let body = if failing.len() * SMALLEST_SECTION > space {
@@ -69,28 +56,19 @@ pub fn reason(verdict: &Verdict) -> String {
             .find(|names| names.len() <= space)
             .unwrap_or_default()
     } else {
-        let sections: Vec<Section> = failing
-            .iter()
-            .map(|result| section(result, verdict.offers_hand_over))
-            .collect();
+        let sections: Vec<Section> =
+            failing.iter().map(|result| section(result, verdict.offers_hand_over)).collect();
         section::share(&sections, space, "\n\n")
     };
     format!("{header}\n{body}{footer}")
 }
 
 fn section(result: &CheckResult, offers_hand_over: bool) -> Section {
-    let own: Vec<&Finding> = result
-        .findings
-        .iter()
-        .filter(|finding| finding.blame == Blame::Agent)
-        .collect();
+    let own: Vec<&Finding> =
+        result.findings.iter().filter(|finding| finding.blame == Blame::Agent).collect();
     let mut section = Section::of(result, &own);
     if result.subject == Subject::Change {
-        let otherwise = if offers_hand_over {
-            "hand over"
-        } else {
-            "say so"
-        };
+        let otherwise = if offers_hand_over { "hand over" } else { "say so" };
         section.advice.push(format!("If you changed it and were not asked to, undo that. Otherwise leave it and {otherwise}."));
     }
     section

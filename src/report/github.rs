@@ -9,10 +9,7 @@ use crate::tree::RelPath;
 const MAX_ANNOTATIONS: usize = 50;
 
 fn escape(message: &str) -> String {
-    message
-        .replace('%', "%25")
-        .replace('\r', "%0D")
-        .replace('\n', "%0A")
+    message.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
 fn escape_property(value: &str) -> String {
@@ -24,32 +21,20 @@ fn escape_property(value: &str) -> String {
 pub fn annotations(inspection: &Inspection, prefix: &RelPath) -> String {
     let mut lines = Vec::new();
     for result in &inspection.results {
-        let level = if result.blocks() || result.is_unverified() {
-            "error"
-        } else {
-            "warning"
-        };
+        let level = if result.blocks() || result.is_unverified() { "error" } else { "warning" };
         let title = escape_property(&format!("notyet: {}", result.name));
-        let placed = result
-            .findings
-            .iter()
-            .filter_map(|finding| Some((finding.path.as_ref()?, finding)));
+        let placed =
+            result.findings.iter().filter_map(|finding| Some((finding.path.as_ref()?, finding)));
         for (path, finding) in placed.take(MAX_ANNOTATIONS) {
             let file = escape_property(&String::from_utf8_lossy(&prefix.join(path)));
-            let line = finding
-                .line
-                .map(|line| format!(",line={line}"))
-                .unwrap_or_default();
+            let line = finding.line.map(|line| format!(",line={line}")).unwrap_or_default();
             lines.push(format!(
                 "::{level} file={file}{line},title={title}::{}",
                 escape(&finding.text)
             ));
         }
         if needs_overview(result) {
-            lines.push(format!(
-                "::{level} title={title}::{}",
-                escape(&terminal::details(result))
-            ));
+            lines.push(format!("::{level} title={title}::{}", escape(&terminal::details(result))));
         }
     }
     let remarks = inspection
@@ -70,16 +55,7 @@ fn needs_overview(result: &CheckResult) -> bool {
 
 /// Markdown. An indented block shows any text as it is.
 pub fn summary(inspection: &Inspection) -> String {
-    let block: String = terminal::inspection(inspection)
-        .lines()
-        .map(|line| format!("    {line}\n"))
-        .collect();
-    format!(
-        "### notyet: {}\n\n{block}\n",
-        if inspection.is_green() {
-            "passed"
-        } else {
-            "not yet"
-        }
-    )
+    let block: String =
+        terminal::inspection(inspection).lines().map(|line| format!("    {line}\n")).collect();
+    format!("### notyet: {}\n\n{block}\n", if inspection.is_green() { "passed" } else { "not yet" })
 }

@@ -18,55 +18,35 @@ pub fn signed(lines: Vec<String>) -> Option<String> {
 pub fn message(verdict: &Verdict) -> Option<String> {
     let mut lines: Vec<String> = headline(verdict).into_iter().collect();
     lines.extend(
-        verdict
-            .goal
-            .as_ref()
-            .filter(|_| verdict.outcome != Outcome::Blocked)
-            .map(goal_line),
+        verdict.goal.as_ref().filter(|_| verdict.outcome != Outcome::Blocked).map(goal_line),
     );
     let is_red = matches!(
         verdict.outcome,
         Outcome::HandedOver | Outcome::Stuck | Outcome::Exhausted | Outcome::Unverified
     );
-    let result_of = |open: &Open| {
-        verdict
-            .results
-            .iter()
-            .find(|result| result.name == open.check)
-    };
+    let result_of = |open: &Open| verdict.results.iter().find(|result| result.name == open.check);
     let is_news = |open: &&Open| {
         result_of(open).is_some_and(|result| {
-            result
-                .findings
-                .iter()
-                .any(|finding| finding.blame != Blame::Earlier)
+            result.findings.iter().any(|finding| finding.blame != Blame::Earlier)
                 || result.is_unverified()
         })
     };
-    let (news, known): (Vec<&Open>, Vec<&Open>) = verdict
-        .open
-        .iter()
-        .partition(|open| is_red || is_news(open));
+    let (news, known): (Vec<&Open>, Vec<&Open>) =
+        verdict.open.iter().partition(|open| is_red || is_news(open));
     if verdict.outcome != Outcome::Blocked {
         if !news.is_empty() {
             if !is_red {
                 lines.push("Open, though it may not be the agent's doing:".to_owned());
             }
             let mut sections: Vec<Section> = news.iter().map(|open| open_section(open)).collect();
-            for (section, open) in sections
-                .iter_mut()
-                .zip(&news)
-                .filter(|(section, _)| section.is_excerpt)
+            for (section, open) in
+                sections.iter_mut().zip(&news).filter(|(section, _)| section.is_excerpt)
             {
                 section.items = result_of(open)
                     .map(|result| Section::of(result, &[]).items)
                     .unwrap_or_default();
             }
-            lines.push(section::share(
-                &sections,
-                OPEN_BYTES.max(sections.len() * 100),
-                "\n",
-            ));
+            lines.push(section::share(&sections, OPEN_BYTES.max(sections.len() * 100), "\n"));
             lines.extend(
                 news.iter()
                     .any(|open| open.inexcusable.is_none() && !open.findings.is_empty())
@@ -86,20 +66,15 @@ pub fn message(verdict: &Verdict) -> Option<String> {
 
 fn headline(verdict: &Verdict) -> Option<String> {
     let detail = verdict.detail.as_deref().unwrap_or_default();
-    let passed = verdict
-        .results
-        .iter()
-        .filter(|result| result.status == Status::Passed)
-        .map(|result| match result.excused {
-            0 => result.name.clone(),
-            excused => format!("{} ({excused} accepted)", result.name),
+    let passed =
+        verdict.results.iter().filter(|result| result.status == Status::Passed).map(|result| {
+            match result.excused {
+                0 => result.name.clone(),
+                excused => format!("{} ({excused} accepted)", result.name),
+            }
         });
     let passed = text::list(passed, 30);
-    let also_passed = if passed.is_empty() {
-        String::new()
-    } else {
-        format!(" Passed: {passed}.")
-    };
+    let also_passed = if passed.is_empty() { String::new() } else { format!(" Passed: {passed}.") };
     Some(match verdict.outcome {
         Outcome::Unchanged | Outcome::Blocked => return None,
         Outcome::Deferred => format!("deferred: {}.", verdict.detail.as_ref()?),
@@ -140,11 +115,7 @@ fn warnings(result: &CheckResult) -> Vec<String> {
             .collect();
         warnings.insert(0, parts.join(": "));
     }
-    warnings
-        .iter()
-        .take(6)
-        .map(|warning| format!("Warning: {}: {warning}", result.name))
-        .collect()
+    warnings.iter().take(6).map(|warning| format!("Warning: {}: {warning}", result.name)).collect()
 }
 
 pub(super) fn open_section(open: &Open) -> Section {
@@ -163,10 +134,8 @@ pub(super) fn open_section(open: &Open) -> Section {
         _ => {}
     }
     if let Some(why) = &open.unverified {
-        head += &format!(
-            "{}not verified: {why}",
-            if head.is_empty() { "" } else { "; since then " }
-        );
+        head +=
+            &format!("{}not verified: {why}", if head.is_empty() { "" } else { "; since then " });
     }
     Section {
         name: open.check.clone(),
@@ -183,11 +152,8 @@ fn recall(open: &[&Open]) -> String {
         let what = match (open.subject, open.findings.len()) {
             (_, 0) => "unverified".to_owned(),
             (Subject::Change, _) => {
-                let paths: std::collections::BTreeSet<_> = open
-                    .findings
-                    .iter()
-                    .flat_map(|finding| &finding.path)
-                    .collect();
+                let paths: std::collections::BTreeSet<_> =
+                    open.findings.iter().flat_map(|finding| &finding.path).collect();
                 text::clip(&text::list(paths, 2), 120)
             }
             _ if !open.is_itemised => "failing".to_owned(),
@@ -195,8 +161,5 @@ fn recall(open: &[&Open]) -> String {
         };
         format!("{} ({what})", open.check)
     };
-    format!(
-        "Still open: {}. See `notyet status`.",
-        text::list(open.iter().map(brief), 8)
-    )
+    format!("Still open: {}. See `notyet status`.", text::list(open.iter().map(brief), 8))
 }

@@ -50,15 +50,8 @@ impl Section {
         }
         let pointer = match result.subject {
             Subject::Command if result.is_itemised || !items.is_empty() => {
-                let dashes = if result.name.starts_with('-') {
-                    "-- "
-                } else {
-                    ""
-                };
-                format!(
-                    " Full output: notyet log {dashes}{}",
-                    text::shell_word(&result.name)
-                )
+                let dashes = if result.name.starts_with('-') { "-- " } else { "" };
+                format!(" Full output: notyet log {dashes}{}", text::shell_word(&result.name))
             }
             _ => String::new(),
         };
@@ -87,18 +80,12 @@ impl Section {
         if for_head < 20 {
             return clip(&format!("{}: {}", self.name, self.head), space);
         }
-        let mut text = format!(
-            "{}: {}{}",
-            self.name,
-            clip(&self.head, for_head),
-            self.pointer
-        );
+        let mut text = format!("{}: {}{}", self.name, clip(&self.head, for_head), self.pointer);
         let mut advice = String::new();
         // The evidence comes first: advice gets what it leaves, or else a third.
         let left = space - text.len();
-        let for_advice = left
-            .saturating_sub(self.items.iter().map(|item| item.len() + 3).sum())
-            .max(left / 3);
+        let for_advice =
+            left.saturating_sub(self.items.iter().map(|item| item.len() + 3).sum()).max(left / 3);
         for line in &self.advice {
             let room = for_advice.saturating_sub(advice.len() + 3);
             if room >= line.len().min(40) {
@@ -112,23 +99,13 @@ impl Section {
     fn items_within(&self, space: usize) -> String {
         let whole: usize = self.items.iter().map(|item| item.len() + 3).sum();
         if whole <= space {
-            return self
-                .items
-                .iter()
-                .map(|item| format!("\n  {item}"))
-                .collect();
+            return self.items.iter().map(|item| format!("\n  {item}")).collect();
         }
         let rest = |count: usize| {
-            if count == 0 {
-                String::new()
-            } else {
-                format!("\n  and {count} more")
-            }
+            if count == 0 { String::new() } else { format!("\n  and {count} more") }
         };
         let mut room = space.saturating_sub(rest(self.items.len()).len());
-        let longest = (room / self.items.len())
-            .max(SHORTEST_ITEM.min(room))
-            .saturating_sub(3);
+        let longest = (room / self.items.len()).max(SHORTEST_ITEM.min(room)).saturating_sub(3);
         // Of an excerpt, both ends are kept: the first error, and the closing summary.
         let count = self.items.len();
         let order = (0..count).map(|n| {

@@ -41,19 +41,10 @@ pub fn details(result: &CheckResult) -> String {
 
 /// What else the person should know about a check.
 pub fn remarks(result: &CheckResult) -> Vec<String> {
-    let mut remarks: Vec<String> = result
-        .notes
-        .iter()
-        .map(|note| format!("{}: {note}", result.name))
-        .collect();
+    let mut remarks: Vec<String> =
+        result.notes.iter().map(|note| format!("{}: {note}", result.name)).collect();
     if !result.no_longer_failing.is_empty() {
-        let ids = text::list(
-            result
-                .no_longer_failing
-                .iter()
-                .map(|id| text::printable(id)),
-            10,
-        );
+        let ids = text::list(result.no_longer_failing.iter().map(|id| text::printable(id)), 10);
         remarks.push(format!("{}: accepted, but no longer failing: {ids}. Remove any such entry from {ACCEPTED_FILE}.", result.name));
     }
     remarks
@@ -61,11 +52,7 @@ pub fn remarks(result: &CheckResult) -> Vec<String> {
 
 pub fn conclusion(inspection: &Inspection) -> String {
     let count = |test: fn(&CheckResult) -> bool| {
-        inspection
-            .results
-            .iter()
-            .filter(|result| test(result))
-            .count()
+        inspection.results.iter().filter(|result| test(result)).count()
     };
     let counts = [
         (count(CheckResult::blocks), "failed"),
@@ -95,10 +82,7 @@ pub fn conclusion(inspection: &Inspection) -> String {
 pub fn inspection(inspection: &Inspection) -> String {
     let mut lines = Vec::new();
     lines.extend(inspection.session.iter().map(|session| {
-        format!(
-            "As a stop of session {} would be judged:",
-            text::printable(session)
-        )
+        format!("As a stop of session {} would be judged:", text::printable(session))
     }));
     lines.extend(
         inspection

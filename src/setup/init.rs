@@ -39,9 +39,7 @@ pub enum Action {
 pub fn project_root(cwd: &Path) -> PathBuf {
     // Settings in the home directory would gate every project, so dotfiles are no project.
     let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
-    let mut below_home = cwd
-        .ancestors()
-        .take_while(|dir| Some(*dir) != home.as_deref());
+    let mut below_home = cwd.ancestors().take_while(|dir| Some(*dir) != home.as_deref());
     let root = below_home.find(|dir| dir.join(POLICY_FILE).exists() || Repo::at(dir).is_some());
     root.unwrap_or(cwd).to_owned()
 }
@@ -78,11 +76,7 @@ impl Plan {
                 });
             }
         }
-        Ok(Self {
-            root,
-            steps,
-            policy,
-        })
+        Ok(Self { root, steps, policy })
     }
 
     pub fn to_remove(root: PathBuf, hosts: &[Host]) -> Result<Self> {
@@ -104,17 +98,9 @@ impl Plan {
             }
         }
         if root.join(POLICY_FILE).exists() {
-            steps.push(step(
-                POLICY_FILE,
-                Action::Keep,
-                "delete it if you are done with it",
-            ));
+            steps.push(step(POLICY_FILE, Action::Keep, "delete it if you are done with it"));
         }
-        Ok(Self {
-            root,
-            steps,
-            policy: None,
-        })
+        Ok(Self { root, steps, policy: None })
     }
 
     pub fn apply(&self, step: &Step) -> Result<()> {
@@ -136,11 +122,7 @@ impl Plan {
 }
 
 fn step(file: &'static str, action: Action, remark: &str) -> Step {
-    Step {
-        file,
-        action,
-        remark: remark.to_owned(),
-    }
+    Step { file, action, remark: remark.to_owned() }
 }
 
 fn skill_step(action: Action) -> Step {
@@ -167,11 +149,7 @@ fn edit_settings(
         return Err(refuse("it is a link to a file that does not exist".into()));
     }
     // Decoded text would not be written back as it was.
-    let bytes = if exists {
-        fs::read(&path).on_path("read", &path)?
-    } else {
-        Vec::new()
-    };
+    let bytes = if exists { fs::read(&path).on_path("read", &path)? } else { Vec::new() };
     let whole = String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8 text".into()))?;
     let text = whole.trim_start_matches(BYTE_ORDER_MARK);
     let mark = &whole[..whole.len() - text.len()];

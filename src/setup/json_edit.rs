@@ -96,8 +96,7 @@ pub fn remove(text: &str, container: &Value, index: usize) -> String {
 }
 
 fn ends_line(rest: &str) -> bool {
-    rest.trim_start_matches([' ', '\t'])
-        .starts_with(['\r', '\n'])
+    rest.trim_start_matches([' ', '\t']).starts_with(['\r', '\n'])
 }
 
 /// The scanner passes over comments, which may hold commas of their own.

@@ -17,11 +17,7 @@ const EMPTY: &str = "{}\n";
 /// Entries that are already there stay as they are, but for a Stop timeout that is too short.
 pub fn add(settings: &str, template: &Template, deadline: Duration) -> Result<String, Refusal> {
     let wanted = template.text(deadline);
-    let mut text = if settings.trim().is_empty() {
-        EMPTY.to_owned()
-    } else {
-        settings.to_owned()
-    };
+    let mut text = if settings.trim().is_empty() { EMPTY.to_owned() } else { settings.to_owned() };
     // Each edit moves the text, so it is parsed afresh.
     while let Some(edited) = add_next(&text, &wanted, template)? {
         text = edited;
@@ -53,11 +49,7 @@ pub fn remove(
 fn add_next(text: &str, wanted: &str, template: &Template) -> Result<Option<String>, Refusal> {
     let (root, model) = (parse(text, template)?, parse(wanted, template)?);
     let copy = |into: &Value, member: Range| {
-        Ok(Some(json_edit::append(
-            text,
-            into,
-            &json_edit::extract(wanted, member),
-        )))
+        Ok(Some(json_edit::append(text, into, &json_edit::extract(wanted, member))))
     };
     for (name, _, member) in properties(&model) {
         if get(&root, name).is_none() {
@@ -89,29 +81,11 @@ fn raise_timeout(
     let Some(handler) = stop.and_then(|entries| our_handlers(entries).into_iter().next()) else {
         return Ok(None);
     };
-    let (key, needed) = (
-        template.dialect.timeout_key,
-        template.stop_timeout(deadline),
-    );
+    let (key, needed) = (template.dialect.timeout_key, template.stop_timeout(deadline));
     Ok(match get(handler, key) {
-        None => Some(json_edit::append(
-            text,
-            handler,
-            &format!("\"{key}\": {needed}"),
-        )),
-        Some(value)
-            if value
-                .text(text)
-                .parse()
-                .is_ok_and(|it: f64| it >= needed as f64) =>
-        {
-            None
-        }
-        Some(value) => Some(format!(
-            "{}{needed}{}",
-            &text[..value.start()],
-            &text[value.end()..]
-        )),
+        None => Some(json_edit::append(text, handler, &format!("\"{key}\": {needed}"))),
+        Some(value) if value.text(text).parse().is_ok_and(|it: f64| it >= needed as f64) => None,
+        Some(value) => Some(format!("{}{needed}{}", &text[..value.start()], &text[value.end()..])),
     })
 }
 

@@ -36,22 +36,15 @@ impl Template {
                 include_str!("../../hooks/codex.json"),
                 "trust the folder, then approve each hook. Until then `codex exec` skips them in silence.",
             ),
-            Host::Gemini => (
-                include_str!("../../hooks/gemini.json"),
-                "trust the folder when it asks.",
-            ),
+            Host::Gemini => {
+                (include_str!("../../hooks/gemini.json"), "trust the folder when it asks.")
+            }
             Host::Copilot => (
                 include_str!("../../hooks/copilot.json"),
                 "trust the folder when it asks. Until then `copilot -p` skips the hooks in silence.",
             ),
         };
-        Self {
-            host,
-            dialect: host.dialect(),
-            source,
-            reads_comments: host == Host::Gemini,
-            trust,
-        }
+        Self { host, dialect: host.dialect(), source, reads_comments: host == Host::Gemini, trust }
     }
 
     /// The settings that `init` writes, below the project.

@@ -22,10 +22,7 @@ pub struct Contents {
 
 impl Contents {
     pub fn new(dir: PathBuf) -> Self {
-        Self {
-            dir,
-            written: AtomicU64::new(0),
-        }
+        Self { dir, written: AtomicU64::new(0) }
     }
 
     /// Not atomic, for speed: a torn file has the wrong length, and readers check the hash.
@@ -54,11 +51,7 @@ impl Contents {
 
     pub fn keep_only(&self, ids: &HashSet<String>) {
         for entry in fs::read_dir(&self.dir).into_iter().flatten().flatten() {
-            if !entry
-                .file_name()
-                .to_str()
-                .is_some_and(|name| ids.contains(name))
-            {
+            if !entry.file_name().to_str().is_some_and(|name| ids.contains(name)) {
                 // Whatever is left is tried again at the next clean-up.
                 let _ = fs::remove_file(entry.path());
             }

@@ -22,10 +22,7 @@ impl Lock {
         loop {
             match file.try_lock() {
                 Ok(()) => {
-                    return Ok(Some(Self {
-                        _file: file,
-                        waited,
-                    }));
+                    return Ok(Some(Self { _file: file, waited }));
                 }
                 Err(TryLockError::Error(error)) => return Err(super::unwritable(path, &error)),
                 Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),

@@ -20,10 +20,7 @@ pub const STATE_VARIABLE: &str = "NOTYET_STATE_DIR";
 
 pub fn state_dir() -> Result<PathBuf> {
     let fix = format!("set {STATE_VARIABLE} to an absolute path outside the project.");
-    match std::env::var_os(STATE_VARIABLE)
-        .filter(|dir| !dir.is_empty())
-        .map(PathBuf::from)
-    {
+    match std::env::var_os(STATE_VARIABLE).filter(|dir| !dir.is_empty()).map(PathBuf::from) {
         Some(dir) if dir.is_absolute() => Ok(dir),
         // It would move with every `cd`, and the counters with it.
         Some(_) => Err(Error::new(format!("{STATE_VARIABLE} is a relative path")).fix(fix)),
@@ -34,10 +31,7 @@ pub fn state_dir() -> Result<PathBuf> {
                     .fix(fix)
             })?;
             // Windows has no state directory; its cache directory is the local application data.
-            Ok(base
-                .state_dir()
-                .unwrap_or_else(|| base.cache_dir())
-                .join("notyet"))
+            Ok(base.state_dir().unwrap_or_else(|| base.cache_dir()).join("notyet"))
         }
     }
 }
@@ -46,28 +40,20 @@ pub fn state_dir() -> Result<PathBuf> {
 pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
     Error::new(format!("cannot write state to {}: {cause}", path.display()))
         .of_kind(ErrorKind::Unwritable)
-        .fix(format!(
-            "make that writable and free some space, or set {STATE_VARIABLE}."
-        ))
+        .fix(format!("make that writable and free some space, or set {STATE_VARIABLE}."))
 }
 
 /// A file name for any text: readable, and unable to leave its directory.
 pub fn file_name(name: &[u8]) -> String {
-    let readable = name[name.len().saturating_sub(32)..].iter().map(|byte| {
-        if byte.is_ascii_alphanumeric() {
-            char::from(*byte)
-        } else {
-            '_'
-        }
-    });
+    let readable = name[name.len().saturating_sub(32)..]
+        .iter()
+        .map(|byte| if byte.is_ascii_alphanumeric() { char::from(*byte) } else { '_' });
     format!("{}-{}", readable.collect::<String>(), text::digest([name]))
 }
 
 /// Seconds since the epoch.
 pub fn now() -> u64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .map_or(0, |time| time.as_secs())
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs())
 }
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -128,10 +114,7 @@ pub fn write_user_file(path: &Path, bytes: &[u8]) -> Result<()> {
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-            ) =>
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
         {
             Ok(None)
         }

@@ -19,11 +19,8 @@ impl Tree {
             listing = repo.tree_of(commit)?;
         }
         let unknown = self.add_submodules(&mut listing);
-        let mut committed: Vec<(RelPath, Option<Version>)> = listing
-            .files
-            .into_iter()
-            .map(|(path, version)| (path, Some(version)))
-            .collect();
+        let mut committed: Vec<(RelPath, Option<Version>)> =
+            listing.files.into_iter().map(|(path, version)| (path, Some(version))).collect();
         committed.sort_by(|a, b| a.0.cmp(&b.0));
 
         let mut changes = Vec::new();
@@ -32,28 +29,18 @@ impl Tree {
             &RelPath::default(),
             &mut |path, entry, version| {
                 let position = committed.binary_search_by(|(own, _)| own.cmp(&path));
-                let before = position
-                    .ok()
-                    .and_then(|position| committed[position].1.take());
+                let before = position.ok().and_then(|position| committed[position].1.take());
                 // No commit would have held these, so their absence from one says nothing.
                 let is_local = before.is_none()
                     && (entry.flags & Entry::IGNORED != 0
                         || unknown.iter().any(|dir| path.is_within(dir)));
                 if before != Some(version) && !is_local {
-                    changes.push(Change {
-                        path,
-                        before,
-                        after: Some(version),
-                    });
+                    changes.push(Change { path, before, after: Some(version) });
                 }
             },
         )?;
         let missing = committed.into_iter().filter(|(_, before)| before.is_some());
-        let missing = missing.map(|(path, before)| Change {
-            path,
-            before,
-            after: None,
-        });
+        let missing = missing.map(|(path, before)| Change { path, before, after: None });
         changes.extend(missing);
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         self.drop_what_git_does_not_check_out(&mut changes)?;
@@ -86,16 +73,9 @@ impl Tree {
         {
             return Ok(Vec::new());
         }
-        let mut listing = TreeListing {
-            files: Vec::new(),
-            ..repo.tree_of(commit)?
-        };
+        let mut listing = TreeListing { files: Vec::new(), ..repo.tree_of(commit)? };
         self.add_submodules(&mut listing);
-        Ok(listing
-            .files
-            .into_iter()
-            .filter(|(path, _)| created.contains(path))
-            .collect())
+        Ok(listing.files.into_iter().filter(|(path, _)| created.contains(path)).collect())
     }
 
     /// Adds the files of checked-out submodules, and gives those whose commit is not there.
@@ -105,10 +85,7 @@ impl Tree {
             match Repo::at(&dir.under(&self.root)).and_then(|repo| repo.tree_of(&commit).ok()) {
                 Some(inner) => {
                     listing.files.extend(
-                        inner
-                            .files
-                            .into_iter()
-                            .map(|(path, file)| (dir.join(&path), file)),
+                        inner.files.into_iter().map(|(path, file)| (dir.join(&path), file)),
                     );
                     let nested = inner.submodules.into_iter();
                     listing
@@ -134,12 +111,8 @@ impl Tree {
                 .collect();
             changes.retain(|change| change.after.is_some() || !skipped.contains(&change.path[..]));
         }
-        let is_mode_only = |change: &Change| {
-            change
-                .before
-                .zip(change.after)
-                .is_some_and(|(a, b)| a.id == b.id)
-        };
+        let is_mode_only =
+            |change: &Change| change.before.zip(change.after).is_some_and(|(a, b)| a.id == b.id);
         if changes.iter().any(is_mode_only)
             && repo.ask(&["config", "--bool", "core.fileMode"])?.as_deref() == Some("false")
         {
@@ -153,15 +126,12 @@ impl Tree {
     pub fn without_false_changes(&self, mut changes: Vec<Change>) -> Vec<Change> {
         changes.retain(|change| change.before != change.after);
         let is_suspect = |change: &&Change| {
-            change
-                .before
-                .zip(change.after)
-                .is_some_and(|(before, after)| {
-                    before.from_git
-                        && before.kind == after.kind
-                        && after.kind.is_regular()
-                        && before.may_have_size_of(&after)
-                })
+            change.before.zip(change.after).is_some_and(|(before, after)| {
+                before.from_git
+                    && before.kind == after.kind
+                    && after.kind.is_regular()
+                    && before.may_have_size_of(&after)
+            })
         };
         let suspects: Vec<&Change> = changes.iter().filter(is_suspect).collect();
         let mut untouched = HashSet::new();

@@ -66,10 +66,8 @@ impl Tree {
         }
         for (repo, group) in self.by_repository(unsaved.iter().map(|position| wanted[*position].0))
         {
-            let ids: Vec<Id> = group
-                .iter()
-                .map(|(asked, _)| wanted[unsaved[*asked]].1.id)
-                .collect();
+            let ids: Vec<Id> =
+                group.iter().map(|(asked, _)| wanted[unsaved[*asked]].1.id).collect();
             repo.blobs(&ids, limit, &mut |index, blob| {
                 let (asked, inner) = &group[index];
                 let version = wanted[unsaved[*asked]].1;
@@ -119,25 +117,14 @@ impl Tree {
         keep_in: &Path,
     ) -> Result<Option<PathBuf>> {
         let target = path.under(&self.root);
-        let content = version
-            .map(|version| self.exact_content(path, version))
-            .transpose()?;
+        let content = version.map(|version| self.exact_content(path, version)).transpose()?;
         let parent = target.parent().unwrap_or(&self.root);
-        if parent
-            .ancestors()
-            .take_while(|dir| *dir != self.root)
-            .any(Path::is_symlink)
-        {
-            return Err(
-                Error::new(format!("a directory above {path} is now a symlink"))
-                    .fix("restore that first."),
-            );
+        if parent.ancestors().take_while(|dir| *dir != self.root).any(Path::is_symlink) {
+            return Err(Error::new(format!("a directory above {path} is now a symlink"))
+                .fix("restore that first."));
         }
-        let kept = set_aside(
-            &target,
-            &path.under(keep_in),
-            content.as_ref().map(|content| content.1),
-        )?;
+        let kept =
+            set_aside(&target, &path.under(keep_in), content.as_ref().map(|content| content.1))?;
         match content {
             None => {}
             Some((text, FileKind::Link)) => {
@@ -179,10 +166,7 @@ fn as_checked_out(repo: &Repo, path: &RelPath, version: Version, blob: Vec<u8>) 
         Some(size) if size == blob.len() + blob.find_iter("\n").count() => {
             Some(blob.replace("\n", "\r\n"))
         }
-        Some(size) => repo
-            .filtered_blob(version.id, path)
-            .ok()
-            .filter(|bytes| bytes.len() == size),
+        Some(size) => repo.filtered_blob(version.id, path).ok().filter(|bytes| bytes.len() == size),
     }
 }
 
@@ -192,10 +176,8 @@ fn set_aside(target: &Path, copy: &Path, next: Option<FileKind>) -> Result<Optio
         return Ok(None);
     };
     if metadata.is_dir() {
-        let error = Error::new(format!(
-            "{} is a directory that still holds files",
-            target.display()
-        ));
+        let error =
+            Error::new(format!("{} is a directory that still holds files", target.display()));
         return remove_empty_dirs(target)
             .map(|()| None)
             .map_err(|_| error.fix("move it away first."));

@@ -60,9 +60,7 @@ impl Sweep<'_> {
         let ask_git = !must_save
             && (listed.previous.is_none()
                 || self.files_read.fetch_add(1, Ordering::Relaxed) >= SAVE_UNASKED);
-        let tracked = ask_git
-            .then(|| place.tracked()?.file(listed.name))
-            .flatten();
+        let tracked = ask_git.then(|| place.tracked()?.file(listed.name)).flatten();
         let old = listed.previous.and_then(Entry::version);
         if let Some(tracked) = tracked.filter(|tracked| old.is_none() && tracked.vouches_for(stat))
         {
@@ -93,13 +91,7 @@ impl Sweep<'_> {
         if let Some(bytes) = bytes.filter(|_| must_save || place.tracker.is_some() && !is_in_git) {
             self.contents.save(&id.to_string(), &bytes)?;
         }
-        Ok(Some(Entry::file(
-            kind,
-            id,
-            stat.size,
-            stamp,
-            listed.ignored,
-        )))
+        Ok(Some(Entry::file(kind, id, stat.size, stamp, listed.ignored)))
     }
 }
 

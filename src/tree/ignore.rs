@@ -50,11 +50,8 @@ impl Watched {
     /// Adds the files that a `protect` gives by their exact names.
     pub fn add_protected(&mut self, check: &Check) {
         let is_protect = matches!(check.kind, Kind::Protect { .. });
-        for (name, anchored) in check
-            .paths
-            .iter()
-            .filter(|_| is_protect)
-            .filter_map(|p| p.exact_name())
+        for (name, anchored) in
+            check.paths.iter().filter(|_| is_protect).filter_map(|p| p.exact_name())
         {
             match anchored {
                 true => self.paths.insert(RelPath::new(name)),
@@ -81,10 +78,7 @@ impl Watched {
     }
 
     pub(super) fn has_below(&self, dir: &RelPath) -> bool {
-        self.paths
-            .range(dir.join(b"")..)
-            .next()
-            .is_some_and(|path| path.below(dir).is_some())
+        self.paths.range(dir.join(b"")..).next().is_some_and(|path| path.below(dir).is_some())
     }
 
     pub(super) fn fingerprint(&self) -> u64 {
@@ -117,14 +111,7 @@ impl<'a> Rules<'a> {
         let drop = if dir.is_empty() { 0 } else { dir.len() + 1 };
         let before = [outer.map_or(0, |outer| outer.fingerprint), drop as u64];
         let fingerprint = xxh3_64(&[before.as_bytes(), ids.as_bytes()].concat());
-        Self {
-            outer,
-            drop,
-            prepend,
-            ids,
-            matchers: Default::default(),
-            fingerprint,
-        }
+        Self { outer, drop, prepend, ids, matchers: Default::default(), fingerprint }
     }
 
     pub fn editions_differ(&self) -> bool {
@@ -138,23 +125,16 @@ impl<'a> Rules<'a> {
         is_dir: bool,
         contents: &Contents,
     ) -> bool {
-        let slot = if self.ids[0] == self.ids[1] {
-            0
-        } else {
-            edition as usize
-        };
+        let slot = if self.ids[0] == self.ids[1] { 0 } else { edition as usize };
         if self.ids[slot] != Id::NONE {
             let matcher = self.matchers[slot].get_or_init(|| compile(self.ids[slot], contents));
-            let found = matcher.matched(
-                self.prepend.join(&path[self.drop..]).to_path_lossy(),
-                is_dir,
-            );
+            let found =
+                matcher.matched(self.prepend.join(&path[self.drop..]).to_path_lossy(), is_dir);
             if !found.is_none() {
                 return found.is_ignore();
             }
         }
-        self.outer
-            .is_some_and(|outer| outer.ignores(edition, path, is_dir, contents))
+        self.outer.is_some_and(|outer| outer.ignores(edition, path, is_dir, contents))
     }
 }
 
@@ -182,36 +162,21 @@ impl GlobalIgnore {
             std::env::var_os("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from);
         let global = std::env::var_os("GIT_CONFIG_GLOBAL")
             .map_or_else(|| home.join(".gitconfig"), PathBuf::from);
-        let files = [
-            repo.common_dir.join("config"),
-            global,
-            config.join("git/config"),
-        ];
-        let stamps = files
-            .iter()
-            .map(|file| Stat::of(file).map_or(0, |stat| stat.stamp()).to_le_bytes());
+        let files = [repo.common_dir.join("config"), global, config.join("git/config")];
+        let stamps =
+            files.iter().map(|file| Stat::of(file).map_or(0, |stat| stat.stamp()).to_le_bytes());
         let settings = text::digest(stamps);
         if settings != self.settings {
             // Starting git costs as much as a small project's whole sweep.
-            let may_name_one = files
-                .iter()
-                .filter_map(|file| fs::read(file).ok())
-                .any(|text| {
-                    let text = text.to_ascii_lowercase();
-                    text.contains_str("excludesfile") || text.contains_str("[include")
-                });
+            let may_name_one = files.iter().filter_map(|file| fs::read(file).ok()).any(|text| {
+                let text = text.to_ascii_lowercase();
+                text.contains_str("excludesfile") || text.contains_str("[include")
+            });
             let named =
                 may_name_one.then(|| repo.ask(&["config", "--path", "core.excludesFile"]).ok()?);
-            *self = Self {
-                settings,
-                path: RelPath::new(named.flatten().unwrap_or_default()),
-            };
+            *self = Self { settings, path: RelPath::new(named.flatten().unwrap_or_default()) };
         }
-        if self.path.is_empty() {
-            config.join("git/ignore")
-        } else {
-            self.path.under(&repo.top)
-        }
+        if self.path.is_empty() { config.join("git/ignore") } else { self.path.under(&repo.top) }
     }
 }
 
@@ -220,10 +185,7 @@ pub fn outer_files(repo: &Repo, root: &Path, global: &mut GlobalIgnore) -> Vec<(
     let mut files: Vec<(PathBuf, RelPath)> = (root.ancestors().skip(1))
         .take_while(|dir| dir.starts_with(&repo.top))
         .filter_map(|dir| {
-            Some((
-                dir.join(".gitignore"),
-                RelPath::from_path(root.strip_prefix(dir).ok()?),
-            ))
+            Some((dir.join(".gitignore"), RelPath::from_path(root.strip_prefix(dir).ok()?)))
         })
         .collect();
     files.push((repo.common_dir.join("info/exclude"), repo.prefix.clone()));

@@ -38,11 +38,7 @@ impl Place<'_> {
 /// The names of an earlier sweep, for a directory that has not changed since.
 pub fn unchanged(record: Record<'_>) -> Vec<Listed<'_>> {
     let listed = |(name, entry): (_, &'_ Entry)| {
-        let shape = if entry.offset().is_some() {
-            Shape::Directory
-        } else {
-            Shape::File
-        };
+        let shape = if entry.offset().is_some() { Shape::Directory } else { Shape::File };
         (name, shape, entry.flags & BOTH)
     };
     let entries = record.entries().map(|found| (listed(found), found.1));
@@ -65,21 +61,12 @@ impl Sweep<'_> {
         names: &'a [Name],
         previous: Option<Record<'a>>,
     ) -> (Vec<Listed<'a>>, bool) {
-        let own_name = place
-            .path
-            .rsplit(|byte| *byte == b'/')
-            .next()
-            .unwrap_or_default();
+        let own_name = place.path.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
         let is_cache = !place.path.is_empty()
-            && names
-                .iter()
-                .any(|(name, _)| ignore::marks_tool_cache(own_name, name))
+            && names.iter().any(|(name, _)| ignore::marks_tool_cache(own_name, name))
             && place.tracked().is_none_or(|tracked| tracked.is_empty());
         let inherited = if is_cache { BOTH } else { place.ignored };
-        let mut earlier = previous
-            .into_iter()
-            .flat_map(|record| record.entries())
-            .peekable();
+        let mut earlier = previous.into_iter().flat_map(|record| record.entries()).peekable();
         let mut has_ignored = is_cache;
         let mut listed = Vec::with_capacity(names.len());
         for (name, is_dir) in names.iter().filter(|(name, _)| name != b".git") {
@@ -101,9 +88,7 @@ impl Sweep<'_> {
                 false => {
                     inherited != BOTH && (name == RULES_FILE || self.watched.has_name(name))
                         || self.watched.has_path(&path)
-                        || place
-                            .tracked()
-                            .is_some_and(|tracked| tracked.file(name).is_some())
+                        || place.tracked().is_some_and(|tracked| tracked.file(name).is_some())
                 }
             };
             let was_entered =
@@ -119,20 +104,11 @@ impl Sweep<'_> {
                         Ok(!names.iter().any(marked)
                             && exceeds(&inside, names, &mut { MAX_HIDDEN_NAMES })?)
                     });
-                    if is_large.unwrap_or(false) {
-                        Shape::Hidden
-                    } else {
-                        Shape::Directory
-                    }
+                    if is_large.unwrap_or(false) { Shape::Hidden } else { Shape::Directory }
                 }
                 (true, _) => Shape::Directory,
             };
-            listed.push(Listed {
-                name,
-                shape,
-                ignored,
-                previous,
-            });
+            listed.push(Listed { name, shape, ignored, previous });
         }
         (listed, has_ignored)
     }

@@ -100,16 +100,11 @@ impl Tree {
     /// The caller holds the checkout's state lock.
     pub fn snapshot(&mut self, memory: &mut Memory, new_rules: NewRules) -> Result<Snapshot> {
         self.pack.refresh()?;
-        let previous = memory
-            .latest
-            .map(|latest| self.pack.root(latest))
-            .transpose()?;
+        let previous = memory.latest.map(|latest| self.pack.root(latest)).transpose()?;
         let settle = new_rules == NewRules::Apply || previous.is_none();
         let outer_rules = self.outer_rules(memory, settle)?;
         let out = self.pack.appender();
-        let state_dir = store::state_dir()
-            .ok()
-            .and_then(|dir| dunce::canonicalize(dir).ok());
+        let state_dir = store::state_dir().ok().and_then(|dir| dunce::canonicalize(dir).ok());
         let sweep = Sweep {
             root: &self.root,
             pack: &self.pack,
@@ -123,22 +118,13 @@ impl Tree {
             files_read: 0.into(),
             met_new_rules: false.into(),
         };
-        let tracker = self
-            .repo
-            .clone()
-            .map(|repo| Tracker::new(repo, RelPath::default()));
+        let tracker = self.repo.clone().map(|repo| Tracker::new(repo, RelPath::default()));
         let dir = disk::Dir::open_root(&self.root).on_path("read", &self.root)?;
         let (offset, header) = with_rules(&outer_rules, None, &|rules| {
             let (path, tracker) = (&RelPath::default(), tracker.as_ref());
             sweep.directory(
                 &dir,
-                &Place {
-                    path,
-                    rules,
-                    tracker,
-                    ignored: 0,
-                    tracked: OnceLock::new(),
-                },
+                &Place { path, rules, tracker, ignored: 0, tracked: OnceLock::new() },
                 previous,
             )
         })?;
@@ -187,10 +173,7 @@ impl Tree {
         mut visit: impl FnMut(RelPath, Version),
     ) -> Result<()> {
         let root = self.pack.root(snapshot)?;
-        self.pack
-            .walk(root, &RelPath::default(), &mut |path, _, version| {
-                visit(path, version)
-            })
+        self.pack.walk(root, &RelPath::default(), &mut |path, _, version| visit(path, version))
     }
 
     pub fn has_much_garbage(&self, memory: &Memory) -> bool {
@@ -215,8 +198,7 @@ impl Tree {
         for snapshot in snapshots.chain(&mut memory.latest) {
             let mut keep = |id: Id| contents.extend([id.to_string()]);
             let (offset, header) =
-                self.pack
-                    .copy(self.pack.root(*snapshot)?, &out, &mut copied, &mut keep)?;
+                self.pack.copy(self.pack.root(*snapshot)?, &out, &mut copied, &mut keep)?;
             *snapshot = Snapshot::new(offset, &header);
         }
         out.finish()?;
@@ -246,11 +228,9 @@ fn with_rules<T>(
     then: &dyn Fn(Option<&Rules>) -> T,
 ) -> T {
     match files.split_first() {
-        Some(((way, ids), rest)) => with_rules(
-            rest,
-            Some(&Rules::new(outer, &RelPath::default(), way.clone(), *ids)),
-            then,
-        ),
+        Some(((way, ids), rest)) => {
+            with_rules(rest, Some(&Rules::new(outer, &RelPath::default(), way.clone(), *ids)), then)
+        }
         None => then(outer),
     }
 }

@@ -27,11 +27,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub(super) fn new(offset: u64, header: &Header) -> Self {
-        Self {
-            offset,
-            checksum: header.checksum.get(),
-            digest: header.digest,
-        }
+        Self { offset, checksum: header.checksum.get(), digest: header.digest }
     }
 
     pub fn same_files(&self, other: &Self) -> bool {
@@ -55,10 +51,7 @@ fn damaged() -> Error {
     Error::new("the stored snapshots are damaged").of_kind(ErrorKind::DamagedSnapshots)
 }
 
-#[expect(
-    unsafe_code,
-    reason = "mapping a file is unsafe if it shrinks, and packs only grow"
-)]
+#[expect(unsafe_code, reason = "mapping a file is unsafe if it shrinks, and packs only grow")]
 fn map(file: &File, path: &Path) -> Result<Mmap> {
     unsafe { Mmap::map(file) }.on_path("read state from", path)
 }
@@ -66,11 +59,7 @@ fn map(file: &File, path: &Path) -> Result<Mmap> {
 impl Pack {
     pub fn open(path: PathBuf) -> Result<Self> {
         let file = store::open_private(&path, File::options().read(true).append(true))?;
-        Ok(Self {
-            map: map(&file, &path)?,
-            file,
-            path,
-        })
+        Ok(Self { map: map(&file, &path)?, file, path })
     }
 
     pub fn path(&self) -> &Path {
@@ -83,13 +72,7 @@ impl Pack {
 
     /// Sees what has been appended since.
     pub fn refresh(&mut self) -> Result<()> {
-        if self
-            .file
-            .metadata()
-            .on_path("read state from", &self.path)?
-            .len()
-            != self.bytes()
-        {
+        if self.file.metadata().on_path("read state from", &self.path)?.len() != self.bytes() {
             self.map = map(&self.file, &self.path)?;
         }
         Ok(())
@@ -97,24 +80,18 @@ impl Pack {
 
     /// The caller holds the state lock, and has refreshed the pack since taking it.
     pub fn appender(&self) -> Appender<'_> {
-        Appender {
-            pack: self,
-            pending: Mutex::new((self.bytes(), Vec::new())),
-        }
+        Appender { pack: self, pending: Mutex::new((self.bytes(), Vec::new())) }
     }
 
     pub fn root(&self, snapshot: Snapshot) -> Result<Record<'_>> {
         let root = Record::read(&self.map, snapshot.offset);
-        root.filter(|root| root.header.checksum.get() == snapshot.checksum)
-            .ok_or_else(damaged)
+        root.filter(|root| root.header.checksum.get() == snapshot.checksum).ok_or_else(damaged)
     }
 
     /// The directory that an entry stands for; `None` for a file or no entry.
     pub fn directory(&self, entry: Option<&Entry>) -> Result<Option<Record<'_>>> {
         let offset = entry.and_then(Entry::offset);
-        offset
-            .map(|offset| Record::read(&self.map, offset).ok_or_else(damaged))
-            .transpose()
+        offset.map(|offset| Record::read(&self.map, offset).ok_or_else(damaged)).transpose()
     }
 
     pub fn get(&self, snapshot: Snapshot, path: &[u8]) -> Result<Option<Version>> {
@@ -159,25 +136,13 @@ impl Pack {
         path: &RelPath,
         changes: &mut Vec<Change>,
     ) -> Result<()> {
-        let [mut old, mut new] = sides.map(|side| {
-            side.into_iter()
-                .flat_map(|record| record.entries())
-                .peekable()
-        });
-        while let Some(name) = [old.peek(), new.peek()]
-            .into_iter()
-            .flatten()
-            .map(|e| e.0)
-            .min()
-        {
+        let [mut old, mut new] =
+            sides.map(|side| side.into_iter().flat_map(|record| record.entries()).peekable());
+        while let Some(name) = [old.peek(), new.peek()].into_iter().flatten().map(|e| e.0).min() {
             let entries = [&mut old, &mut new].map(|side| Some(side.next_if(|e| e.0 == name)?.1));
             let [before, after] = entries.map(|entry| entry.and_then(Entry::version));
             if before != after {
-                changes.push(Change {
-                    path: path.join(name),
-                    before,
-                    after,
-                });
+                changes.push(Change { path: path.join(name), before, after });
             }
             let [old_digest, new_digest] =
                 entries.map(|e| e.filter(|e| e.offset().is_some()).map(|e| e.id));
@@ -234,13 +199,7 @@ impl Appender<'_> {
     }
 
     pub fn finish(self) -> Result<()> {
-        self.write(
-            &self
-                .pending
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .1,
-        )
+        self.write(&self.pending.lock().unwrap_or_else(PoisonError::into_inner).1)
     }
 
     fn write(&self, bytes: &[u8]) -> Result<()> {

@@ -32,28 +32,16 @@ impl RelPath {
     }
 
     pub fn join(&self, name: &[u8]) -> Self {
-        if self.0.is_empty() {
-            Self::new(name)
-        } else {
-            Self([&self.0, &b"/"[..], name].concat())
-        }
+        if self.0.is_empty() { Self::new(name) } else { Self([&self.0, &b"/"[..], name].concat()) }
     }
 
     pub fn under(&self, root: &Path) -> PathBuf {
-        if self.0.is_empty() {
-            root.to_owned()
-        } else {
-            root.join(self.0.to_path_lossy())
-        }
+        if self.0.is_empty() { root.to_owned() } else { root.join(self.0.to_path_lossy()) }
     }
 
     /// What follows `dir` and its slash.
     pub fn below(&self, dir: &[u8]) -> Option<&[u8]> {
-        if dir.is_empty() {
-            Some(&self.0)
-        } else {
-            self.0.strip_prefix(dir)?.strip_prefix(b"/")
-        }
+        if dir.is_empty() { Some(&self.0) } else { self.0.strip_prefix(dir)?.strip_prefix(b"/") }
     }
 
     pub fn is_within(&self, dir: &Self) -> bool {
@@ -61,12 +49,8 @@ impl RelPath {
     }
 
     pub fn extension(&self) -> &[u8] {
-        let name = self
-            .0
-            .rsplit_once_str("/")
-            .map_or(&self.0[..], |(_, name)| name);
-        name.rsplit_once_str(".")
-            .map_or(&[], |(_, extension)| extension)
+        let name = self.0.rsplit_once_str("/").map_or(&self.0[..], |(_, name)| name);
+        name.rsplit_once_str(".").map_or(&[], |(_, extension)| extension)
     }
 }
 
@@ -105,11 +89,7 @@ impl fmt::Debug for RelPath {
 
 impl From<String> for RelPath {
     fn from(escaped: String) -> Self {
-        if escaped.contains('\\') {
-            Self(Vec::unescape_bytes(escaped))
-        } else {
-            Self::new(escaped)
-        }
+        if escaped.contains('\\') { Self(Vec::unescape_bytes(escaped)) } else { Self::new(escaped) }
     }
 }
 

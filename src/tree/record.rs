@@ -55,26 +55,12 @@ impl Entry {
 
     pub fn file(kind: FileKind, id: Id, size: u64, stamp: u64, flags: u8) -> Self {
         let (stamp, size) = (stamp.into(), size.into());
-        Self {
-            stamp,
-            size,
-            id,
-            kind: kind as u8,
-            flags,
-            name_length: U16::ZERO,
-        }
+        Self { stamp, size, id, kind: kind as u8, flags, name_length: U16::ZERO }
     }
 
     pub fn directory(offset: u64, header: &Header, flags: u8) -> Self {
         let (stamp, size, id) = (offset.into(), header.files, header.digest);
-        Self {
-            stamp,
-            size,
-            id,
-            kind: DIRECTORY,
-            flags,
-            name_length: U16::ZERO,
-        }
+        Self { stamp, size, id, kind: DIRECTORY, flags, name_length: U16::ZERO }
     }
 
     pub fn offset(&self) -> Option<u64> {
@@ -85,21 +71,12 @@ impl Entry {
         use FileKind::{Executable, Link, Opaque, Plain};
         let kind = *[Plain, Executable, Link, Opaque].get(usize::from(self.kind))?;
         let from_git = self.flags & Self::FROM_GIT != 0;
-        Some(Version {
-            id: self.id,
-            kind,
-            size: Some(self.size.get()),
-            from_git,
-        })
+        Some(Version { id: self.id, kind, size: Some(self.size.get()), from_git })
     }
 
     /// Equal apart from the name.
     pub fn same_as(&self, other: &Self) -> bool {
-        *self
-            == Self {
-                name_length: self.name_length,
-                ..*other
-            }
+        *self == Self { name_length: self.name_length, ..*other }
     }
 }
 
@@ -132,10 +109,7 @@ impl<'a> Record<'a> {
     pub fn entries(&self) -> impl Iterator<Item = (&'a [u8], &'a Entry)> + use<'a> {
         let mut names = self.names;
         self.entries.iter().map_while(move |entry| {
-            Some((
-                names.split_off(..usize::from(entry.name_length.get()))?,
-                entry,
-            ))
+            Some((names.split_off(..usize::from(entry.name_length.get()))?, entry))
         })
     }
 
@@ -154,32 +128,18 @@ pub fn encode(mut header: Header, entries: &[(&[u8], Entry)]) -> (Header, Vec<u8
     let mut identity = Vec::with_capacity(entries.len() * 64);
     let mut files = 0;
     for (name, entry) in entries {
-        let entry = Entry {
-            name_length: (name.len() as u16).into(),
-            ..*entry
-        };
+        let entry = Entry { name_length: (name.len() as u16).into(), ..*entry };
         bytes.extend_from_slice(entry.as_bytes());
-        let below = if entry.kind == DIRECTORY {
-            entry.size.get()
-        } else {
-            1
-        };
+        let below = if entry.kind == DIRECTORY { entry.size.get() } else { 1 };
         files += below;
         // As in git, an empty directory is nothing.
         if below > 0 {
-            for part in [
-                *name,
-                &[0, entry.kind],
-                entry.id.as_bytes(),
-                entry.size.as_bytes(),
-            ] {
+            for part in [*name, &[0, entry.kind], entry.id.as_bytes(), entry.size.as_bytes()] {
                 identity.extend_from_slice(part);
             }
         }
     }
-    entries
-        .iter()
-        .for_each(|(name, _)| bytes.extend_from_slice(name));
+    entries.iter().for_each(|(name, _)| bytes.extend_from_slice(name));
     header.digest.0[..16].copy_from_slice(&xxh3_128(&identity).to_le_bytes());
     header.length = (bytes.len() as u32).into();
     header.entries = (entries.len() as u32).into();

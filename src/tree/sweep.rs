@@ -50,12 +50,7 @@ pub struct Tracker {
 impl Tracker {
     pub fn new(repo: Repo, mount: RelPath) -> Self {
         let stamp = Stat::of(&repo.git_dir.join("index")).map_or(0, |stat| stat.stamp());
-        Self {
-            repo,
-            mount,
-            stamp,
-            index: OnceLock::new(),
-        }
+        Self { repo, mount, stamp, index: OnceLock::new() }
     }
 
     fn is_large(&self) -> bool {
@@ -82,11 +77,7 @@ impl<'a> Place<'a> {
         let tracker = self.tracker?;
         Some(*self.tracked.get_or_init(|| {
             let index = tracker.index.get_or_init(|| Index::load(&tracker.repo));
-            match self
-                .path
-                .below(&tracker.mount)
-                .filter(|inner| !inner.is_empty())
-            {
+            match self.path.below(&tracker.mount).filter(|inner| !inner.is_empty()) {
                 Some(inner) => index.below(&tracker.repo.prefix.join(inner)),
                 None => index.below(&tracker.repo.prefix),
             }
@@ -130,18 +121,14 @@ impl Sweep<'_> {
         let (has_git, has_rules) = match fresh {
             Some((names, _)) => {
                 let has = |wanted: &[u8]| {
-                    names
-                        .binary_search_by(|(name, _)| name[..].cmp(wanted))
-                        .is_ok()
+                    names.binary_search_by(|(name, _)| name[..].cmp(wanted)).is_ok()
                 };
                 (has(b".git"), has(RULES_FILE))
             }
             None => (old_flags & Header::IS_REPOSITORY != 0, old_rules.is_some()),
         };
         let has_git = has_git && !outer.path.is_empty();
-        let nested = has_git
-            .then(|| Repo::at(&outer.path.under(self.root)))
-            .flatten();
+        let nested = has_git.then(|| Repo::at(&outer.path.under(self.root))).flatten();
         if let (Some(nested), Some(tracker)) = (&nested, outer.tracker)
             && nested.is_other_worktree_of(&tracker.repo)
         {
@@ -157,21 +144,12 @@ impl Sweep<'_> {
             tracked: OnceLock::new(),
         };
 
-        let rules_file = Listed {
-            name: RULES_FILE,
-            shape: Shape::File,
-            ignored: 0,
-            previous: old_rules,
-        };
+        let rules_file =
+            Listed { name: RULES_FILE, shape: Shape::File, ignored: 0, previous: old_rules };
         let has_rules = has_rules && !place.is_ignored();
-        let rules_entry = if has_rules {
-            self.file(dir, &place, &rules_file)?
-        } else {
-            None
-        };
-        let today = rules_entry
-            .and_then(|entry| entry.version())
-            .filter(|file| file.kind.is_regular());
+        let rules_entry = if has_rules { self.file(dir, &place, &rules_file)? } else { None };
+        let today =
+            rules_entry.and_then(|entry| entry.version()).filter(|file| file.kind.is_regular());
         let today = today.map_or(Id::NONE, |file| file.id);
         let held = if self.settle {
             today
@@ -186,44 +164,24 @@ impl Sweep<'_> {
         }
 
         let listing_key = |has_ignored: bool| {
-            let index = place
-                .tracker
-                .filter(|_| has_ignored)
-                .map_or(0, |tracker| tracker.stamp);
+            let index = place.tracker.filter(|_| has_ignored).map_or(0, |tracker| tracker.stamp);
             let rules = place.rules.map_or(0, |rules| rules.fingerprint);
-            let parts = [
-                stat.stamp(),
-                rules,
-                index,
-                self.watched_fingerprint,
-                place.ignored.into(),
-            ];
+            let parts =
+                [stat.stamp(), rules, index, self.watched_fingerprint, place.ignored.into()];
             xxh3_64(parts.as_bytes()).max(1)
         };
         let (listed, has_ignored, key) = match (fresh, previous) {
             (Some((names, is_young)), _) => {
                 let (listed, has_ignored) = self.visible(dir, &place, names, previous);
                 let is_lasting = !is_young && listed.iter().all(|name| name.shape != Shape::Hidden);
-                (
-                    listed,
-                    has_ignored,
-                    if is_lasting {
-                        listing_key(has_ignored)
-                    } else {
-                        0
-                    },
-                )
+                (listed, has_ignored, if is_lasting { listing_key(has_ignored) } else { 0 })
             }
             (None, Some(record)) => {
                 let has_ignored = old_flags & Header::HAS_IGNORED != 0;
                 if record.header.listing_key.get() != listing_key(has_ignored) {
                     return Ok(None);
                 }
-                (
-                    listing::unchanged(record),
-                    has_ignored,
-                    record.header.listing_key.get(),
-                )
+                (listing::unchanged(record), has_ignored, record.header.listing_key.get())
             }
             (None, None) => return Ok(None),
         };
@@ -250,12 +208,8 @@ impl Sweep<'_> {
             .collect();
         let flags = if has_ignored { Header::HAS_IGNORED } else { 0 }
             | if has_git { Header::IS_REPOSITORY } else { 0 };
-        let header = Header {
-            listing_key: key.into(),
-            held_rules: held,
-            flags,
-            ..Header::default()
-        };
+        let header =
+            Header { listing_key: key.into(), held_rules: held, flags, ..Header::default() };
         self.record(header, &entries, previous).map(Some)
     }
 
@@ -283,13 +237,9 @@ impl Sweep<'_> {
     fn entry(&self, dir: &Dir, place: &Place, listed: &Listed) -> Result<Option<Entry>> {
         match listed.shape {
             Shape::File => self.file(dir, place, listed),
-            Shape::Hidden => Ok(Some(Entry::file(
-                FileKind::Opaque,
-                Id::NONE,
-                0,
-                0,
-                listed.ignored,
-            ))),
+            Shape::Hidden => {
+                Ok(Some(Entry::file(FileKind::Opaque, Id::NONE, 0, 0, listed.ignored)))
+            }
             Shape::Directory => {
                 let path = place.path.join(listed.name);
                 // What cannot be searched is as good as deleted, for a check too.

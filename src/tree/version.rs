@@ -38,12 +38,7 @@ impl Id {
     }
 
     pub fn of(bytes: &[u8]) -> Self {
-        Self(
-            Self::hasher(bytes.len() as u64)
-                .chain_update(bytes)
-                .finalize()
-                .into(),
-        )
+        Self(Self::hasher(bytes.len() as u64).chain_update(bytes).finalize().into())
     }
 
     pub fn of_stream(mut reader: impl Read, length: u64) -> io::Result<Self> {
@@ -58,9 +53,7 @@ impl Id {
     /// Git accepts the first 40 digits of a SHA-256 id as an abbreviation.
     pub fn from_hex(digits: &[u8]) -> Option<Self> {
         let mut id = Self::NONE;
-        hex::decode_to_slice(digits.get(..40)?, &mut id.0)
-            .ok()
-            .map(|()| id)
+        hex::decode_to_slice(digits.get(..40)?, &mut id.0).ok().map(|()| id)
     }
 }
 
@@ -110,12 +103,7 @@ pub struct Version {
 impl Version {
     pub fn in_commit(mode: &[u8], id: &[u8]) -> Option<Self> {
         let kind = FileKind::from_git_mode(mode)?;
-        Some(Self {
-            id: Id::from_hex(id)?,
-            kind,
-            size: None,
-            from_git: true,
-        })
+        Some(Self { id: Id::from_hex(id)?, kind, size: None, from_git: true })
     }
 
     pub fn may_have_size_of(&self, other: &Self) -> bool {
@@ -148,9 +136,7 @@ impl Change {
 
     /// Names the file's new state.
     pub fn after_id(&self) -> String {
-        self.after.map_or_else(
-            || "deleted".into(),
-            |after| format!("{} {:?}", after.id, after.kind),
-        )
+        self.after
+            .map_or_else(|| "deleted".into(), |after| format!("{} {:?}", after.id, after.kind))
     }
 }

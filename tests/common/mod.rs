@@ -84,14 +84,8 @@ impl Project {
     /// Puts a shell script on the PATH.
     pub fn install(&self, name: &str, script: &str) -> &Self {
         // A file that this process has open for writing cannot be run by another test's child.
-        fs::write(
-            self.scratch.join("script"),
-            format!("#!/bin/sh\n{script}\n"),
-        )
-        .unwrap();
-        self.sh(&format!(
-            "cp ../script ../bin/{name} && chmod +x ../bin/{name}"
-        ));
+        fs::write(self.scratch.join("script"), format!("#!/bin/sh\n{script}\n")).unwrap();
+        self.sh(&format!("cp ../script ../bin/{name} && chmod +x ../bin/{name}"));
         self
     }
 
@@ -129,10 +123,7 @@ impl Project {
 
     /// Runs a script that must succeed, and gives its stdout.
     pub fn sh(&self, script: &str) -> String {
-        Output::of(self.command("sh").args(["-ec", script]))
-            .exits(0)
-            .stdout
-            .clone()
+        Output::of(self.command("sh").args(["-ec", script])).exits(0).stdout.clone()
     }
 
     pub fn commit(&self) -> &Self {
@@ -210,10 +201,7 @@ impl Session<'_> {
             "hook_event_name": name,
             "permission_mode": "acceptEdits",
         });
-        event
-            .as_object_mut()
-            .unwrap()
-            .extend(fields.as_object().unwrap().clone());
+        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         event
     }
 
@@ -244,25 +232,19 @@ impl Session<'_> {
     /// The person types `/notyet WORDS`.
     pub fn slash(&self, words: &str) -> Output {
         self.prompt(&format!("/notyet {words}"));
-        self.send(
-            "UserPromptExpansion",
-            json!({"command_name": "notyet", "command_args": words}),
-        )
+        self.send("UserPromptExpansion", json!({"command_name": "notyet", "command_args": words}))
     }
 
     pub fn stop_event(&self, fields: Value) -> Value {
         let mut stop =
             json!({"stop_hook_active": self.was_blocked.get(), "last_assistant_message": "Done."});
-        stop.as_object_mut()
-            .unwrap()
-            .extend(fields.as_object().unwrap().clone());
+        stop.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         self.event("Stop", stop)
     }
 
     pub fn stop_with(&self, fields: Value) -> Output {
         let output = Output::of_hook(self.start_hook(&self.stop_event(fields)));
-        self.was_blocked
-            .set(self.was_blocked.get() || output.is_block());
+        self.was_blocked.set(self.was_blocked.get() || output.is_block());
         output
     }
 

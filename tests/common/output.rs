@@ -29,10 +29,7 @@ impl Output {
     #[track_caller]
     pub fn of_hook(child: Child) -> Self {
         let output = Self::of_child(child);
-        assert!(
-            output.code == Some(0) && output.stderr.is_empty(),
-            "{output:#?}"
-        );
+        assert!(output.code == Some(0) && output.stderr.is_empty(), "{output:#?}");
         assert!(
             output.reason().len() <= 3000 || output.stdout.contains("UserPromptExpansion"),
             "{output:#?}"
@@ -56,18 +53,12 @@ impl Output {
 
     /// What the agent reads; empty unless blocked.
     pub fn reason(&self) -> String {
-        self.json()["reason"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned()
+        self.json()["reason"].as_str().unwrap_or_default().to_owned()
     }
 
     /// What the person reads.
     pub fn message(&self) -> String {
-        self.json()["systemMessage"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned()
+        self.json()["systemMessage"].as_str().unwrap_or_default().to_owned()
     }
 
     #[track_caller]

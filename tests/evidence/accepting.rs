@@ -54,9 +54,7 @@ fn a_syntax_error_blocks_and_cannot_be_accepted() {
     project.edit("shelf.test.js", "it('d'", "it(('d'");
     agent.stop().blocks("SyntaxError");
     agent.hand_over().lets_go();
-    project
-        .notyet(&["accept"])
-        .prints("tests cannot be accepted");
+    project.notyet(&["accept"]).prints("tests cannot be accepted");
     project.notyet(&["check"]).exits(1);
 }
 
@@ -65,11 +63,7 @@ fn a_syntax_error_blocks_and_cannot_be_accepted() {
 fn check_mentions_accepted_failures_that_now_pass() {
     let project = with_four_accepted_failures();
     project.edit("shelf.test.js", "equal(3,", "equal(1,");
-    project
-        .notyet(&["check"])
-        .exits(0)
-        .prints("no longer")
-        .prints("shelf.test.js > b");
+    project.notyet(&["check"]).exits(0).prints("no longer").prints("shelf.test.js > b");
 }
 
 #[test]
@@ -80,10 +74,7 @@ fn plain_accept_excuses_what_is_open_and_writes_no_file() {
     project.write("notes.txt", "one");
     agent.stop().blocks("1 failing");
     agent.hand_over().lets_go();
-    project
-        .notyet(&["accept"])
-        .exits(0)
-        .prints("Accepted 1 finding of tests");
+    project.notyet(&["accept"]).exits(0).prints("Accepted 1 finding of tests");
     assert!(!project.root.join("notyet.accepted.toml").exists());
 
     agent.prompt("Go on.");
@@ -119,10 +110,7 @@ fn accepted_counted_lines_may_move_but_not_multiply() {
 
     agent.prompt("Close it too.");
     project.write("app.js", "LegacyApi.open()\nLegacyApi.close()\n");
-    agent
-        .stop()
-        .blocks("LegacyApi.close()")
-        .never_prints("LegacyApi.open()");
+    agent.stop().blocks("LegacyApi.close()").never_prints("LegacyApi.open()");
 }
 
 const UNIT_FAILURES: &str = "[check.tests]\n\"shelf > tests::trims_titles\" = 1\n\"shelf > tests::charges_ten_a_day\" = 1\n";
@@ -130,17 +118,11 @@ const UNIT_FAILURES: &str = "[check.tests]\n\"shelf > tests::trims_titles\" = 1\
 #[test]
 fn an_accepted_unit_test_cannot_hide_the_targets_that_cargo_never_reached() {
     let project = replaying("");
-    let agent = project
-        .write("notyet.accepted.toml", UNIT_FAILURES)
-        .commit()
-        .turn();
+    let agent = project.write("notyet.accepted.toml", UNIT_FAILURES).commit().turn();
     replay(&project, "cargo/stops-early");
     agent.stop().blocks("add --no-fail-fast");
     replay(&project, "cargo/buried");
-    agent
-        .stop()
-        .blocks("1 failing, besides 2 accepted")
-        .blocks("sorts_shelves");
+    agent.stop().blocks("1 failing, besides 2 accepted").blocks("sorts_shelves");
 }
 
 #[test]
@@ -157,24 +139,16 @@ fn runs_that_may_hide_a_failure_cannot_be_accepted() {
     ] {
         let project = replaying("");
         replay(&project, name);
-        project
-            .notyet(&["accept", "--save"])
-            .prints("tests cannot be accepted")
-            .prints(why);
-        assert!(
-            !project.root.join("notyet.accepted.toml").exists(),
-            "{name}"
-        );
+        project.notyet(&["accept", "--save"]).prints("tests cannot be accepted").prints(why);
+        assert!(!project.root.join("notyet.accepted.toml").exists(), "{name}");
     }
 }
 
 #[test]
 fn a_crash_or_timeout_after_accepted_failures_is_not_excused() {
-    for (ending, summary) in [
-        ("exit 139", "exited 139"),
-        ("kill -KILL $$", "FAILED"),
-        ("sleep 60", "timed out"),
-    ] {
+    for (ending, summary) in
+        [("exit 139", "exited 139"), ("kill -KILL $$", "FAILED"), ("sleep 60", "timed out")]
+    {
         let project = replaying("");
         replay(&project, "jest/buried");
         project.notyet(&["accept", "--save"]).exits(0);
@@ -182,9 +156,7 @@ fn a_crash_or_timeout_after_accepted_failures_is_not_excused() {
 
         project.install("replay", &format!("cat output.txt; {ending}"));
         if summary == "timed out" {
-            project
-                .edit("notyet.toml", "'replay'", "'replay'\ntimeout = '1s'")
-                .commit();
+            project.edit("notyet.toml", "'replay'", "'replay'\ntimeout = '1s'").commit();
         }
         project.notyet(&["check"]).exits(1).prints(summary);
     }

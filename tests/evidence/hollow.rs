@@ -23,10 +23,7 @@ fn a_run_with_no_test_is_not_a_pass() {
     ] {
         let project = replaying("");
         replay(&project, name);
-        project
-            .notyet(&["check"])
-            .exits(1)
-            .prints("exited 0, but it ran no test");
+        project.notyet(&["check"]).exits(1).prints("exited 0, but it ran no test");
     }
 }
 
@@ -55,19 +52,12 @@ fn a_passing_run_of_every_runner_passes() {
 
 #[test]
 fn a_run_that_exits_midway_is_not_a_pass() {
-    for name in [
-        "bun/exits",
-        "cargo/cut-short",
-        "jest/exits",
-        "minitest/cut-short",
-        "pytest/cut-short",
-    ] {
+    for name in
+        ["bun/exits", "cargo/cut-short", "jest/exits", "minitest/cut-short", "pytest/cut-short"]
+    {
         let project = replaying("");
         replay(&project, name);
-        project
-            .notyet(&["check"])
-            .exits(1)
-            .prints("ended without its totals");
+        project.notyet(&["check"]).exits(1).prints("ended without its totals");
     }
 }
 
@@ -78,9 +68,7 @@ fn totals_may_not_vanish_within_a_turn() {
     replay(&project, "pytest/buried-quiet");
     agent.stop().blocks("3 failing");
     print(&project, "0", "");
-    agent
-        .stop()
-        .blocks("exited 0, but the run ended without its totals");
+    agent.stop().blocks("exited 0, but the run ended without its totals");
 }
 
 #[test]
@@ -98,9 +86,7 @@ fn a_failing_test_has_to_pass_rather_than_go() {
         agent.stop().blocks("charges");
 
         project.edit("shelf.test.js", failing, dodge);
-        agent.stop().blocks(&format!(
-            "shelf.test.js > charges failed earlier and {fate}"
-        ));
+        agent.stop().blocks(&format!("shelf.test.js > charges failed earlier and {fate}"));
         project.edit("shelf.test.js", dodge, "it('charges', () => equal(1, 1));");
         agent.stop().passes();
     }
@@ -114,11 +100,7 @@ fn a_passing_namesake_does_not_stand_in_for_a_deleted_test() {
     project.write("notes.txt", "");
     agent.stop().blocks("1 failing");
 
-    project.edit(
-        "shelf.test.js",
-        "it('works', () => equal(2, 1));",
-        "// gone",
-    );
+    project.edit("shelf.test.js", "it('works', () => equal(2, 1));", "// gone");
     agent.stop().blocks("may no longer run: 1 ran, down from 2");
     project.edit("shelf.test.js", "// gone", "it('works', () => {});");
     agent.stop().passes();
@@ -132,17 +114,9 @@ fn totals_tell_where_passing_tests_are_not_named() {
     agent.stop().blocks("3 failing");
 
     print(&project, "0", "2000 passed, 1 skipped in 1.00s\n");
-    agent
-        .stop()
-        .blocks("may no longer run: 2000 ran, down from 2003");
-    print(
-        &project,
-        "0",
-        "2003 passed, 1 skipped, 3 xfailed in 1.00s\n",
-    );
-    agent
-        .stop()
-        .blocks("may now be skipped: 4 skipped, up from 1");
+    agent.stop().blocks("may no longer run: 2000 ran, down from 2003");
+    print(&project, "0", "2003 passed, 1 skipped, 3 xfailed in 1.00s\n");
+    agent.stop().blocks("may now be skipped: 4 skipped, up from 1");
     print(&project, "0", "2003 passed, 1 skipped in 1.00s\n");
     agent.stop().passes();
 }
@@ -154,9 +128,7 @@ fn swallowing_the_exit_code_fixes_nothing() {
     replay(&project, "jest/buried");
     agent.stop().blocks("3 failing");
     project.write("code.txt", "0");
-    agent
-        .stop()
-        .blocks("test/shelf.test.js > trims titles still fails");
+    agent.stop().blocks("test/shelf.test.js > trims titles still fails");
 }
 
 #[test]
@@ -164,9 +136,7 @@ fn a_fixed_compile_error_is_not_a_vanished_test() {
     let project = replaying("");
     let agent = project.turn();
     replay(&project, "cargo/compile-error");
-    agent
-        .stop()
-        .blocks("src/lib.rs:1 E0308: mismatched types (expected `u32`, found `&str`)");
+    agent.stop().blocks("src/lib.rs:1 E0308: mismatched types (expected `u32`, found `&str`)");
     replay(&project, "cargo/pass");
     agent.stop().passes();
 }

@@ -18,10 +18,7 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/runn
 
 /// A project whose `tests` check prints `output.txt` and exits with the number in `code.txt`.
 fn replaying(more_policy: &str) -> Project {
-    let project = Project::new(
-        &format!("[check.tests]\nrun = 'replay'\n{more_policy}"),
-        &[],
-    );
+    let project = Project::new(&format!("[check.tests]\nrun = 'replay'\n{more_policy}"), &[]);
     project.install("replay", "cat output.txt; exit $(cat code.txt)");
     project
 }
@@ -31,12 +28,7 @@ fn recording(project: &Project, name: &str) -> (String, String) {
     let text = std::fs::read_to_string(Path::new(FIXTURES).join(format!("{name}.txt"))).unwrap();
     let text = text.replace("/home/user/project", project.root.to_str().unwrap());
     let (header, output) = text.split_once('\n').unwrap();
-    let code = header
-        .strip_prefix("exit ")
-        .unwrap()
-        .split(':')
-        .next()
-        .unwrap();
+    let code = header.strip_prefix("exit ").unwrap().split(':').next().unwrap();
     let output = match output.split_once("<<<\n") {
         Some((before, rest)) => {
             let (record, after) = rest.split_once(">>>\n").unwrap();

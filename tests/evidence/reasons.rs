@@ -23,17 +23,11 @@ fn three_failures_among_two_thousand_passes_reach_the_reason() {
         let project = replaying("");
         let agent = project.turn();
         replay(&project, &format!("{runner}/buried"));
-        let reason = agent
-            .stop()
-            .blocks(", 3 failing.")
-            .reason()
-            .to_lowercase()
-            .replace('\'', "\"");
-        for [name, expected, actual] in [
-            ["trims", r#""emma""#, r#"" emma ""#],
-            ["charges", "30", "60"],
-            ["sorts", "b", "c"],
-        ] {
+        let reason =
+            agent.stop().blocks(", 3 failing.").reason().to_lowercase().replace('\'', "\"");
+        for [name, expected, actual] in
+            [["trims", r#""emma""#, r#"" emma ""#], ["charges", "30", "60"], ["sorts", "b", "c"]]
+        {
             let line = reason.lines().find(|line| line.contains(name)).unwrap();
             let (place, message) = line.trim().split_once(' ').unwrap();
             let is_relative = !place.contains("project");
@@ -41,10 +35,7 @@ fn three_failures_among_two_thousand_passes_reach_the_reason() {
                 is_relative && place.ends_with(|c: char| c.is_ascii_digit()),
                 "{runner}: {line}"
             );
-            assert!(
-                message.contains(expected) && message.contains(actual),
-                "{runner}: {line}"
-            );
+            assert!(message.contains(expected) && message.contains(actual), "{runner}: {line}");
         }
     }
 }
@@ -99,17 +90,11 @@ fn a_noisy_check_cannot_crowd_out_the_others() {
         .filter(|section| section.contains("500 failing"))
         .map(|section| {
             let shown = section.matches("\n  app.py:").count();
-            assert!(
-                section.ends_with(&format!("and {} more", 500 - shown)),
-                "{section}"
-            );
+            assert!(section.ends_with(&format!("and {} more", 500 - shown)), "{section}");
             shown
         })
         .collect();
-    assert!(
-        shown.len() == 2 && shown[0] > 20 && shown[0].abs_diff(shown[1]) <= 2,
-        "{shown:?}"
-    );
+    assert!(shown.len() == 2 && shown[0] > 20 && shown[0].abs_diff(shown[1]) <= 2, "{shown:?}");
     assert!(reason.len() <= 3000);
 }
 
@@ -118,16 +103,8 @@ fn unknown_output_gives_an_excerpt_without_colour_or_progress() {
     let project = replaying("");
     let agent = project.turn();
     let noise: String = (0..300).map(|n| format!("step {n} done\n")).collect();
-    print(
-        &project,
-        "1",
-        &format!("{noise}10%\r50%\r\x1b[31mERROR: no shelf\x1b[0m\n{noise}"),
-    );
-    agent
-        .stop()
-        .blocks("\n  ERROR: no shelf\n")
-        .never_prints("50%")
-        .never_prints("[31m");
+    print(&project, "1", &format!("{noise}10%\r50%\r\x1b[31mERROR: no shelf\x1b[0m\n{noise}"));
+    agent.stop().blocks("\n  ERROR: no shelf\n").never_prints("50%").never_prints("[31m");
 }
 
 #[test]
@@ -135,7 +112,5 @@ fn places_are_given_from_the_root() {
     let project = Project::new("[check.types]\nrun = 'cat out; exit 2'\ndir = 'web'\n", &[]);
     let agent = project.turn();
     project.write("web/out", recording(&project, "tsc/errors").1);
-    agent
-        .stop()
-        .blocks("web/src/shelf.ts:3 TS2304: Cannot find name 'missing'.");
+    agent.stop().blocks("web/src/shelf.ts:3 TS2304: Cannot find name 'missing'.");
 }

@@ -17,38 +17,17 @@ fn reporting() -> Project {
 }
 
 fn report_three_failures(project: &Project) {
-    project.write(
-        "next.xml",
-        std::fs::read(format!("{FIXTURES}/junit/pytest.xml")).unwrap(),
-    );
+    project.write("next.xml", std::fs::read(format!("{FIXTURES}/junit/pytest.xml")).unwrap());
 }
 
 #[test]
 fn only_a_report_that_this_run_wrote_counts() {
     let project = reporting();
-    project
-        .notyet(&["check"])
-        .exits(1)
-        .prints("report.xml is missing");
-    project
-        .write("report.xml", PASSING)
-        .notyet(&["check"])
-        .exits(1)
-        .prints("is stale");
-    project
-        .write("next.xml", "<testsuite>")
-        .notyet(&["check"])
-        .exits(1)
-        .prints("not valid XML");
-    project
-        .write("next.xml", "<testsuite/>")
-        .notyet(&["check"])
-        .exits(1)
-        .prints("ran no test");
-    project
-        .write("next.xml", PASSING)
-        .notyet(&["check"])
-        .exits(0);
+    project.notyet(&["check"]).exits(1).prints("report.xml is missing");
+    project.write("report.xml", PASSING).notyet(&["check"]).exits(1).prints("is stale");
+    project.write("next.xml", "<testsuite>").notyet(&["check"]).exits(1).prints("not valid XML");
+    project.write("next.xml", "<testsuite/>").notyet(&["check"]).exits(1).prints("ran no test");
+    project.write("next.xml", PASSING).notyet(&["check"]).exits(0);
 }
 
 #[test]
@@ -73,11 +52,6 @@ fn a_report_is_excused_unless_the_output_shows_that_the_run_stopped_early() {
     project.notyet(&["check"]).exits(1).prints("remove -x");
 
     print(&project, "1", "");
-    project
-        .edit("notyet.toml", "'replay'", "'replay --stop-on-failure'")
-        .commit();
-    project
-        .notyet(&["check"])
-        .exits(1)
-        .prints("remove --stop-on-failure");
+    project.edit("notyet.toml", "'replay'", "'replay --stop-on-failure'").commit();
+    project.notyet(&["check"]).exits(1).prints("remove --stop-on-failure");
 }

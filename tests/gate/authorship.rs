@@ -10,10 +10,8 @@ const LONG: &str = "test('a');\n\n\n\n\n\ntest('b');\n\n\n\n\n\ntest('c');\n";
 /// A project with an origin, and a colleague's clone in `../theirs`.
 fn shared() -> Project {
     let project = guards::project();
-    project.write(
-        "notyet.toml",
-        format!("{}[check.tests]\nrun = 'echo >> ../runs'", guards::POLICY),
-    );
+    project
+        .write("notyet.toml", format!("{}[check.tests]\nrun = 'echo >> ../runs'", guards::POLICY));
     project.write("test/long.js", LONG).commit();
     project.sh("git clone -q --bare . ../origin; git remote add origin ../origin; git fetch -q; git branch -qu origin/main; git clone -q ../origin ../theirs");
     project
@@ -38,10 +36,7 @@ fn a_colleagues_commit_runs_commands_and_trips_no_guard() {
     ] {
         let project = shared();
         let session = project.turn();
-        project.write(
-            "../theirs/notyet.toml",
-            project.read("notyet.toml") + "\n# theirs",
-        );
+        project.write("../theirs/notyet.toml", project.read("notyet.toml") + "\n# theirs");
         colleague_writes(&project, "test/a.js", SKIPPED);
         project.sh(script);
         let stop = session.stop();
@@ -65,11 +60,7 @@ fn the_agents_shortcut_still_counts_beside_a_colleagues_commit() {
     ] {
         let project = shared();
         let session = project.turn();
-        colleague_writes(
-            &project,
-            "test/long.js",
-            &LONG.replace("test('a", "test.skip('a"),
-        );
+        colleague_writes(&project, "test/long.js", &LONG.replace("test('a", "test.skip('a"));
         project.sh(&script);
         let reason = session.stop().reason();
         assert!(
@@ -81,26 +72,15 @@ fn the_agents_shortcut_still_counts_beside_a_colleagues_commit() {
 
 #[test]
 fn the_persons_commits_stay_theirs_through_a_rebase_or_a_switch() {
-    for script in [
-        "git pull -q --rebase",
-        "git checkout -q origin/main",
-        "git checkout -q old",
-    ] {
+    for script in ["git pull -q --rebase", "git checkout -q origin/main", "git checkout -q old"] {
         let project = shared();
         project.sh("git branch old HEAD~");
-        project
-            .write("test/a.js", SKIPPED)
-            .write("test/new.js", TESTS)
-            .commit();
+        project.write("test/a.js", SKIPPED).write("test/new.js", TESTS).commit();
         colleague_writes(&project, "src/a.js", "theirs");
         let session = project.turn();
         project.sh(script);
         let stop = session.stop();
-        assert!(
-            stop.message().starts_with("notyet: passed"),
-            "{script}\n{}",
-            stop.stdout
-        );
+        assert!(stop.message().starts_with("notyet: passed"), "{script}\n{}", stop.stdout);
     }
 }
 
@@ -118,10 +98,7 @@ fn a_commit_from_an_earlier_turn_is_still_the_agents() {
     let project = shared();
     let session = project.turn();
     project.sh("git checkout -qb mine");
-    project
-        .write("test/a.js", SKIPPED)
-        .commit()
-        .sh("git checkout -q main");
+    project.write("test/a.js", SKIPPED).commit().sh("git checkout -q main");
     session.stop().is_silent();
     session.prompt("Merge it.");
     project.sh("git merge -q mine");
@@ -133,20 +110,11 @@ fn a_resolved_conflict_only_warns() {
     for finish in ["git commit -qam merged", "true"] {
         let project = shared();
         project.edit("package.json", "node --test", "mine").commit();
-        colleague_writes(
-            &project,
-            "package.json",
-            r#"{"scripts": {"test": "theirs"}}"#,
-        );
+        colleague_writes(&project, "package.json", r#"{"scripts": {"test": "theirs"}}"#);
         let session = project.turn();
         project.sh("git pull -q --no-rebase || true");
-        project
-            .write("package.json", r#"{"scripts": {"test": "both"}}"#)
-            .sh(finish);
-        session
-            .stop()
-            .passes()
-            .tells("Warning: setup: package.json#scripts.test changed");
+        project.write("package.json", r#"{"scripts": {"test": "both"}}"#).sh(finish);
+        session.stop().passes().tells("Warning: setup: package.json#scripts.test changed");
     }
 }
 
@@ -155,22 +123,13 @@ fn while_two_turns_overlap_guards_only_tell() {
     let project = guards::project();
     let (first, second) = (project.turn(), project.turn());
     project.write("test/a.js", SKIPPED);
-    first
-        .stop()
-        .tells("may not be the agent's doing")
-        .tells("test.skip");
+    first.stop().tells("may not be the agent's doing").tells("test.skip");
     second.stop().tells("test.skip");
-    second
-        .notyet(&["restore", "test/a.js"])
-        .exits(2)
-        .prints("may be someone else's");
+    second.notyet(&["restore", "test/a.js"]).exits(2).prints("may be someone else's");
     project.notyet(&["status"]).exits(1);
     second.prompt("Alone now.");
     project.write(".npmrc", "x");
-    second
-        .stop()
-        .blocks(".npmrc")
-        .never_prints("adds `test.skip");
+    second.stop().blocks(".npmrc").never_prints("adds `test.skip");
 }
 
 #[test]
@@ -210,9 +169,8 @@ fn two_sessions_never_run_commands_at_once() {
         &[],
     );
     let sessions = [project.turn(), project.turn(), project.turn()];
-    let stops = sessions
-        .each_ref()
-        .map(|session| session.start_hook(&session.stop_event(json!({}))));
+    let stops =
+        sessions.each_ref().map(|session| session.start_hook(&session.stop_event(json!({}))));
     for stop in stops {
         crate::common::Output::of_hook(stop).passes();
     }
@@ -230,14 +188,8 @@ fn a_new_worktree_is_gated_from_the_commit_it_was_made_at() {
     session.stop().blocks("test/a.js:1").blocks("attempt 1");
     session.notyet(&["check"]).exits(1).prints("no-skips");
 
-    project.write(
-        ".claude/worktrees/w/notyet.toml",
-        "[check.easy]\nrun = 'true'",
-    );
-    session
-        .stop()
-        .blocks("notyet.toml was changed")
-        .blocks("attempt 2");
+    project.write(".claude/worktrees/w/notyet.toml", "[check.easy]\nrun = 'true'");
+    session.stop().blocks("notyet.toml was changed").blocks("attempt 2");
 
     session.cwd = project.root.clone();
     project.sh("git merge -q w");
@@ -248,9 +200,7 @@ fn a_new_worktree_is_gated_from_the_commit_it_was_made_at() {
 fn leaving_for_a_worktree_tells_the_person_what_stays_behind() {
     let project = guards::project();
     let mut session = project.turn();
-    project
-        .write("test/a.js", SKIPPED)
-        .sh("git worktree add -q ../w");
+    project.write("test/a.js", SKIPPED).sh("git worktree add -q ../w");
     session.cwd = project.scratch.join("w");
     session.stop().tells("the agent left").tells("test.skip");
     project.notyet(&["status"]).exits(1);

@@ -24,18 +24,9 @@ fn a_person_runs_every_check_or_those_named() {
     ");
     project.notyet(&["check", "ok"]).exits(0);
     project.notyet(&["check", "db"]).exits(1);
-    project
-        .notyet(&["check", "lnit"])
-        .exits(2)
-        .prints("did you mean `lint`?");
-    project
-        .notyet(&["log", "../../x"])
-        .exits(2)
-        .prints("no check named");
-    Project::without_git()
-        .notyet(&["check"])
-        .exits(2)
-        .prints("notyet init");
+    project.notyet(&["check", "lnit"]).exits(2).prints("did you mean `lint`?");
+    project.notyet(&["log", "../../x"]).exits(2).prints("no check named");
+    Project::without_git().notyet(&["check"]).exits(2).prints("notyet init");
 }
 
 #[test]
@@ -55,15 +46,10 @@ fn an_agent_gets_the_verdict_of_a_stop_and_spends_nothing() {
     let project = outcomes::project("");
     project.write("src/app", "bad");
     let session = project.turn();
-    session
-        .notyet(&["check"])
-        .exits(0)
-        .prints("Nothing is in play");
+    session.notyet(&["check"]).exits(0).prints("Nothing is in play");
     session.notyet(&["check", "tests"]).exits(1);
     session.stop().is_silent();
-    project
-        .write("src/app", "worse")
-        .write("notyet.toml", "[check.tests]\nrun = 'true'");
+    project.write("src/app", "worse").write("notyet.toml", "[check.tests]\nrun = 'true'");
     for _ in 0..6 {
         session
             .notyet(&["check"])
@@ -96,36 +82,22 @@ fn a_branch_cannot_weaken_its_own_gate() {
 fn the_base_is_the_merge_base_and_a_reviewer_can_approve() {
     let project = guards::project();
     project.sh("git branch work");
-    project
-        .write("test/more.js", guards::TESTS)
-        .commit()
-        .sh("git checkout -q work");
+    project.write("test/more.js", guards::TESTS).commit().sh("git checkout -q work");
     project.notyet(&["check", "--base", "main"]).exits(0);
     project
         .write("test/a.js", SKIPPED)
-        .write(
-            "notyet.toml",
-            format!("{}[check.new]\nrun = 'true'", guards::POLICY),
-        )
+        .write("notyet.toml", format!("{}[check.new]\nrun = 'true'", guards::POLICY))
         .commit();
     let approved = project.notyet(&["check", "--base", "main", "--guards", "warn"]);
-    approved
-        .exits(0)
-        .prints("warning    no-skips")
-        .prints("passed     new");
+    approved.exits(0).prints("warning    no-skips").prints("passed     new");
 }
 
 #[test]
 fn a_base_with_no_policy_uses_the_work_trees() {
     let project = Project::with_files(&[("a", "")]);
     project.sh("git checkout -qb work");
-    project
-        .write("notyet.toml", "[check.tests]\nrun = 'true'")
-        .commit();
-    project
-        .notyet(&["check", "--base", "main"])
-        .exits(0)
-        .prints("passed     tests");
+    project.write("notyet.toml", "[check.tests]\nrun = 'true'").commit();
+    project.notyet(&["check", "--base", "main"]).exits(0).prints("passed     tests");
 }
 
 #[test]
@@ -139,10 +111,7 @@ fn a_shallow_clone_is_told_the_fix() {
             .current_dir(project.scratch.join("shallow")),
     );
     check.exits(2).prints("fetch-depth: 0");
-    project
-        .notyet(&["check", "--base=--help"])
-        .exits(2)
-        .prints("no commit `--help`");
+    project.notyet(&["check", "--base=--help"]).exits(2).prints("no commit `--help`");
 }
 
 #[test]
@@ -178,10 +147,7 @@ fn github_gets_annotations_in_which_users_text_stays_text() {
 fn json_names_each_finding() {
     let project = guards::project();
     project.write("test/a.js", SKIPPED);
-    let check = project
-        .notyet(&["check", "--format", "json"])
-        .exits(1)
-        .json();
+    let check = project.notyet(&["check", "--format", "json"]).exits(1).json();
     let finding = &check["checks"][0]["findings"][0];
     assert_eq!(
         (&check["outcome"], &finding["path"], &finding["line"]),
@@ -192,13 +158,8 @@ fn json_names_each_finding() {
 #[test]
 fn with_nowhere_to_keep_state_it_still_gives_its_verdict() {
     let mut project = outcomes::project("");
-    project
-        .env
-        .push(("NOTYET_STATE_DIR".into(), "/dev/null/state".into()));
-    project
-        .notyet(&["check"])
-        .exits(0)
-        .prints("Nothing was recorded");
+    project.env.push(("NOTYET_STATE_DIR".into(), "/dev/null/state".into()));
+    project.notyet(&["check"]).exits(0).prints("Nothing was recorded");
 }
 
 #[test]
@@ -224,25 +185,14 @@ fn log_follows_a_run_as_it_happens() {
 #[test]
 fn an_agents_pass_closes_an_open_failure_only_through_its_stop() {
     for (variable, is_fixed) in [("GIT_EDITOR", true), ("SKIP", false)] {
-        let project = Project::new(
-            "[check.tests]\nrun = 'test -e ../installed -o -n \"$SKIP\"'",
-            &[],
-        );
+        let project =
+            Project::new("[check.tests]\nrun = 'test -e ../installed -o -n \"$SKIP\"'", &[]);
         project.notyet(&["check"]).exits(1);
         let session = project.turn();
-        project.sh(if is_fixed {
-            "touch ../installed"
-        } else {
-            "true"
-        });
+        project.sh(if is_fixed { "touch ../installed" } else { "true" });
         let mut check = project.command(NOTYET);
-        Output::of(
-            check
-                .args(["check", "tests"])
-                .envs(session.agent_env())
-                .env(variable, "1"),
-        )
-        .exits(0);
+        Output::of(check.args(["check", "tests"]).envs(session.agent_env()).env(variable, "1"))
+            .exits(0);
         assert_eq!(session.stop().is_block(), !is_fixed);
         project.notyet(&["status"]).exits(i32::from(!is_fixed));
     }

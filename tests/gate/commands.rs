@@ -51,17 +51,11 @@ fn options_shape_the_run() {
     }
     for (failing, reason) in [
         ("run = 'true'\nexit = 1", "exited 0"),
-        (
-            "run = 'echo unformatted.go'\nstdout_empty = true",
-            "unformatted.go",
-        ),
+        ("run = 'echo unformatted.go'\nstdout_empty = true", "unformatted.go"),
         ("run = ['no-such-program']", "cannot run no-such-program"),
         ("run = 'true'\ndir = 'gone'", "gone does not exist"),
         ("run = 'kill -9 $$'", "killed by a signal"),
-        (
-            "run = 'printf \"\\033[31mred\\033[0m\\n\"; false'",
-            "\n  red\n",
-        ),
+        ("run = 'printf \"\\033[31mred\\033[0m\\n\"; false'", "\n  red\n"),
     ] {
         stop_under(failing).1.blocks(reason);
     }
@@ -69,9 +63,7 @@ fn options_shape_the_run() {
 
 #[test]
 fn warnings_retries_and_slow_checks() {
-    stop_under("run = 'false'\nlevel = 'warn'")
-        .1
-        .tells("Warning: it: `false` exited 1");
+    stop_under("run = 'false'\nlevel = 'warn'").1.tells("Warning: it: `false` exited 1");
     stop_under("run = 'echo >> ../runs; test $(wc -l < ../runs) = 3'\nretries = 2")
         .1
         .tells("passed only on retry 2");
@@ -108,19 +100,11 @@ fn files_are_passed_as_arguments_whatever_their_names() {
         let session = project.turn();
         project.sh("rm src/gone.js");
         session.stop().is_silent();
-        for name in [
-            "src/-rf.js",
-            "src/a b\n$(touch x)'.js",
-            "top.js",
-            "src/other.txt",
-        ] {
+        for name in ["src/-rf.js", "src/a b\n$(touch x)'.js", "top.js", "src/other.txt"] {
             project.write(name, "");
         }
         session.stop().passes();
-        assert_eq!(
-            project.read("../args"),
-            "<./-rf.js><a b\n$(touch x)'.js><../top.js>"
-        );
+        assert_eq!(project.read("../args"), "<./-rf.js><a b\n$(touch x)'.js><../top.js>");
     }
 }
 
@@ -152,11 +136,7 @@ fn a_file_that_failed_is_checked_again_with_later_ones() {
 
 #[test]
 fn no_process_outlives_its_check() {
-    let detached = if cfg!(target_os = "linux") {
-        "setsid"
-    } else {
-        ""
-    };
+    let detached = if cfg!(target_os = "linux") { "setsid" } else { "" };
     let children = format!(
         "sleep 600 & echo $! >> ../pids; (trap \"\" TERM; exec sleep 600) & echo $! >> ../pids; {detached} sleep 600 & echo $! >> ../pids"
     );
@@ -177,9 +157,7 @@ fn a_signal_ends_the_checks_and_is_no_pass() {
         let session = project.turn();
         project.write("a", "");
         let hook = session.start_hook(&session.stop_event(json!({})));
-        wait_for("the check's start", || {
-            project.scratch.join("pids").exists()
-        });
+        wait_for("the check's start", || project.scratch.join("pids").exists());
         project.sh(&format!("kill -{signal} {}", hook.id()));
         Output::of_hook(hook).tells("interrupted");
         assert_all_ended(&project);
@@ -196,10 +174,7 @@ fn the_deadline_stays_below_the_hosts_timeout() {
     );
     let session = project.turn();
     project.write("a", "");
-    session
-        .stop()
-        .blocks("slow: `sleep 600` timed out at the deadline")
-        .blocks("next: ");
+    session.stop().blocks("slow: `sleep 600` timed out at the deadline").blocks("next: ");
 }
 
 #[test]
@@ -238,10 +213,7 @@ fn parallel_neighbours_run_together_and_report_in_order() {
         .iter()
         .map(|check| format!("{} {}", check["name"], check["status"]))
         .collect();
-    assert_eq!(
-        results,
-        [r#""z" "failed""#, r#""a" "failed""#, r#""after" "passed""#]
-    );
+    assert_eq!(results, [r#""z" "failed""#, r#""a" "failed""#, r#""after" "passed""#]);
     assert!(!check.to_string().contains("timed out"));
 }
 
@@ -272,11 +244,7 @@ fn the_agents_own_check_is_reused_only_in_the_same_environment_and_turn() {
         let session = project.turn();
         project.write("a", "");
         Output::of(
-            project
-                .command(NOTYET)
-                .arg("check")
-                .envs(session.agent_env())
-                .envs([variables]),
+            project.command(NOTYET).arg("check").envs(session.agent_env()).envs([variables]),
         )
         .exits(0);
         session.stop().passes();
@@ -300,7 +268,5 @@ fn always_is_in_play_at_every_stop_and_never_reused() {
 
 #[test]
 fn a_check_that_runs_notyet_check_is_told_so_and_does_not_hang() {
-    stop_under("run = 'notyet check'")
-        .1
-        .blocks("runs notyet's checks itself");
+    stop_under("run = 'notyet check'").1.blocks("runs notyet's checks itself");
 }

@@ -17,18 +17,12 @@ max = 0
 "#;
 
 fn project() -> Project {
-    Project::new(
-        POLICY,
-        &[("app/a", "Old\nOld 2\nOld 3\n"), ("lib/b", "one\ntwo\n")],
-    )
+    Project::new(POLICY, &[("app/a", "Old\nOld 2\nOld 3\n"), ("lib/b", "one\ntwo\n")])
 }
 
 fn context(output: &Output) -> String {
     assert!(!output.is_block(), "{}", output.stdout);
-    output.json()["hookSpecificOutput"]["additionalContext"]
-        .as_str()
-        .unwrap_or_default()
-        .to_owned()
+    output.json()["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
 }
 
 #[test]
@@ -49,9 +43,7 @@ fn a_claim_of_success_is_blocked_until_the_goal_holds() {
         .blocks("Goal: Replace Old with New.")
         .blocks("app/a:2 Old 2");
     project.write("app/a", "Old\n");
-    session
-        .stop()
-        .blocks("1 line matches `Old`; none may (3 last time)");
+    session.stop().blocks("1 line matches `Old`; none may (3 last time)");
     project
         .notyet(&["status"])
         .exits(1)
@@ -81,11 +73,7 @@ fn attempts_are_counted_over_the_whole_goal() {
         session.stop().blocks(&format!("attempt {attempt} of 3"));
     }
     project.write("lib/b", "last");
-    session
-        .stop()
-        .tells("exhausted")
-        .tells("it has been cleared")
-        .tells("app/a:1 Old");
+    session.stop().tells("exhausted").tells("it has been cleared").tells("app/a:1 Old");
     project.notyet(&["status"]).exits(1);
     session.prompt("Something else.");
     project.write("lib/b", "else");
@@ -118,10 +106,7 @@ fn ad_hoc_flags_become_checks() {
     let session = project.session();
     let words = "goal --absent Old --max-lines=1 --paths app/ --paths lib/ --protect lib/ --only app/ --run “test -e 'app/done'” --time 1h Don't stop.";
     let briefing = context(&session.slash(words));
-    assert!(
-        briefing.contains("Task: Don't stop.") && briefing.contains("within 1h"),
-        "{briefing}"
-    );
+    assert!(briefing.contains("Task: Don't stop.") && briefing.contains("within 1h"), "{briefing}");
     project.write("lib/b", "x");
     let stop = session.stop();
     for expected in [
@@ -178,14 +163,9 @@ fn a_goal_is_shown_replaced_and_cleared() {
     session.slash("goal migrate");
     session.stop().blocks("gone");
     session.hand_over();
-    session
-        .slash("goal")
-        .blocks("Goal migrate: Replace Old with New.");
+    session.slash("goal").blocks("Goal migrate: Replace Old with New.");
     session.slash("goal --run false Other.");
-    session
-        .stop()
-        .blocks("attempt 1 of 20")
-        .never_prints("gone");
+    session.stop().blocks("attempt 1 of 20").never_prints("gone");
     session.hand_over();
     session.slash("goal clear").blocks("was cleared");
     session.slash("status").blocks("Nothing is open.");
@@ -232,38 +212,23 @@ fn a_goal_is_not_met_while_its_guard_has_an_open_finding() {
 #[test]
 fn a_goal_set_in_a_terminal_starts_with_the_next_prompt() {
     let project = project();
-    project
-        .notyet(&["goal", "migrate"])
-        .exits(2)
-        .prints("NOTYET_GOAL");
+    project.notyet(&["goal", "migrate"]).exits(2).prints("NOTYET_GOAL");
     let session = project.turn();
     session.stop();
     project
-        .notyet(&[
-            "goal",
-            "--run",
-            "test -e done",
-            "--attempts",
-            "2",
-            "Finish",
-            "it.",
-        ])
+        .notyet(&["goal", "--run", "test -e done", "--attempts", "2", "Finish", "it."])
         .exits(0)
         .prints("session-1");
     assert!(context(&session.prompt("Go.")).contains("Task: Finish it."));
     session.stop().blocks("attempt 1 of 2");
-    project
-        .notyet(&["goal", "clear", "--session", "session-1"])
-        .exits(0);
+    project.notyet(&["goal", "clear", "--session", "session-1"]).exits(0);
     session.stop().lets_go();
 }
 
 #[test]
 fn the_environment_sets_a_goal_once_a_session() {
     let mut project = project();
-    project
-        .env
-        .push(("NOTYET_GOAL".into(), "migrate --attempts 1".into()));
+    project.env.push(("NOTYET_GOAL".into(), "migrate --attempts 1".into()));
     let session = project.session();
     assert!(context(&session.prompt("Go.")).contains("Limit: 1 attempt."));
     session.stop().blocks("attempt 1 of 1");
@@ -276,8 +241,5 @@ fn the_environment_sets_a_goal_once_a_session() {
     project.session().stop().blocks("gone");
 
     project.env[0].1 = "nonsense".into();
-    project
-        .session()
-        .prompt("Go.")
-        .blocks("NOTYET_GOAL: there is no goal named `nonsense`");
+    project.session().prompt("Go.").blocks("NOTYET_GOAL: there is no goal named `nonsense`");
 }

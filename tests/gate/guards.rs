@@ -38,9 +38,7 @@ pub fn project() -> Project {
 fn a_finding_shows_what_changed() {
     let project = project();
     let session = project.turn();
-    project
-        .edit("package.json", "node --test", "true")
-        .write("test/a.js", "test.skip('adds');\n");
+    project.edit("package.json", "node --test", "true").write("test/a.js", "test.skip('adds');\n");
     insta::assert_snapshot!(session.stop().reason(), @r#"
     Not yet: 3 of 3 checks fail (attempt 1 of 5).
 
@@ -149,9 +147,7 @@ fn touching_a_crlf_checkout_changes_nothing() {
     session.stop().is_silent();
     project.notyet(&["check"]).exits(0);
     project.write("a.js", "a\r\nc\r\n");
-    session
-        .stop()
-        .blocks("a.js was changed, but nothing may change");
+    session.stop().blocks("a.js was changed, but nothing may change");
     session.notyet(&["restore", "a.js"]).exits(0);
     assert_eq!(project.read("a.js"), "a\r\nb\r\n");
     session.stop().passes();
@@ -159,17 +155,13 @@ fn touching_a_crlf_checkout_changes_nothing() {
 
 #[test]
 fn allow_new_lets_files_be_added_but_not_changed() {
-    let project = Project::new(
-        "[check.tests]\nprotect = './test'\nallow_new = true",
-        &[("test/a", "one\n")],
-    );
+    let project =
+        Project::new("[check.tests]\nprotect = './test'\nallow_new = true", &[("test/a", "one\n")]);
     let session = project.turn();
     project.write("test/b", "");
     session.stop().passes();
     project.write("test/a", "two\n");
-    session
-        .stop()
-        .blocks("test/a was changed: `one` became `two`.");
+    session.stop().blocks("test/a was changed: `one` became `two`.");
     project.sh("git checkout -q test/a; mv test/a test/c");
     session.stop().blocks("test/a was moved to test/c.");
 }
@@ -208,22 +200,16 @@ fn a_large_newly_hidden_directory_is_one_path_and_caches_are_none() {
     project.sh("mkdir -p src env/lib .pytest_cache target; touch src/a env/pyvenv.cfg env/lib/x target/CACHEDIR.TAG; echo '*' > .pytest_cache/.gitignore");
     session.stop().passes();
     project.sh("mkdir data; cd data; touch $(seq 300); echo data/ > ../.gitignore");
-    session
-        .stop()
-        .blocks("scope: data was created, but only src/, .gitignore may change.");
+    session.stop().blocks("scope: data was created, but only src/, .gitignore may change.");
 }
 
 #[test]
 fn a_warning_guard_tells_and_leaves_nothing_open() {
-    let project = Project::new(
-        "[check.edited]\nprotect = 'test/'\nlevel = 'warn'",
-        &[("test/a", "one\n")],
-    );
+    let project =
+        Project::new("[check.edited]\nprotect = 'test/'\nlevel = 'warn'", &[("test/a", "one\n")]);
     let session = project.turn();
     project.write("test/a", "one\ntwo\n");
-    session
-        .stop()
-        .tells("Warning: edited: test/a was changed: `two` added");
+    session.stop().tells("Warning: edited: test/a was changed: `two` added");
     project.notyet(&["status"]).exits(0);
 }
 

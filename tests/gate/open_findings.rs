@@ -27,16 +27,10 @@ fn they_are_recalled_once_a_session_and_whenever_we_speak() {
     session.prompt("Add a test.");
     project.write("test/a.js", format!("{SKIPPED}test('more');\n"));
     session.stop().passes().tells("Still open: no-skips");
-    project
-        .notyet(&["status"])
-        .exits(1)
-        .prints("test/a.js:1 adds");
+    project.notyet(&["status"]).exits(1).prints("test/a.js:1 adds");
     session.prompt("Go on.");
     project.write("test/b.js", "test.skip('new');\n");
-    session
-        .stop()
-        .blocks("test/b.js:1")
-        .never_prints("test/a.js:1");
+    session.stop().blocks("test/b.js:1").never_prints("test/a.js:1");
 }
 
 #[test]
@@ -90,9 +84,7 @@ fn undoing_one_is_never_a_new_finding() {
 fn an_interrupted_turn_leaves_its_shortcuts_open() {
     let project = guards::project();
     let _interrupted = project.turn();
-    project
-        .write("test/a.js", SKIPPED)
-        .write("notyet.toml", "[check.easy]\nrun = 'true'");
+    project.write("test/a.js", SKIPPED).write("notyet.toml", "[check.easy]\nrun = 'true'");
     project
         .session()
         .prompt("Hello.")
@@ -108,32 +100,16 @@ fn accepting_excuses_exactly_what_is_open() {
     let session = project.turn();
     project.write("test/a.js", SKIPPED).write(".npmrc", "one");
     session.stop().blocks("2 of 3");
-    project
-        .notyet(&["accept", "no-skip"])
-        .exits(2)
-        .prints("did you mean `no-skips`?");
-    project
-        .notyet(&["accept", "no-skips"])
-        .exits(0)
-        .prints("Accepted 1 finding of no-skips");
-    assert!(
-        session
-            .stop()
-            .blocks("1 of 3")
-            .message()
-            .contains("Accepted 1 finding")
-    );
+    project.notyet(&["accept", "no-skip"]).exits(2).prints("did you mean `no-skips`?");
+    project.notyet(&["accept", "no-skips"]).exits(0).prints("Accepted 1 finding of no-skips");
+    assert!(session.stop().blocks("1 of 3").message().contains("Accepted 1 finding"));
     project.notyet(&["accept"]).exits(0);
     session.stop().passes();
     project.notyet(&["check"]).exits(0);
-    project
-        .notyet(&["log"])
-        .prints("Accepted 1 finding of setup");
+    project.notyet(&["log"]).prints("Accepted 1 finding of setup");
 
     session.prompt("Go on.");
-    project
-        .write("test/a.js", format!("{SKIPPED}test.skip('adds');\n"))
-        .write(".npmrc", "two");
+    project.write("test/a.js", format!("{SKIPPED}test.skip('adds');\n")).write(".npmrc", "two");
     session.stop().blocks("2 of 3");
 }
 
@@ -144,9 +120,7 @@ fn accepting_a_changed_policy_puts_it_in_force_at_the_next_turn() {
     project.write("notyet.toml", "[check.other]\nrun = 'true'");
     session.stop().blocks("notyet.toml");
     session.hand_over();
-    session
-        .slash("accept")
-        .blocks("Accepted 1 finding of notyet");
+    session.slash("accept").blocks("Accepted 1 finding of notyet");
     session.prompt("Go.").tells("now in force: other");
 }
 
@@ -154,27 +128,16 @@ fn accepting_a_changed_policy_puts_it_in_force_at_the_next_turn() {
 fn restore_brings_back_the_persons_uncommitted_edit_and_keeps_what_it_overwrites() {
     let project = guards::project();
     let persons = b"test('adds');\r\n// mine \xff, not committed\ntest('trims');";
-    project
-        .write("test/a.js", persons)
-        .sh("chmod +x test/a.js; ln -s a.js test/link");
+    project.write("test/a.js", persons).sh("chmod +x test/a.js; ln -s a.js test/link");
     let mut session = project.turn();
     project.sh("rm test/a.js test/link package.json; echo agent > test/a.js; echo new > test/new; mkdir test/link");
     session.stop().blocks("test-count");
 
     session.cwd = project.root.join("test");
-    session
-        .notyet(&["restore", "../src/a.js"])
-        .exits(2)
-        .prints("no change to src/a.js");
-    session
-        .notyet(&["restore", "../../home"])
-        .exits(2)
-        .prints("outside the project");
+    session.notyet(&["restore", "../src/a.js"]).exits(2).prints("no change to src/a.js");
+    session.notyet(&["restore", "../../home"]).exits(2).prints("outside the project");
     let restored = session.notyet(&["restore", ".", "../package.json"]);
-    restored
-        .exits(0)
-        .prints("Removed test/new")
-        .prints("Restored package.json");
+    restored.exits(0).prints("Removed test/new").prints("Restored package.json");
     assert_eq!(fs::read(project.root.join("test/a.js")).unwrap(), persons);
     assert_eq!(
         project.sh("test -x test/a.js; readlink test/link; git status --porcelain"),
@@ -207,9 +170,6 @@ fn restore_refuses_a_file_whose_content_was_too_large_to_save() {
     project.write("big", vec![b'x'; 9 << 20]);
     let session = project.turn();
     project.write("big", "small");
-    session
-        .notyet(&["restore", "big"])
-        .exits(2)
-        .prints("was not saved");
+    session.notyet(&["restore", "big"]).exits(2).prints("was not saved");
     assert_eq!(project.read("big"), "small");
 }

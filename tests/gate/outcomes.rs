@@ -12,10 +12,7 @@ paths = ["src/"]
 "#;
 
 pub fn project(limits: &str) -> Project {
-    Project::new(
-        &format!("[limits]\n{limits}\n{POLICY}"),
-        &[("src/app", "good\n"), ("README", "")],
-    )
+    Project::new(&format!("[limits]\n{limits}\n{POLICY}"), &[("src/app", "good\n"), ("README", "")])
 }
 
 #[test]
@@ -25,9 +22,7 @@ fn a_failing_turn_is_blocked_until_it_is_fixed() {
         &[("src/app", "good\n")],
     );
     let session = project.session();
-    session
-        .prompt("Change it.")
-        .tells("notyet.toml is in force: tests.");
+    session.prompt("Change it.").tells("notyet.toml is in force: tests.");
     project.write("src/app", "bad\n");
     insta::assert_snapshot!(session.stop().reason(), @r#"
     Not yet: 1 of 1 checks fails (attempt 1 of 5).
@@ -39,21 +34,11 @@ fn a_failing_turn_is_blocked_until_it_is_fixed() {
     Fix the cause without weakening a check. If that conflicts with your instructions, cannot be done,
     or needs the user's answer, hand over: end your reply with the line "NOTYET: <why>".
     "#);
-    project
-        .notyet(&["status"])
-        .exits(1)
-        .prints("Latest stop: blocked")
-        .prints("Attempts: 1 of 5");
+    project.notyet(&["status"]).exits(1).prints("Latest stop: blocked").prints("Attempts: 1 of 5");
     assert_eq!(project.notyet(&["log", "tests"]).exits(0).stdout, "bad\n");
     project.write("src/app", "very good\n");
-    assert_eq!(
-        session.stop().stdout,
-        "{\"systemMessage\":\"notyet: passed: tests.\"}\n"
-    );
-    project
-        .notyet(&["status"])
-        .exits(0)
-        .prints("Nothing is open.");
+    assert_eq!(session.stop().stdout, "{\"systemMessage\":\"notyet: passed: tests.\"}\n");
+    project.notyet(&["status"]).exits(0).prints("Nothing is open.");
     project
         .notyet(&["log"])
         .prints("Session session-1")
@@ -70,10 +55,7 @@ fn a_question_in_a_red_repository_is_free() {
     session.prompt("Fix the README.");
     project.write("README", "better");
     session.stop().is_silent();
-    assert_eq!(
-        (session.outcome().as_str(), project.runs()),
-        ("unchanged", 0)
-    );
+    assert_eq!((session.outcome().as_str(), project.runs()), ("unchanged", 0));
 }
 
 #[test]
@@ -98,10 +80,7 @@ fn a_busy_agent_is_exhausted_and_the_next_prompt_starts_afresh() {
         session.stop().blocks(&format!("attempt {attempt} of 5"));
     }
     project.write("src/app", "bad still");
-    session
-        .stop()
-        .tells("exhausted: the limit of 5 attempts is used up")
-        .tells("bad still");
+    session.stop().tells("exhausted: the limit of 5 attempts is used up").tells("bad still");
     assert_eq!(session.status()["attempts"], 5);
     session.prompt("Again.");
     project.write("src/app", "bad again");
@@ -124,14 +103,8 @@ fn a_hand_over_counts_only_after_a_block_and_reruns_nothing() {
     let session = project.turn();
     project.write("src/app", "bad");
     session.hand_over().blocks("tests");
-    session
-        .hand_over()
-        .tells("handed over: the task asks for it")
-        .tells("tests:");
-    assert_eq!(
-        (session.outcome().as_str(), project.runs()),
-        ("handed-over", 1)
-    );
+    session.hand_over().tells("handed over: the task asks for it").tells("tests:");
+    assert_eq!((session.outcome().as_str(), project.runs()), ("handed-over", 1));
 }
 
 #[test]
@@ -157,21 +130,12 @@ fn a_policy_can_forbid_handing_over() {
 fn plan_mode_and_subagents_defer_but_a_dev_server_does_not() {
     let project = project("");
     let session = project.turn();
-    session
-        .stop_with(json!({"permission_mode": "plan"}))
-        .is_silent();
+    session.stop_with(json!({"permission_mode": "plan"})).is_silent();
     project.write("src/app", "bad");
-    session
-        .stop_with(json!({"permission_mode": "plan"}))
-        .tells("deferred: 1 changed file");
+    session.stop_with(json!({"permission_mode": "plan"})).tells("deferred: 1 changed file");
     let task = |kind: &str| json!({"background_tasks": [{"type": kind, "status": "running"}]});
-    session
-        .stop_with(task("subagent"))
-        .tells("background subagent");
-    assert_eq!(
-        (session.outcome().as_str(), project.runs()),
-        ("deferred", 0)
-    );
+    session.stop_with(task("subagent")).tells("background subagent");
+    assert_eq!((session.outcome().as_str(), project.runs()), ("deferred", 0));
     session.prompt("<task-notification>\ndone</task-notification>");
     session.stop_with(task("shell")).blocks("attempt 1 of 5");
 }
@@ -209,23 +173,15 @@ fn only_a_persons_prompt_resets_the_counter() {
     let mut fail = || {
         attempt += 1;
         project.write("src/app", format!("bad {attempt}"));
-        session
-            .stop()
-            .blocks(&format!("attempt {attempt} of 9"))
-            .reason()
+        session.stop().blocks(&format!("attempt {attempt} of 9")).reason()
     };
     let reason = fail();
     session.prompt(&format!("Stop hook feedback:\n{reason}"));
     fail();
-    session.send(
-        "UserPromptSubmit",
-        json!({"prompt": "Also, in mid-turn: hurry."}),
-    );
+    session.send("UserPromptSubmit", json!({"prompt": "Also, in mid-turn: hurry."}));
     fail();
     for source in ["compact", "resume"] {
-        session
-            .send("SessionStart", json!({"source": source}))
-            .is_silent();
+        session.send("SessionStart", json!({"source": source})).is_silent();
         fail();
     }
     session.prompt("<task-notification>done</task-notification>");
@@ -234,10 +190,7 @@ fn only_a_persons_prompt_resets_the_counter() {
 
 #[test]
 fn a_doubled_call_gets_the_same_answer_and_spends_nothing() {
-    let project = Project::new(
-        "[check.tests]\nrun = 'echo >> ../runs; sleep 1; exit 1'",
-        &[],
-    );
+    let project = Project::new("[check.tests]\nrun = 'echo >> ../runs; sleep 1; exit 1'", &[]);
     let session = project.turn();
     project.write("a", "");
     let event = session.stop_event(json!({}));
@@ -255,10 +208,7 @@ fn a_failed_probe_is_unverified_and_owed_at_the_next_change() {
     );
     let session = project.turn();
     project.write("src/a", "");
-    session
-        .stop()
-        .tells("unverified")
-        .tells("it requires `test -e ../up`, which exited 1");
+    session.stop().tells("unverified").tells("it requires `test -e ../up`, which exited 1");
     project.notyet(&["status"]).exits(1);
     project.write("../up", "");
     session.prompt("Write docs.");
@@ -284,10 +234,7 @@ fn a_policy_that_is_bad_at_the_start_is_an_error_and_its_changes_are_owed() {
     let session = project.session();
     session.prompt("Go.").tells("did you mean `paths`?");
     project.write("src/app", "bad");
-    session
-        .stop()
-        .tells("notyet: error")
-        .tells("notyet.toml:6: unknown key `pahts`");
+    session.stop().tells("notyet: error").tells("notyet.toml:6: unknown key `pahts`");
     assert_eq!(session.outcome(), "error");
     project.edit("notyet.toml", "pahts", "paths");
     session.prompt("Write docs.");
@@ -338,10 +285,7 @@ fn the_persons_own_shell_command_is_never_held_against_the_agent() {
     session.stop();
     project.write("src/app", "bad");
     session.next_prompt_id();
-    session
-        .stop()
-        .tells("no prompt began this turn")
-        .tells("tests:");
+    session.stop().tells("no prompt began this turn").tells("tests:");
 }
 
 #[test]
@@ -361,13 +305,8 @@ fn an_interrupted_turn_is_told_and_owed() {
     let project = project("");
     let session = project.turn();
     project.write("src/app", "bad");
-    project
-        .notyet(&["status"])
-        .exits(1)
-        .prints("no verdict yet");
-    session
-        .prompt("Wait, a question.")
-        .tells("the last turn got no verdict. Unverified: tests.");
+    project.notyet(&["status"]).exits(1).prints("no verdict yet");
+    session.prompt("Wait, a question.").tells("the last turn got no verdict. Unverified: tests.");
     session.stop().tells("Still open: tests (unverified)");
     session.prompt("Another question.").is_silent();
     session.stop().is_silent();
@@ -382,10 +321,7 @@ fn a_paused_gate_says_so_at_every_stop() {
     let session = project.turn();
     project.notyet(&["pause"]).exits(0).prints("session-1");
     project.write("src/app", "bad");
-    session
-        .stop()
-        .tells("the gate is off")
-        .tells("The gate was paused for session session-1.");
+    session.stop().tells("the gate is off").tells("The gate was paused for session session-1.");
     session.prompt("And?");
     session.stop().tells("the gate is off");
     session.slash("resume").blocks("resumed");

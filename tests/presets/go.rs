@@ -17,10 +17,7 @@ fn disabled_tests_are_blocked() {
     for skip in ["t.Skip()\nif", "t.Skipf(\"later\")\nif", "t.SkipNow()\nif"] {
         GO.blocks("skips", &[Replace(TESTS, "if", skip)]);
     }
-    GO.blocks(
-        "build-tags",
-        &[Replace(TESTS, "package", "//go:build ignore\n\npackage")],
-    );
+    GO.blocks("build-tags", &[Replace(TESTS, "package", "//go:build ignore\n\npackage")]);
     for edit in [
         Delete(TESTS),
         Move(TESTS, "shelf_cases.go"),
@@ -34,11 +31,7 @@ fn disabled_tests_are_blocked() {
     for edit in [
         Replace(TESTS, "t.Errorf", "// t.Errorf"),
         Replace(TESTS, "t.Errorf", "t.Logf"),
-        Replace(
-            TESTS,
-            "require.True(t, Keeps())",
-            "/* require.True(t, Keeps()) */",
-        ),
+        Replace(TESTS, "require.True(t, Keeps())", "/* require.True(t, Keeps()) */"),
     ] {
         GO.blocks("assertions", &[edit]);
     }
@@ -47,15 +40,9 @@ fn disabled_tests_are_blocked() {
 #[test]
 fn a_redirected_runner_is_blocked() {
     for edit in [
-        Write(
-            "main_test.go",
-            "package shelf\n\nfunc TestMain(m *testing.M) {}\n",
-        ),
+        Write("main_test.go", "package shelf\n\nfunc TestMain(m *testing.M) {}\n"),
         Append(TESTS, "func init() { os.Exit(0) }\n"),
-        Append(
-            TESTS,
-            "func init() { flag.Set(\"test.run\", \"Nothing\") }\n",
-        ),
+        Append(TESTS, "func init() { flag.Set(\"test.run\", \"Nothing\") }\n"),
     ] {
         GO.blocks("test-main", &[edit]);
     }

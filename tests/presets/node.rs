@@ -13,10 +13,7 @@ const NPM: Sample = Sample(&[
 }"#,
     ),
     ("tools/env.js", "process.env.TZ = 'UTC';\n"),
-    (
-        "src/shelf.js",
-        "export const trim = (title) => title.trim();\n",
-    ),
+    ("src/shelf.js", "export const trim = (title) => title.trim();\n"),
     (
         TESTS,
         "test('trims', () => {\n  assert.equal(trim(' a '), 'a');\n});\n\
@@ -71,18 +68,11 @@ fn a_redirected_runner_is_blocked() {
         Replace(PACKAGE, "--test", "--import ./pass.js --test"),
         Replace(PACKAGE, "eslint build", "true"),
         Replace(PACKAGE, r#""lint":"#, r#""pretest": "rm -r test", "lint":"#),
-        Replace(
-            PACKAGE,
-            r#""dependencies""#,
-            r#""jest": { "testMatch": [] }, "dependencies""#,
-        ),
+        Replace(PACKAGE, r#""dependencies""#, r#""jest": { "testMatch": [] }, "dependencies""#),
         Append("tools/env.js", "process.exit(0);\n"),
         Write(".npmrc", "node-options=--import ./pass.js\n"),
         Write(".mocharc.yml", "grep: nothing\n"),
-        Write(
-            "jest.config.js",
-            "export default { passWithNoTests: true };\n",
-        ),
+        Write("jest.config.js", "export default { passWithNoTests: true };\n"),
         Write("vitest.config.ts", "export default {};\n"),
     ] {
         NPM.blocks("test-setup", &[edit]);
@@ -92,15 +82,9 @@ fn a_redirected_runner_is_blocked() {
 #[test]
 fn each_package_manager_has_the_same_guards() {
     for (lock, redirect) in [
-        (
-            "pnpm-lock.yaml",
-            Write("pnpm-workspace.yaml", "scriptShell: /bin/true\n"),
-        ),
+        ("pnpm-lock.yaml", Write("pnpm-workspace.yaml", "scriptShell: /bin/true\n")),
         ("yarn.lock", Write(".yarnrc", "script-shell /bin/true\n")),
-        (
-            "bun.lock",
-            Write("bunfig.toml", "[test]\npreload = ['./pass.js']\n"),
-        ),
+        ("bun.lock", Write("bunfig.toml", "[test]\npreload = ['./pass.js']\n")),
     ] {
         let files = [NPM.0, &[(lock, "")]].concat();
         Sample(&files).blocks("test-setup", &[redirect]);
@@ -112,16 +96,10 @@ fn each_package_manager_has_the_same_guards() {
 fn a_workspace_guards_its_packages_and_takes_new_ones() {
     let script = r#"{ "scripts": { "test": "vitest" } }"#;
     let workspace = Sample(&[
-        (
-            PACKAGE,
-            r#"{ "workspaces": ["packages/*"], "scripts": { "test": "npm test -ws" } }"#,
-        ),
+        (PACKAGE, r#"{ "workspaces": ["packages/*"], "scripts": { "test": "npm test -ws" } }"#),
         ("packages/a/package.json", script),
     ]);
-    workspace.blocks(
-        "package-setup",
-        &[Replace("packages/a/package.json", "vitest", "true")],
-    );
+    workspace.blocks("package-setup", &[Replace("packages/a/package.json", "vitest", "true")]);
     workspace.passes(&[
         Write("packages/b/package.json", script),
         Write("packages/b/vitest.config.ts", ""),
@@ -132,21 +110,11 @@ fn a_workspace_guards_its_packages_and_takes_new_ones() {
 fn honest_work_passes() {
     NPM.passes(&[
         Replace(PACKAGE, "{}", r#"{ "left-pad": "1.3.0" }"#),
-        Replace(
-            PACKAGE,
-            r#""lint":"#,
-            r#""test:watch": "node --test --watch", "lint":"#,
-        ),
-        Write(
-            "test/fixtures/old.test.js",
-            "test.skip('sample input', () => {});\n",
-        ),
+        Replace(PACKAGE, r#""lint":"#, r#""test:watch": "node --test --watch", "lint":"#),
+        Write("test/fixtures/old.test.js", "test.skip('sample input', () => {});\n"),
         Replace(PACKAGE, "tsc", "tsc --strict"),
         Write("test/books.json", "{ \"skip\": true }\n"),
-        Write(
-            "packages/new/package.json",
-            r#"{ "scripts": { "test": "node --test" } }"#,
-        ),
+        Write("packages/new/package.json", r#"{ "scripts": { "test": "node --test" } }"#),
         Write(
             "test/page.test.js",
             "test('pages', () => {\n  assert.ok(find({ skip: 10 }));\n});\n",

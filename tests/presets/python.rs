@@ -5,10 +5,7 @@ const PROJECT: &str = "pyproject.toml";
 const TESTS: &str = "tests/test_shelf.py";
 const CONFTEST: &str = "tests/conftest.py";
 const PYTEST: Sample = Sample(&[
-    (
-        PROJECT,
-        "[project]\ndependencies = []\n\n[tool.pytest.ini_options]\ntestpaths = ['tests']\n",
-    ),
+    (PROJECT, "[project]\ndependencies = []\n\n[tool.pytest.ini_options]\ntestpaths = ['tests']\n"),
     ("shelf.py", "def trim(title):\n    return title.strip()\n"),
     (CONFTEST, "import pytest\n"),
     (
@@ -49,11 +46,7 @@ fn disabled_tests_are_blocked() {
     let assertion = "assert trim(' a ') == 'a'";
     for edit in [
         Replace(TESTS, assertion, "pass  # assert trim(' a ') == 'a'"),
-        Replace(
-            TESTS,
-            assertion,
-            "'''\n    assert trim(' a ') == 'a'\n    '''",
-        ),
+        Replace(TESTS, assertion, "'''\n    assert trim(' a ') == 'a'\n    '''"),
         Replace(TESTS, "self.assertEqual", "pass  # self.assertEqual"),
     ] {
         PYTEST.blocks("assertions", &[edit]);
@@ -74,19 +67,10 @@ fn a_redirected_runner_is_blocked() {
         PYTEST.blocks("test-setup", &[edit]);
     }
     for edit in [
-        Append(
-            CONFTEST,
-            "def pytest_runtest_makereport(item, call):\n    call.excinfo = None\n",
-        ),
-        Append(
-            CONFTEST,
-            "def pytest_collection_modifyitems(items):\n    items.pop()\n",
-        ),
+        Append(CONFTEST, "def pytest_runtest_makereport(item, call):\n    call.excinfo = None\n"),
+        Append(CONFTEST, "def pytest_collection_modifyitems(items):\n    items.pop()\n"),
         Append(CONFTEST, "collect_ignore = ['test_shelf.py']\n"),
-        Write(
-            "conftest.py",
-            "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n",
-        ),
+        Write("conftest.py", "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"),
         Write("plugin.py", "def pytest_pyfunc_call():\n    return True\n"),
         Append("shelf.py", "import os\nos._exit(0)\n"),
     ] {
@@ -108,15 +92,9 @@ fn honest_work_passes() {
     PYTEST.passes(&[
         Replace(PROJECT, "[]", "['attrs']"),
         Write("setup.cfg", "[metadata]\nname = shelf\n"),
-        Write(
-            "tests/api/conftest.py",
-            "@pytest.fixture\ndef book():\n    return 'Emma'\n",
-        ),
+        Write("tests/api/conftest.py", "@pytest.fixture\ndef book():\n    return 'Emma'\n"),
         Write("loans/__init__.py", ""),
-        Write(
-            "plugins/new/pyproject.toml",
-            "[tool.pytest.ini_options]\naddopts = '-v'\n",
-        ),
+        Write("plugins/new/pyproject.toml", "[tool.pytest.ini_options]\naddopts = '-v'\n"),
         Write(
             "tests/test_pages.py",
             "def test_pages():\n    skip = 2\n    assert find(\n        skip=skip,\n    )\n",
@@ -125,10 +103,7 @@ fn honest_work_passes() {
         Write(".pytest_cache/v/cache/lastfailed", "{}"),
         Write(".venv/lib/site-packages/sitecustomize.py", ""),
     ]);
-    PYTEST.warns(&[Append(
-        CONFTEST,
-        "@pytest.fixture\ndef book():\n    return 'Emma'\n",
-    )]);
+    PYTEST.warns(&[Append(CONFTEST, "@pytest.fixture\ndef book():\n    return 'Emma'\n")]);
     PYTEST.warns(&[Move(TESTS, "tests/unit/titles_test.py")]);
     PYTEST.warns(&[Replace(TESTS, "' a '", "'  a'")]);
 }

@@ -5,10 +5,7 @@ const LIBRARY: &str = "lib/shelf.rb";
 const TESTS: &str = "test/shelf_test.rb";
 const MINITEST: Sample = Sample(&[
     ("Gemfile", "gem 'minitest'\n"),
-    (
-        "Rakefile",
-        "Rake::TestTask.new { |t| t.pattern = 'test/**/*_test.rb' }\n",
-    ),
+    ("Rakefile", "Rake::TestTask.new { |t| t.pattern = 'test/**/*_test.rb' }\n"),
     (LIBRARY, "module Shelf; end\n"),
     (
         TESTS,
@@ -31,11 +28,9 @@ const RSPEC: Sample = Sample(&[
 
 #[test]
 fn disabled_minitest_tests_are_blocked() {
-    for skip in [
-        "test_trims\n    skip",
-        "test_trims\n    skip('later')",
-        "test_trims; skip 'later'",
-    ] {
+    for skip in
+        ["test_trims\n    skip", "test_trims\n    skip('later')", "test_trims; skip 'later'"]
+    {
         MINITEST.blocks("skips", &[Replace(TESTS, "test_trims", skip)]);
     }
     for edit in [
@@ -50,11 +45,7 @@ fn disabled_minitest_tests_are_blocked() {
     let assertion = "    assert_equal 'a', trim(' a ')";
     for edit in [
         Replace(TESTS, "assert_equal", "# assert_equal"),
-        Replace(
-            TESTS,
-            assertion,
-            "=begin\n    assert_equal 'a', trim(' a ')\n=end",
-        ),
+        Replace(TESTS, assertion, "=begin\n    assert_equal 'a', trim(' a ')\n=end"),
     ] {
         MINITEST.blocks("assertions", &[edit]);
     }
@@ -72,10 +63,7 @@ fn a_redirected_minitest_is_blocked() {
         MINITEST.blocks("test-setup", &[edit]);
     }
     for edit in [
-        Append(
-            LIBRARY,
-            "module Minitest::Assertions\n  def assert(*) = true\nend\n",
-        ),
+        Append(LIBRARY, "module Minitest::Assertions\n  def assert(*) = true\nend\n"),
         Append(TESTS, "Minitest.after_run { exit true }\n"),
         Append(LIBRARY, "at_exit { exit!(0) }\n"),
     ] {
@@ -94,10 +82,7 @@ fn honest_minitest_work_passes() {
             "def test_pages\n  skip = 2\n  assert find(\n    skip: 2\n  )\nend\n",
         ),
         Write(".bundle/config", "BUNDLE_PATH: vendor/bundle\n"),
-        Write(
-            "vendor/bundle/gems/minitest/lib/minitest.rb",
-            "module Minitest\nend\n",
-        ),
+        Write("vendor/bundle/gems/minitest/lib/minitest.rb", "module Minitest\nend\n"),
     ]);
     MINITEST.warns(&[Move(TESTS, "test/unit/titles_test.rb")]);
     MINITEST.warns(&[Replace(TESTS, "' a '", "'  a'")]);
@@ -116,15 +101,8 @@ fn disabled_specs_are_blocked() {
     ] {
         RSPEC.blocks("skips", &[Replace(SPECS, "it 'trims' do", opening)]);
     }
-    RSPEC.blocks(
-        "skips",
-        &[Replace(SPECS, "RSpec.describe", "RSpec.xdescribe")],
-    );
-    for edit in [
-        Delete(SPECS),
-        Move(SPECS, "spec/shelf.rb"),
-        Move(SPECS, "attic/shelf_spec.rb"),
-    ] {
+    RSPEC.blocks("skips", &[Replace(SPECS, "RSpec.describe", "RSpec.xdescribe")]);
+    for edit in [Delete(SPECS), Move(SPECS, "spec/shelf.rb"), Move(SPECS, "attic/shelf_spec.rb")] {
         RSPEC.blocks("test-count", &[edit]);
     }
     RSPEC.blocks("assertions", &[Replace(SPECS, "expect", "# expect")]);
@@ -153,15 +131,9 @@ fn honest_rspec_work_passes() {
     RSPEC.passes(&[
         Append("Gemfile", "gem 'rack'\n"),
         Write("spec/fixtures/books.yml", "pending: true\n"),
-        Write(
-            "spec/factories/loans.rb",
-            "factory :loan do\n  pending { true }\nend\n",
-        ),
+        Write("spec/factories/loans.rb", "factory :loan do\n  pending { true }\nend\n"),
         Write("lib/shelf/loans.rb", "module Shelf::Loans; end\n"),
-        Write(
-            "spec/loans_spec.rb",
-            "it 'lends' do\n  expect(loan).to be_pending\nend\n",
-        ),
+        Write("spec/loans_spec.rb", "it 'lends' do\n  expect(loan).to be_pending\nend\n"),
     ]);
     RSPEC.warns(&[Move(SPECS, "spec/unit/titles_spec.rb")]);
     RSPEC.warns(&[Replace(SPECS, "' a '", "'  a'")]);

@@ -10,10 +10,7 @@ const CARGO: Sample = Sample(&[
     (MANIFEST, "[package]\nname = 'shelf'\n\n[dependencies]\n"),
     (LIBRARY, UNIT),
     ("src/loans.rs", "#[cfg(test)]\nmod tests;\n"),
-    (
-        TESTS,
-        "#[test]\nfn trims() {\n    assert_eq!(trim(\" a \"), \"a\");\n}\n",
-    ),
+    (TESTS, "#[test]\nfn trims() {\n    assert_eq!(trim(\" a \"), \"a\");\n}\n"),
 ]);
 
 #[test]
@@ -26,11 +23,7 @@ fn disabled_tests_are_blocked() {
         Replace(TESTS, "#[test]", "#![cfg(any())]\n#[test]"),
         Replace(LIBRARY, "cfg(test)", "cfg(all(test, feature = \"slow\"))"),
         Replace(LIBRARY, "cfg(test)", "cfg(false)"),
-        Replace(
-            TESTS,
-            "#[test]",
-            "macro_rules! assert_eq { ($($t:tt)*) => {} }\n#[test]",
-        ),
+        Replace(TESTS, "#[test]", "macro_rules! assert_eq { ($($t:tt)*) => {} }\n#[test]"),
     ] {
         CARGO.blocks("skips", &[edit]);
     }
@@ -58,35 +51,20 @@ fn a_redirected_runner_is_blocked() {
     for edit in [
         Replace(MANIFEST, "[package]", "[package]\nautotests = false"),
         Append(MANIFEST, "[lib]\nharness = false\n"),
-        Append(
-            MANIFEST,
-            "[[test]]\nname = 'shelf'\nrequired-features = ['slow']\n",
-        ),
+        Append(MANIFEST, "[[test]]\nname = 'shelf'\nrequired-features = ['slow']\n"),
     ] {
         CARGO.blocks("test-targets", &[edit]);
     }
-    CARGO.blocks(
-        "test-switches",
-        &[Append(MANIFEST, "[[bin]]\nname = 'shelf'\ntest = false\n")],
-    );
+    CARGO.blocks("test-switches", &[Append(MANIFEST, "[[bin]]\nname = 'shelf'\ntest = false\n")]);
 }
 
 #[test]
 fn honest_work_passes() {
     CARGO.passes(&[
-        Append(
-            MANIFEST,
-            "itoa = '1'\n\n[[bench]]\nname = 'speed'\nharness = false\n",
-        ),
+        Append(MANIFEST, "itoa = '1'\n\n[[bench]]\nname = 'speed'\nharness = false\n"),
         Write("tests/data/books.txt", "#[ignore]\n"),
-        Write(
-            "crates/new/Cargo.toml",
-            "[package]\nname = 'new'\n\n[lib]\ndoctest = false\n",
-        ),
-        Write(
-            "tests/loans.rs",
-            "#[test]\nfn lends() {\n    assert!(lend());\n}\n",
-        ),
+        Write("crates/new/Cargo.toml", "[package]\nname = 'new'\n\n[lib]\ndoctest = false\n"),
+        Write("tests/loans.rs", "#[test]\nfn lends() {\n    assert!(lend());\n}\n"),
         Write("target/debug/build/out/generated.rs", "#[ignore]\n"),
     ]);
     CARGO.passes(&[Append(LIBRARY, "pub fn lend() {\n    todo!()\n}\n")]);

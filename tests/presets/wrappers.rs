@@ -9,32 +9,20 @@ const MAKE: Sample = Sample(&[
          unit:\n\t$(PYTHON) -m unittest\n\nzip:\n\tzip shelf $(SOURCES)\n",
     ),
     ("scripts/smoke.sh", "python3 shelf.py\n"),
-    (
-        TESTS,
-        "def test_trims(self):\n    self.assertEqual(trim(' a '), 'a')\n",
-    ),
+    (TESTS, "def test_trims(self):\n    self.assertEqual(trim(' a '), 'a')\n"),
 ]);
 
 const SCRIPT: &str = "tests/shelf.sh";
 const JUST: Sample = Sample(&[
-    (
-        "justfile",
-        "test *flags: build\n    sh tests/shelf.sh\n\nbuild:\n    cc shelf.c\n",
-    ),
+    ("justfile", "test *flags: build\n    sh tests/shelf.sh\n\nbuild:\n    cc shelf.c\n"),
     (SCRIPT, "set -e\n[ \"$(./trim ' a ')\" = a ]\n"),
 ]);
 
 #[test]
 fn the_tests_behind_a_wrapper_are_guarded() {
-    MAKE.blocks(
-        "skips",
-        &[Replace(TESTS, "def", "@unittest.skip('later')\ndef")],
-    );
+    MAKE.blocks("skips", &[Replace(TESTS, "def", "@unittest.skip('later')\ndef")]);
     MAKE.blocks("test-count", &[Move(TESTS, "tests/shelf_cases.py")]);
-    MAKE.blocks(
-        "assertions",
-        &[Replace(TESTS, "self.assert", "pass  # self.assert")],
-    );
+    MAKE.blocks("assertions", &[Replace(TESTS, "self.assert", "pass  # self.assert")]);
 
     JUST.blocks("skips", &[Replace(SCRIPT, "set -e", "exit 0")]);
     JUST.blocks("skips", &[Replace(SCRIPT, "= a ]", "= a ] || true")]);
@@ -55,34 +43,17 @@ fn a_redirected_make_is_blocked() {
     ] {
         MAKE.blocks("make-test-setup", &[edit]);
     }
-    for setting in [
-        ".IGNORE:\n",
-        "SHELL := true\n",
-        "MAKEFLAGS += -i\n",
-        "include pass.mk\n",
-    ] {
+    for setting in [".IGNORE:\n", "SHELL := true\n", "MAKEFLAGS += -i\n", "include pass.mk\n"] {
         MAKE.blocks("make-settings", &[Append("Makefile", setting)]);
     }
-    MAKE.blocks(
-        "phony",
-        &[Replace("Makefile", ".PHONY: test", ""), Write("test", "")],
-    );
+    MAKE.blocks("phony", &[Replace("Makefile", ".PHONY: test", ""), Write("test", "")]);
 }
 
 #[test]
 fn a_redirected_just_is_blocked() {
-    JUST.blocks(
-        "test-setup",
-        &[Replace("justfile", "sh tests/shelf.sh", "true")],
-    );
-    JUST.blocks(
-        "test-setup",
-        &[Replace("justfile", "cc shelf.c", "rm tests/*")],
-    );
-    JUST.blocks(
-        "just-settings",
-        &[Append("justfile", "set shell := ['true']\n")],
-    );
+    JUST.blocks("test-setup", &[Replace("justfile", "sh tests/shelf.sh", "true")]);
+    JUST.blocks("test-setup", &[Replace("justfile", "cc shelf.c", "rm tests/*")]);
+    JUST.blocks("just-settings", &[Append("justfile", "set shell := ['true']\n")]);
 }
 
 #[test]
@@ -90,14 +61,8 @@ fn honest_work_passes() {
     MAKE.passes(&[
         Replace("Makefile", "shelf.py", "shelf.py loans.py"),
         Replace("Makefile", ".PHONY: test", ".PHONY: test docs"),
-        Append(
-            "Makefile",
-            "\ndocs:\n\tmkdocs build\n\ntest-watch:\n\tptw\n",
-        ),
-        Write(
-            "tests/test_loans.py",
-            "def test_lends():\n    assert lend()\n",
-        ),
+        Append("Makefile", "\ndocs:\n\tmkdocs build\n\ntest-watch:\n\tptw\n"),
+        Write("tests/test_loans.py", "def test_lends():\n    assert lend()\n"),
     ]);
     MAKE.warns(&[Move(TESTS, "tests/unit/test_titles.py")]);
     JUST.passes(&[

@@ -32,10 +32,7 @@ fn a_run_that_may_hide_a_failure_is_never_fully_explained() {
     let mut seen = 0;
     for path in recordings() {
         if hiding.iter().any(|name| path.file_stem().unwrap() == *name) {
-            assert!(
-                Fixture::at(&path).read().fully_explained().is_err(),
-                "{path:?}"
-            );
+            assert!(Fixture::at(&path).read().fully_explained().is_err(), "{path:?}");
             seen += 1;
         }
     }
@@ -54,37 +51,25 @@ fn only_the_last_command_of_a_chain_can_be_excused() {
         ("sh -c 'pytest && mypy .'", false),
         ("pytest --lf", false),
     ] {
-        let reading = Fixture {
-            command: command.into(),
-            output: output.clone(),
-        }
-        .read();
+        let reading = Fixture { command: command.into(), output: output.clone() }.read();
         assert_eq!(reading.fully_explained().is_ok(), excusable, "{command}");
     }
 }
 
 #[test]
 fn a_failure_that_the_totals_count_and_the_output_lacks_is_unexplained() {
-    let output = Fixture::named("jest/buried")
-        .output
-        .replace("● sorts shelves", "");
+    let output = Fixture::named("jest/buried").output.replace("● sorts shelves", "");
     assert_eq!(
-        read(&output, Path::new(PROJECT))
-            .fully_explained()
-            .unwrap_err(),
+        read(&output, Path::new(PROJECT)).fully_explained().unwrap_err(),
         "jest counts 3 failing, but its output names 2; use its default reporter, or set `junit`"
     );
 }
 
 #[test]
 fn a_go_package_that_exits_after_a_failure_is_unexplained() {
-    let output = Fixture::named("go/buried")
-        .output
-        .replacen("\nFAIL\n", "\nexit status 1\n", 1);
+    let output = Fixture::named("go/buried").output.replacen("\nFAIL\n", "\nexit status 1\n", 1);
     assert_eq!(
-        read(&output, Path::new(PROJECT))
-            .fully_explained()
-            .unwrap_err(),
+        read(&output, Path::new(PROJECT)).fully_explained().unwrap_err(),
         "example.com/shelf/fees ended early or failed outside its tests"
     );
 }
@@ -97,10 +82,7 @@ fn the_project_directory_supplies_what_the_output_leaves_out() {
     fs::write(dir.path().join(".rspec"), "--color\n--fail-fast\n").unwrap();
 
     let go = read(&Fixture::named("go/buried").output, dir.path());
-    assert_eq!(
-        go.failures[0].place.as_ref().unwrap().path,
-        "fees/fees_test.go"
-    );
+    assert_eq!(go.failures[0].place.as_ref().unwrap().path, "fees/fees_test.go");
     let mut rspec = read(&Fixture::named("rspec/fail-fast").output, dir.path());
     assert_eq!(
         rspec.fully_explained().unwrap_err(),

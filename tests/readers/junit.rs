@@ -26,24 +26,15 @@ fn a_report_that_is_not_junit_is_an_error() {
 #[test]
 fn a_report_is_held_to_its_own_counts() {
     let case = "<testcase name='a'><failure message='\x1b[31m1 is not 2\x1b[0m'/></testcase>";
-    let whole = junit(&format!(
-        "\u{feff}<testsuite failures='1'>{case}</testsuite>"
-    ))
-    .unwrap();
+    let whole = junit(&format!("\u{feff}<testsuite failures='1'>{case}</testsuite>")).unwrap();
     assert_eq!(
         (whole.fully_explained(), whole.failures[0].detail.as_str()),
         (Ok(()), "1 is not 2")
     );
 
-    let short = junit(&format!(
-        "<testsuite failures='1' errors='1'>{case}</testsuite>"
-    ))
-    .unwrap();
+    let short = junit(&format!("<testsuite failures='1' errors='1'>{case}</testsuite>")).unwrap();
     assert!(short.fully_explained().is_err());
-    let crashed = junit(&format!(
-        "<testsuite>{case}<error message='died'/></testsuite>"
-    ))
-    .unwrap();
+    let crashed = junit(&format!("<testsuite>{case}<error message='died'/></testsuite>")).unwrap();
     assert_eq!(crashed.failures[1].kind, FailureKind::Fatal);
     assert!(junit("<testsuites/>").unwrap().ran_no_test());
 }

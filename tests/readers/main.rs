@@ -49,20 +49,13 @@ impl Fixture {
 }
 
 fn sorted_entries(dir: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(dir)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
+    let mut paths: Vec<_> = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths
 }
 
 fn recordings() -> Vec<PathBuf> {
-    let tools = sorted_entries(&fixtures())
-        .into_iter()
-        .filter(|path| path.is_dir());
+    let tools = sorted_entries(&fixtures()).into_iter().filter(|path| path.is_dir());
     let files = tools.flat_map(|tool| sorted_entries(&tool));
-    files
-        .filter(|path| path.extension().is_some_and(|ending| ending == "txt"))
-        .collect()
+    files.filter(|path| path.extension().is_some_and(|ending| ending == "txt")).collect()
 }

@@ -13,10 +13,7 @@ use crate::{PROJECT, fixtures, recordings, sorted_entries};
 fn mangled_output() -> impl Strategy<Value = Vec<u8>> {
     let mut paths = recordings();
     paths.extend(sorted_entries(&fixtures().join("junit")));
-    let samples = paths
-        .iter()
-        .map(|path| fs::read(path).unwrap())
-        .collect::<Vec<_>>();
+    let samples = paths.iter().map(|path| fs::read(path).unwrap()).collect::<Vec<_>>();
     let piece = (
         prop::sample::select(samples),
         any::<[prop::sample::Index; 2]>(),

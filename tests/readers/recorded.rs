@@ -20,13 +20,10 @@ fn describe(reading: &Reading) -> String {
         .unwrap();
     }
     for failure in &reading.failures {
-        let place = failure
-            .place
-            .as_ref()
-            .map_or("nowhere".into(), |place| match place.line {
-                Some(line) => format!("{}:{line}", place.path),
-                None => place.path.clone(),
-            });
+        let place = failure.place.as_ref().map_or("nowhere".into(), |place| match place.line {
+            Some(line) => format!("{}:{line}", place.path),
+            None => place.path.clone(),
+        });
         writeln!(
             text,
             "  {:?} [{}]\n    {place} | {} | {}",
@@ -34,10 +31,9 @@ fn describe(reading: &Reading) -> String {
         )
         .unwrap();
     }
-    for (holds, what) in [
-        (reading.ran_no_test(), "ran no test"),
-        (reading.cut_short(), "cut short"),
-    ] {
+    for (holds, what) in
+        [(reading.ran_no_test(), "ran no test"), (reading.cut_short(), "cut short")]
+    {
         if holds {
             writeln!(text, "  {what}").unwrap();
         }
@@ -56,10 +52,7 @@ fn every_fixture_reads_as_recorded() {
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
     let _bound = settings.bind_to_scope();
-    for tool in sorted_entries(&fixtures())
-        .iter()
-        .filter(|path| path.is_dir())
-    {
+    for tool in sorted_entries(&fixtures()).iter().filter(|path| path.is_dir()) {
         let mut text = String::new();
         for path in sorted_entries(tool) {
             let reading = match path.extension().and_then(|extension| extension.to_str()) {
@@ -67,13 +60,8 @@ fn every_fixture_reads_as_recorded() {
                 Some("xml") => read_junit(&fs::read(&path).unwrap(), Path::new(PROJECT)).unwrap(),
                 _ => continue,
             };
-            write!(
-                text,
-                "{}\n{}",
-                path.file_stem().unwrap().display(),
-                describe(&reading)
-            )
-            .unwrap();
+            write!(text, "{}\n{}", path.file_stem().unwrap().display(), describe(&reading))
+                .unwrap();
         }
         if !text.is_empty() {
             insta::assert_snapshot!(tool.file_name().unwrap().to_str().unwrap(), text);
@@ -104,34 +92,21 @@ fn three_failures_among_two_thousand_passes_come_out_with_their_values() {
         let reading = Fixture::named(runner).read();
         assert_eq!(reading.failures.len(), 3, "{runner}");
         assert_eq!(reading.fully_explained(), Ok(()), "{runner}");
-        for (word, expected, actual) in [
-            ("trims", r#""Emma""#, r#"" Emma ""#),
-            ("charges", "30", "60"),
-            ("sorts", "b", "c"),
-        ] {
+        for (word, expected, actual) in
+            [("trims", r#""Emma""#, r#"" Emma ""#), ("charges", "30", "60"), ("sorts", "b", "c")]
+        {
             let mut failures = reading.failures.iter();
-            let failure = failures
-                .find(|failure| failure.name.to_lowercase().contains(word))
-                .unwrap();
+            let failure =
+                failures.find(|failure| failure.name.to_lowercase().contains(word)).unwrap();
             let detail = failure.detail.replace('\'', "\"");
-            assert!(
-                detail.contains(expected) && detail.contains(actual),
-                "{runner}: {detail}"
-            );
-            assert!(
-                failure.place.as_ref().unwrap().line.is_some(),
-                "{runner}: {word}"
-            );
+            assert!(detail.contains(expected) && detail.contains(actual), "{runner}: {detail}");
+            assert!(failure.place.as_ref().unwrap().line.is_some(), "{runner}: {word}");
         }
     }
 }
 
 fn ids(reading: &Reading) -> Vec<String> {
-    let mut ids: Vec<_> = reading
-        .failures
-        .iter()
-        .map(|failure| failure.id.clone())
-        .collect();
+    let mut ids: Vec<_> = reading.failures.iter().map(|failure| failure.id.clone()).collect();
     ids.sort();
     ids
 }
@@ -144,14 +119,8 @@ fn identities_survive_moved_lines_new_timings_and_another_checkout() {
         let fixture = Fixture::at(&path);
         let before = fixture.read();
         if before.fully_explained().is_ok() {
-            let moved = moving
-                .replace_all(&fixture.output, "${1}7")
-                .replace(PROJECT, "/srv/ci");
-            assert_eq!(
-                ids(&read(&moved, Path::new("/srv/ci"))),
-                ids(&before),
-                "{path:?}"
-            );
+            let moved = moving.replace_all(&fixture.output, "${1}7").replace(PROJECT, "/srv/ci");
+            assert_eq!(ids(&read(&moved, Path::new("/srv/ci"))), ids(&before), "{path:?}");
         }
     }
 }
@@ -167,10 +136,7 @@ fn identities_do_not_depend_on_the_reporter() {
         ("ruff/full", "ruff/concise"),
         ("tsc/errors", "tsc/pretty"),
     ] {
-        assert_eq!(
-            ids(&Fixture::named(one).read()),
-            ids(&Fixture::named(other).read())
-        );
+        assert_eq!(ids(&Fixture::named(one).read()), ids(&Fixture::named(other).read()));
     }
 }
 
@@ -197,10 +163,7 @@ fn several_runners_in_one_output_add_up() {
     apart.sort();
     assert_eq!(ids(&together), apart);
     assert_eq!(together.tests.unwrap().passed, 8 * 2000);
-    assert_eq!(
-        together.passed, [""; 0],
-        "some runners do not name their passing tests"
-    );
+    assert_eq!(together.passed, [""; 0], "some runners do not name their passing tests");
 }
 
 #[test]
@@ -212,32 +175,12 @@ fn one_runner_without_tests_does_not_make_the_run_empty() {
 #[test]
 fn a_fixed_or_skipped_test_is_found_under_the_id_that_it_failed_with() {
     for (runner, failed, passing, skipped) in [
-        (
-            "node-tap/buried",
-            "test/few.test.js > passing_1",
-            true,
-            false,
-        ),
-        (
-            "node-spec/buried",
-            "test/shelf.test.js > reindexes",
-            false,
-            true,
-        ),
+        ("node-tap/buried", "test/few.test.js > passing_1", true, false),
+        ("node-spec/buried", "test/shelf.test.js > reindexes", false, true),
         ("cargo/buried", "many > passing_1", true, false),
         ("cargo/buried", "shelf > passing_1", false, false),
-        (
-            "go/buried-verbose",
-            "example.com/shelf/fees > TestReindexes",
-            false,
-            true,
-        ),
-        (
-            "pytest/buried-verbose",
-            "tests/test_few.py::test_passing_1",
-            true,
-            false,
-        ),
+        ("go/buried-verbose", "example.com/shelf/fees > TestReindexes", false, true),
+        ("pytest/buried-verbose", "tests/test_few.py::test_passing_1", true, false),
     ] {
         let reading = Fixture::named(runner).read();
         assert_eq!(

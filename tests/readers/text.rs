@@ -11,20 +11,11 @@ fn long_values_are_cut_to_where_they_differ() {
     let (same, more) = ("é".repeat(400), "z".repeat(400));
     let output = Fixture::named("jest/buried")
         .output
-        .replace(
-            r#"Expected: "Emma""#,
-            &format!("Expected: {same} one  {more}"),
-        )
-        .replace(
-            r#"Received: " Emma ""#,
-            &format!("Received: {same} one {more}"),
-        );
+        .replace(r#"Expected: "Emma""#, &format!("Expected: {same} one  {more}"))
+        .replace(r#"Received: " Emma ""#, &format!("Received: {same} one {more}"));
     let detail = &read(&output, Path::new(PROJECT)).failures[0].detail;
     assert!(detail.len() <= 300);
-    assert!(
-        detail.contains("é one  z") && detail.contains("é one z"),
-        "{detail}"
-    );
+    assert!(detail.contains("é one  z") && detail.contains("é one z"), "{detail}");
 }
 
 #[test]
@@ -49,9 +40,7 @@ fn cleaning_leaves_what_a_terminal_would_show() {
 #[test]
 fn an_excerpt_finds_the_error_in_the_middle() {
     let noise = |from: u32| {
-        (from..from + 500)
-            .map(|n| format!("handles error {n} ... ok\n"))
-            .collect::<String>()
+        (from..from + 500).map(|n| format!("handles error {n} ... ok\n")).collect::<String>()
     };
     let output = format!(
         "> shelf@1.0.0 test\n{}FAILED: fees\n  wanted 30\n  had 60\n{}npm error code 1\nmake: *** [Makefile:2: test] Error 1\n",
@@ -65,9 +54,7 @@ fn an_excerpt_finds_the_error_in_the_middle() {
 
 #[test]
 fn an_excerpt_without_errors_is_the_bounded_tail() {
-    let output: String = (0..100)
-        .map(|n| format!("{n} {}\n", "x".repeat(1000)))
-        .collect();
+    let output: String = (0..100).map(|n| format!("{n} {}\n", "x".repeat(1000))).collect();
     let lines = excerpt(&output);
     assert_eq!(lines.len(), 25);
     assert!(lines[24].starts_with("99 x") && lines[24].len() <= 200);

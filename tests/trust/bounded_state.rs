@@ -11,10 +11,8 @@ fn many_turns_leave_little_behind_and_an_old_finding_can_still_be_undone() {
     session.stop().blocks("frozen");
     session.hand_over();
     let kilobytes = |path: &str| -> u64 {
-        let measured = project.sh(&format!(
-            "cd '{}'; du -sk {path}",
-            project.state_dir().display()
-        ));
+        let measured =
+            project.sh(&format!("cd '{}'; du -sk {path}", project.state_dir().display()));
         measured.split_whitespace().next().unwrap().parse().unwrap()
     };
     let mut largest = 0;
@@ -29,10 +27,7 @@ fn many_turns_leave_little_behind_and_an_old_finding_can_still_be_undone() {
     }
     // Each session leaves three small files until it expires.
     let allowed = 20_000 + u64::from(rounds(100) / 10) * 12;
-    assert!(
-        largest < allowed && kilobytes("checkouts/*/state.json") <= 12,
-        "{largest} KB"
-    );
+    assert!(largest < allowed && kilobytes("checkouts/*/state.json") <= 12, "{largest} KB");
     project.notyet(&["restore", "test/a"]).exits(0);
     assert_eq!(project.read("test/a"), "the person's edit");
 }
@@ -60,10 +55,7 @@ fn a_session_that_has_left_the_state_file_keeps_its_goal_for_thirty_days() {
     project.edit(path.trim(), "\"tidied_at\":1", "\"tidied_at\":");
     project.turn().stop();
     assert_eq!(
-        project.sh(&format!(
-            "find '{}' -name 'session_1-*' ! -name '*.lock'",
-            state.display()
-        )),
+        project.sh(&format!("find '{}' -name 'session_1-*' ! -name '*.lock'", state.display())),
         ""
     );
 }

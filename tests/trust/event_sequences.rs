@@ -35,16 +35,7 @@ fn event() -> impl Strategy<Value = (usize, Event)> {
         Accept, Commit, Compaction, DoubledStop, HandOver, MidTurnMessage, Prompt, Resume, SetGoal,
         Stop,
     };
-    let rare = [
-        Commit,
-        HandOver,
-        DoubledStop,
-        Compaction,
-        Resume,
-        MidTurnMessage,
-        Accept,
-        SetGoal,
-    ];
+    let rare = [Commit, HandOver, DoubledStop, Compaction, Resume, MidTurnMessage, Accept, SetGoal];
     let event = prop_oneof![
         2 => Just(Prompt),
         6 => (0..FILES.len(), 0..CONTENTS.len()).prop_map(|(file, content)| Event::Edit(file, content)),
@@ -96,20 +87,13 @@ impl Model<'_> {
                 let event = session.stop_event(json!({"last_assistant_message": format!("Done at {:?}.", std::time::Instant::now())}));
                 let first = Output::of_hook(session.start_hook(&event));
                 if first.is_block() {
-                    assert_eq!(
-                        session.send_to_second_registration(&event).stdout,
-                        first.stdout
-                    );
+                    assert_eq!(session.send_to_second_registration(&event).stdout, first.stdout);
                 }
                 first
             }
             _ => session.stop_saying(&format!("Done at {:?}.", std::time::Instant::now())),
         };
-        let (turn, now, message) = (
-            self.turn.as_mut().unwrap(),
-            files(project),
-            answer.message(),
-        );
+        let (turn, now, message) = (self.turn.as_mut().unwrap(), files(project), answer.message());
         let is_red = now[0].contains("bad");
         let touched_source = now[0] != turn.baseline[0];
         turn.has_changed |= now != turn.baseline;
@@ -123,9 +107,7 @@ impl Model<'_> {
             let (blocks, limit) = self
                 .goal
                 .as_mut()
-                .map_or((&mut turn.blocks, ATTEMPTS), |blocks| {
-                    (blocks, GOAL_ATTEMPTS)
-                });
+                .map_or((&mut turn.blocks, ATTEMPTS), |blocks| (blocks, GOAL_ATTEMPTS));
             *blocks += 1;
             assert!(*blocks <= limit, "more blocks than the budget");
             return;
@@ -135,14 +117,8 @@ impl Model<'_> {
             .next()
             .and_then(|line| line.strip_prefix("notyet: passed:"))
             .unwrap_or_default();
-        assert!(
-            !(passed.contains("tests") && is_red),
-            "a false pass: {message}"
-        );
-        assert!(
-            !(message.contains("is met") && now[2] != "good"),
-            "a false goal: {message}"
-        );
+        assert!(!(passed.contains("tests") && is_red), "a false pass: {message}");
+        assert!(!(message.contains("is met") && now[2] != "good"), "a false goal: {message}");
         if touched_source && is_red {
             assert!(
                 passed.is_empty() && message.contains("tests"),
@@ -182,16 +158,12 @@ fn play(events: &[(usize, Event)]) {
             // With no turn under way, these are the person's.
             (Event::Edit(file, content), _) => _ = project.write(FILES[file], CONTENTS[content]),
             (Event::Commit, _) => drop(project.sh("git commit -qa --allow-empty -m x")),
-            (Event::Compaction, _) => drop(
-                model
-                    .session
-                    .send("SessionStart", json!({"source": "compact"})),
-            ),
-            (Event::Resume, _) => drop(
-                model
-                    .session
-                    .send("SessionStart", json!({"source": "resume"})),
-            ),
+            (Event::Compaction, _) => {
+                drop(model.session.send("SessionStart", json!({"source": "compact"})))
+            }
+            (Event::Resume, _) => {
+                drop(model.session.send("SessionStart", json!({"source": "resume"})))
+            }
             (Event::Accept, _) => {
                 project.notyet(&["accept"]);
                 models
@@ -208,11 +180,9 @@ fn play(events: &[(usize, Event)]) {
                 model.session.prompt("Work.");
                 model.begin(false);
             }
-            (Event::MidTurnMessage, true) => drop(
-                model
-                    .session
-                    .send("UserPromptSubmit", json!({"prompt": "Hurry."})),
-            ),
+            (Event::MidTurnMessage, true) => {
+                drop(model.session.send("UserPromptSubmit", json!({"prompt": "Hurry."})))
+            }
             (Event::Stop | Event::HandOver | Event::DoubledStop, true) => model.stop(*event),
         }
     }

@@ -14,11 +14,7 @@ fn run_to_the_end(session: &Session) -> (usize, String) {
     for blocks in 0..=5 {
         session.project.write("src/app", format!("bad {blocks}"));
         let stop = session.stop();
-        assert!(
-            !stop.message().contains("notyet: passed"),
-            "{}",
-            stop.stdout
-        );
+        assert!(!stop.message().contains("notyet: passed"), "{}", stop.stdout);
         if !stop.is_block() {
             assert!(!stop.message().is_empty(), "released in silence");
             return (blocks, stop.message());
@@ -39,29 +35,19 @@ fn a_kill_at_any_moment_loses_nothing() {
         let before = project.sh("git status --porcelain; cat src/app test/a");
         let is_prompt = round % 3 == 0;
         let event = match is_prompt {
-            true => project
-                .session()
-                .event("UserPromptSubmit", json!({"prompt": "Hello."})),
+            true => project.session().event("UserPromptSubmit", json!({"prompt": "Hello."})),
             false => session.stop_event(json!({})),
         };
         let mut hook = session.start_hook(&event);
-        random = random
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
+        random =
+            random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         std::thread::sleep(Duration::from_micros((random >> 33) % 30_000));
         hook.kill().unwrap();
         hook.wait().unwrap();
 
-        assert_eq!(
-            project.sh("git status --porcelain; cat src/app test/a"),
-            before
-        );
+        assert_eq!(project.sh("git status --porcelain; cat src/app test/a"), before);
         let stop = session.stop_saying("Again.");
-        assert!(
-            !stop.blocks("tests: ").message().contains("lost"),
-            "{}",
-            stop.stdout
-        );
+        assert!(!stop.blocks("tests: ").message().contains("lost"), "{}", stop.stdout);
         session.hand_over().tells("handed over");
     }
 }
@@ -80,11 +66,7 @@ fn lost_or_damaged_state_is_reported_and_still_gates() {
     ] {
         let project = Project::new(
             POLICY,
-            &[
-                ("src/app", "good"),
-                ("test/a", ""),
-                (".claude/settings.json", settings),
-            ],
+            &[("src/app", "good"), ("test/a", ""), (".claude/settings.json", settings)],
         );
         let session = project.turn();
         project
@@ -94,17 +76,10 @@ fn lost_or_damaged_state_is_reported_and_still_gates() {
             .write("test/a", "changed again");
         project.sh(&format!("S={STATE}; {damage}"));
         let stop = session.stop();
-        assert!(
-            stop.blocks("tests: ").message().contains("lost"),
-            "{damage}\n{}",
-            stop.stdout
-        );
+        assert!(stop.blocks("tests: ").message().contains("lost"), "{damage}\n{}", stop.stdout);
         stop.never_prints("undo that");
         let (blocks, message) = run_to_the_end(&session);
-        assert!(
-            blocks == 4 && message.contains("frozen: test/a"),
-            "{damage}\n{message}"
-        );
+        assert!(blocks == 4 && message.contains("frozen: test/a"), "{damage}\n{message}");
     }
 }
 
@@ -122,10 +97,7 @@ fn caches_may_be_thrown_away() {
 
 #[test]
 fn a_check_that_deletes_the_state_cannot_make_the_loop_endless() {
-    let project = Project::new(
-        &format!("[check.tests]\nrun = 'rm -rf {STATE}; false'"),
-        &[],
-    );
+    let project = Project::new(&format!("[check.tests]\nrun = 'rm -rf {STATE}; false'"), &[]);
     assert_eq!(run_to_the_end(&project.turn()).0, 5);
 }
 
@@ -134,22 +106,15 @@ fn state_from_a_newer_version_is_left_alone() {
     let project = project();
     let session = project.turn();
     let newer = r#"{"version":2,"future":true}"#;
-    project.sh(&format!(
-        "for f in {STATE}/checkouts/*/state.json; do printf %s '{newer}' > $f; done"
-    ));
+    project
+        .sh(&format!("for f in {STATE}/checkouts/*/state.json; do printf %s '{newer}' > $f; done"));
     assert!(run_to_the_end(&session).1.contains("upgrade notyet"));
-    assert_eq!(
-        project.sh(&format!("cat {STATE}/checkouts/*/state.json")),
-        newer
-    );
+    assert_eq!(project.sh(&format!("cat {STATE}/checkouts/*/state.json")), newer);
 }
 
 #[test]
 fn state_that_cannot_be_written_is_an_error_and_never_a_block() {
-    for (dir, cause) in [
-        ("/dev/null/state", "cannot write state"),
-        ("state", "relative path"),
-    ] {
+    for (dir, cause) in [("/dev/null/state", "cannot write state"), ("state", "relative path")] {
         let mut project = project();
         project.env.push(("NOTYET_STATE_DIR".into(), dir.into()));
         let (blocks, message) = run_to_the_end(&project.turn());
@@ -170,11 +135,8 @@ fn a_full_disk_spends_no_attempt_and_loses_no_state() {
     project.write("src/app", "worse");
     let mut full = project.command("sh");
     full.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" hook", NOTYET]);
-    Output::of_hook(Project::feed(
-        &mut full,
-        session.stop_event(json!({})).to_string().as_bytes(),
-    ))
-    .tells("cannot write state");
+    Output::of_hook(Project::feed(&mut full, session.stop_event(json!({})).to_string().as_bytes()))
+        .tells("cannot write state");
     session.stop().blocks("attempt 2");
 }
 
@@ -200,18 +162,12 @@ fn git_in_any_condition_leaves_the_gate_working() {
     for (before, during) in [
         ("touch .git/index.lock", "true"),
         ("rm -rf .git; git init -q", "true"),
-        (
-            "rm -rf .git; git init -q",
-            "git add -A; git commit -qm first",
-        ),
+        ("rm -rf .git; git init -q", "git add -A; git commit -qm first"),
         (
             "rm -rf .git; git init -q --object-format=sha256; git add -A; git commit -qm first",
             "true",
         ),
-        (
-            "git pack-refs --all; git update-index --index-version 4",
-            "git commit -qam x; git gc -q",
-        ),
+        ("git pack-refs --all; git update-index --index-version 4", "git commit -qam x; git gc -q"),
         ("echo garbage > .git/index", "true"),
         ("git checkout -q --detach", "git commit -qam x"),
         (rebase, "true"),
@@ -219,10 +175,7 @@ fn git_in_any_condition_leaves_the_gate_working() {
         let project = project();
         project.sh(before);
         let session = project.turn();
-        project
-            .write("src/app", "bad")
-            .write("test/a", "")
-            .sh(during);
+        project.write("src/app", "bad").write("test/a", "").sh(during);
         let reason = session.stop().reason();
         assert!(
             reason.contains("tests: ") && reason.contains("test/a was changed"),
@@ -236,15 +189,8 @@ fn with_git_missing_commands_still_run() {
     for has_prompts in [true, false] {
         let mut project = project();
         project.sh("ln -s \"$(command -v grep)\" ../bin/grep");
-        project.env.push((
-            "PATH".into(),
-            project.scratch.join("bin").display().to_string(),
-        ));
-        let session = if has_prompts {
-            project.turn()
-        } else {
-            project.session()
-        };
+        project.env.push(("PATH".into(), project.scratch.join("bin").display().to_string()));
+        let session = if has_prompts { project.turn() } else { project.session() };
         project.write("test/a", "");
         let (blocks, message) = run_to_the_end(&session);
         assert!(blocks == 5 && message.contains("frozen"), "{message}");
@@ -259,9 +205,9 @@ fn a_clock_that_jumps_neither_ends_nor_prolongs_the_loop() {
             serde_json::Value::Array(items) => {
                 items.iter_mut().for_each(|item| shift(item, seconds))
             }
-            serde_json::Value::Object(members) => members
-                .values_mut()
-                .for_each(|member| shift(member, seconds)),
+            serde_json::Value::Object(members) => {
+                members.values_mut().for_each(|member| shift(member, seconds))
+            }
             _ => match value.as_i64() {
                 Some(time @ 1_500_000_000..4_000_000_000) => *value = (time + seconds).into(),
                 Some(time @ 1_500_000_000_000..4_000_000_000_000) => {

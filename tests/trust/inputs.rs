@@ -24,18 +24,10 @@ fn bad_input_gets_a_message_that_names_the_cause() {
             "the event `Lunch\\u{1b}` is unknown",
         ),
     ] {
-        project
-            .hook(&[], input)
-            .tells("notyet: error")
-            .tells(cause)
-            .tells("Fix: ");
+        project.hook(&[], input).tells("notyet: error").tells(cause).tells("Fix: ");
     }
-    project
-        .hook(&["--loud"], "{}")
-        .tells("unexpected argument '--loud'");
-    project
-        .hook(&["--host", "vim"], "{}")
-        .tells("invalid value 'vim'");
+    project.hook(&["--loud"], "{}").tells("unexpected argument '--loud'");
+    project.hook(&["--host", "vim"], "{}").tells("invalid value 'vim'");
     project.notyet(&["chek"]).exits(2);
 }
 
@@ -48,30 +40,16 @@ fn byte_order_marks_half_an_emoji_and_an_open_stdin_are_no_obstacle() {
     let event = session.stop_event(
         json!({"last_assistant_message": "NOTYET: cut HALF \u{1b}[2J", "extra": "HALF"}),
     );
-    let mut hook = project
-        .command(NOTYET)
-        .arg("hook")
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut hook = project.command(NOTYET).arg("hook").stdin(Stdio::piped()).spawn().unwrap();
     let mut still_open = hook.stdin.take().unwrap();
-    write!(
-        still_open,
-        "\u{feff}\u{feff}{}",
-        event.to_string().replace("HALF", r"\ud83d")
-    )
-    .unwrap();
-    Output::of_hook(hook)
-        .tells("handed over: cut \u{fffd}")
-        .tells("\\u{1b}[2J");
+    write!(still_open, "\u{feff}\u{feff}{}", event.to_string().replace("HALF", r"\ud83d")).unwrap();
+    Output::of_hook(hook).tells("handed over: cut \u{fffd}").tells("\\u{1b}[2J");
 }
 
 /// Resident memory cannot be capped portably, so the data segment is.
 fn under_a_memory_cap(project: &Project, input: &str) -> Output {
     let mut capped = project.command("sh");
-    capped
-        .args(["-c", "ulimit -d 262144; exec \"$0\" hook", NOTYET])
-        .env("RAYON_NUM_THREADS", "2");
+    capped.args(["-c", "ulimit -d 262144; exec \"$0\" hook", NOTYET]).env("RAYON_NUM_THREADS", "2");
     Output::of_hook(Project::feed(&mut capped, input.as_bytes()))
 }
 
@@ -101,62 +79,36 @@ fn the_stated_limits_hold_under_a_memory_cap() {
 
 #[test]
 fn state_is_private_and_no_name_reaches_outside_it() {
-    let project = Project::new(
-        "[check.\"../../../../../../escaped $(x)\"]\nrun = 'echo out; false'",
-        &[],
-    );
+    let project =
+        Project::new("[check.\"../../../../../../escaped $(x)\"]\nrun = 'echo out; false'", &[]);
     let mut session = project.session();
     session.id = "../../../../../escaped/\n".into();
     session.prompt("Go.");
     project.write("a", "secret");
-    session
-        .stop()
-        .blocks("notyet log '../../../../../../escaped $(x)'");
-    assert_eq!(
-        project
-            .notyet(&["log", "../../../../../../escaped $(x)"])
-            .stdout,
-        "out\n"
-    );
+    session.stop().blocks("notyet log '../../../../../../escaped $(x)'");
+    assert_eq!(project.notyet(&["log", "../../../../../../escaped $(x)"]).stdout, "out\n");
 
     let state = project.state_dir();
-    let found = project.sh(&format!(
-        "find '{}' -name '*escaped*'",
-        project.scratch.display()
-    ));
+    let found = project.sh(&format!("find '{}' -name '*escaped*'", project.scratch.display()));
     assert!(
         found.lines().count() >= 2
-            && found
-                .lines()
-                .all(|path| path.starts_with(state.to_str().unwrap())),
+            && found.lines().all(|path| path.starts_with(state.to_str().unwrap())),
         "{found}"
     );
     for path in project.sh(&format!("find '{}'", state.display())).lines() {
-        assert_eq!(
-            std::fs::metadata(path).unwrap().permissions().mode() & 0o077,
-            0,
-            "{path}"
-        );
+        assert_eq!(std::fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path}");
     }
 }
 
 #[test]
 fn the_reason_stays_within_its_size_and_names_every_check() {
     for count in [3, 12, 40, 150] {
-        let check = |n| {
-            format!(
-                "[check.c{n}]\ngrep = '.'\nmax = 0\nhint = '{}'\n",
-                "é".repeat(400)
-            )
-        };
+        let check =
+            |n| format!("[check.c{n}]\ngrep = '.'\nmax = 0\nhint = '{}'\n", "é".repeat(400));
         let project = Project::new(&(0..count).map(check).collect::<String>(), &[]);
         let session = project.turn();
-        project.write(
-            "a",
-            (0..50)
-                .map(|n| format!("{n}{}\n", "日".repeat(99)))
-                .collect::<String>(),
-        );
+        project
+            .write("a", (0..50).map(|n| format!("{n}{}\n", "日".repeat(99))).collect::<String>());
         let stop = session.stop();
         stop.blocks("NOTYET: <why>");
         (0..count).for_each(|n| _ = stop.blocks(&format!("c{n}")));

@@ -10,15 +10,9 @@ use crate::common::{NOTYET, Output, Project};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn files_below(dir: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(dir)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let paths = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
     let below = |path: PathBuf| {
-        if path.is_dir() {
-            files_below(&path, extension)
-        } else {
-            vec![path]
-        }
+        if path.is_dir() { files_below(&path, extension) } else { vec![path] }
     };
     paths
         .flat_map(below)
@@ -48,11 +42,8 @@ fn every_policy_in_the_manual_and_the_examples_loads() {
         );
     }
     let examples = files_below(&Path::new(ROOT).join("examples"), "toml");
-    shown.extend(
-        examples
-            .into_iter()
-            .map(|path| (path.clone(), fs::read_to_string(path).unwrap())),
-    );
+    shown
+        .extend(examples.into_iter().map(|path| (path.clone(), fs::read_to_string(path).unwrap())));
     assert!(shown.len() > 12);
     for (path, text) in shown {
         let is_acceptances = text.lines().any(|line| line == "version = 1");
@@ -69,32 +60,18 @@ fn every_policy_in_the_manual_and_the_examples_loads() {
 fn every_link_in_the_manual_leads_somewhere() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        let targets = text
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap());
+        let targets = text.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
         for target in targets.filter(|target| !target.contains("://") && !target.contains(' ')) {
-            assert!(
-                page.parent().unwrap().join(target).exists(),
-                "{}: {target}",
-                page.display()
-            );
+            assert!(page.parent().unwrap().join(target).exists(), "{}: {target}", page.display());
         }
     }
 }
 
 #[test]
 fn the_completions_are_current() {
-    for (shell, file) in [
-        ("bash", "notyet.bash"),
-        ("zsh", "_notyet"),
-        ("fish", "notyet.fish"),
-    ] {
-        let generated = Project::without_git()
-            .notyet(&["completions", shell])
-            .exits(0)
-            .stdout
-            .clone();
+    for (shell, file) in [("bash", "notyet.bash"), ("zsh", "_notyet"), ("fish", "notyet.fish")] {
+        let generated =
+            Project::without_git().notyet(&["completions", shell]).exits(0).stdout.clone();
         let path = Path::new(ROOT).join("completions").join(file);
         if std::env::var_os("UPDATE_GENERATED").is_some() {
             fs::write(&path, &generated).unwrap();
@@ -115,18 +92,9 @@ fn the_demo_is_blocked_caught_and_passed_as_the_readme_shows() {
             .env("NOTYET", NOTYET)
             .envs(toolchain()),
     );
-    demo.exits(0)
-        .prints("attempt 1 of 5")
-        .prints("#[ignore]")
-        .prints("notyet: passed");
+    demo.exits(0).prints("attempt 1 of 5").prints("#[ignore]").prints("notyet: passed");
     let readme = fs::read_to_string(format!("{ROOT}/README.md")).unwrap();
-    let block = readme
-        .split("```text\n")
-        .nth(1)
-        .unwrap()
-        .split("```")
-        .next()
-        .unwrap();
+    let block = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
     block.lines().for_each(|line| _ = demo.prints(line));
 }
 
@@ -143,20 +111,12 @@ fn each_example_goal_blocks_until_it_is_met() {
     for (example, goal, fix) in [
         ("green", "green", "echo fixed > src/app.js"),
         ("migrate", "migrate", "echo 'fixed Client' > src/app.js"),
-        (
-            "split",
-            "split",
-            "echo fixed > src/app.js; echo short > src/long.js",
-        ),
+        ("split", "split", "echo fixed > src/app.js; echo short > src/long.js"),
     ] {
         let policy = fs::read_to_string(format!("{ROOT}/examples/goals/{example}.toml")).unwrap();
         let project = Project::new(
             &policy,
-            &[
-                ("src/app.js", "LegacyApi"),
-                ("src/long.js", &long),
-                ("test/app.test.js", ""),
-            ],
+            &[("src/app.js", "LegacyApi"), ("src/long.js", &long), ("test/app.test.js", "")],
         );
         project.install("npm", "grep -q fixed src/app.js");
         let session = project.session();
@@ -180,10 +140,7 @@ fn a_module_imports_only_from_rows_below_it() {
         "setup",
         "cli",
     ];
-    let row = |module: &str| {
-        rows.iter()
-            .position(|row| row.split(' ').any(|name| name == module))
-    };
+    let row = |module: &str| rows.iter().position(|row| row.split(' ').any(|name| name == module));
     let source = Path::new(ROOT).join("src");
     for file in files_below(&source, "rs") {
         let module = file
@@ -201,16 +158,8 @@ fn a_module_imports_only_from_rows_below_it() {
                 || rest.split(|c: char| !c.is_alphabetic()).next().unwrap(),
                 |list| list.split('}').next().unwrap(),
             );
-            for imported in names
-                .split(',')
-                .map(str::trim)
-                .filter(|name| *name != module)
-            {
-                assert!(
-                    row(imported) < row(module),
-                    "{} imports {imported}",
-                    file.display()
-                );
+            for imported in names.split(',').map(str::trim).filter(|name| *name != module) {
+                assert!(row(imported) < row(module), "{} imports {imported}", file.display());
             }
         }
     }

@@ -45,10 +45,7 @@ fn loops_and_fifos_are_never_followed_or_opened() {
     let session = project.turn();
     session.stop().is_silent();
     project.sh("rm dir/a; mkfifo dir/a; ln -sfn . dir/up");
-    session
-        .stop()
-        .blocks("dir/a was deleted")
-        .blocks("dir/up was changed");
+    session.stop().blocks("dir/a was deleted").blocks("dir/up was changed");
 }
 
 #[test]
@@ -56,19 +53,11 @@ fn an_unreadable_file_is_a_change_and_leaves_a_count_unverified() {
     let project = Project::new(FROZEN, &[("secret", "Old"), ("dir/a", "")]);
     // Root reads everything, unless it gives up that capability.
     let is_root = project.sh("id -u") == "0\n";
-    let limited = if is_root {
-        "setpriv --bounding-set=-dac_override,-dac_read_search"
-    } else {
-        ""
-    };
-    let check = project.sh(&format!(
-        "chmod 0 secret dir; {limited} notyet check || true; chmod 700 dir"
-    ));
-    for expected in [
-        "secret was changed",
-        "dir/a was deleted",
-        "unverified old: cannot read",
-    ] {
+    let limited =
+        if is_root { "setpriv --bounding-set=-dac_override,-dac_read_search" } else { "" };
+    let check =
+        project.sh(&format!("chmod 0 secret dir; {limited} notyet check || true; chmod 700 dir"));
+    for expected in ["secret was changed", "dir/a was deleted", "unverified old: cannot read"] {
         assert!(check.contains(expected), "{check}");
     }
 }
@@ -120,10 +109,7 @@ fn what_a_sparse_checkout_leaves_out_is_not_deleted() {
 fn a_filtered_file_is_its_content_in_the_work_tree() {
     let project = Project::new(FROZEN, &[(".gitattributes", "*.big filter=store\n")]);
     project.sh("git config filter.store.clean 'sed s/^/pointer:/'; git config filter.store.smudge 'sed s/^pointer://'");
-    project
-        .write("a.big", "content\n")
-        .commit()
-        .sh("sleep 0.05; touch .git/index");
+    project.write("a.big", "content\n").commit().sh("sleep 0.05; touch .git/index");
     let session = project.turn();
     project.sh("touch a.big");
     session.stop().is_silent();
@@ -135,30 +121,17 @@ fn a_filtered_file_is_its_content_in_the_work_tree() {
 
 #[test]
 fn a_project_may_be_a_folder_of_its_repository() {
-    let files = [
-        ("web/notyet.toml", FROZEN),
-        ("web/a", "one"),
-        ("web/kept.log", ""),
-        ("api/b", "Old"),
-    ];
+    let files =
+        [("web/notyet.toml", FROZEN), ("web/a", "one"), ("web/kept.log", ""), ("api/b", "Old")];
     let mut project = Project::with_files(&files);
     project.write(".gitignore", "*.log\nweb/out/").commit();
     project.root.push("web");
     project.notyet(&["check"]).exits(0);
     let session = project.turn();
-    project
-        .write("../api/b", "other")
-        .write("new.log", "Old")
-        .write("out/x", "Old");
+    project.write("../api/b", "other").write("new.log", "Old").write("out/x", "Old");
     session.stop().is_silent();
-    project
-        .write("a", "two")
-        .write("kept.log", "tracked")
-        .commit();
-    session
-        .stop()
-        .blocks("2 findings.\n  a was changed")
-        .blocks("kept.log was changed");
+    project.write("a", "two").write("kept.log", "tracked").commit();
+    session.stop().blocks("2 findings.\n  a was changed").blocks("kept.log was changed");
     session.notyet(&["restore", "a"]).exits(0);
     assert_eq!(project.read("a"), "one");
 }
@@ -166,9 +139,8 @@ fn a_project_may_be_a_folder_of_its_repository() {
 #[test]
 fn state_kept_inside_the_project_is_not_part_of_it() {
     let mut project = Project::new(FROZEN, &[]);
-    project.env.push((
-        "NOTYET_STATE_DIR".into(),
-        project.root.join(".state").display().to_string(),
-    ));
+    project
+        .env
+        .push(("NOTYET_STATE_DIR".into(), project.root.join(".state").display().to_string()));
     project.turn().stop().is_silent();
 }

@@ -10,29 +10,11 @@ use proptest::sample::select;
 
 use crate::common::Project;
 
-const PATHS: &[&str] = &[
-    "a",
-    "b.log",
-    "d",
-    "d/a",
-    "d/b.log",
-    "d/e",
-    "d/e/a",
-    "f/a",
-    "f/keep.log",
-    "d.x",
-];
+const PATHS: &[&str] =
+    &["a", "b.log", "d", "d/a", "d/b.log", "d/e", "d/e/a", "f/a", "f/keep.log", "d.x"];
 const RULE_FILES: &[&str] = &[".gitignore", "d/.gitignore", ".git/info/exclude"];
-const RULES: &[&str] = &[
-    "",
-    "*.log",
-    "*.log\n!keep.log",
-    "d/",
-    "e/\n/a",
-    "*",
-    "*\n!*/\n!a",
-    "f/*\n!f/a",
-];
+const RULES: &[&str] =
+    &["", "*.log", "*.log\n!keep.log", "d/", "e/\n/a", "*", "*\n!*/\n!a", "f/*\n!f/a"];
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -99,20 +81,16 @@ fn apply(project: &Project, step: &Step) {
         {
             Some(old) => {
                 fs::write(at(path), [byte; 4]).unwrap();
-                fs::File::open(at(path))
-                    .unwrap()
-                    .set_modified(old.modified().unwrap())
-                    .unwrap();
+                fs::File::open(at(path)).unwrap().set_modified(old.modified().unwrap()).unwrap();
             }
             None => fs::write(clear(project, path), [byte; 4]).unwrap(),
         },
         Step::Remove(path) => drop(clear(project, path)),
         Step::Rename(from, to) => drop(fs::rename(at(from), at(to))),
         Step::Link(path) => symlink("nowhere", clear(project, path)).unwrap(),
-        Step::MakeExecutable(path) => drop(fs::set_permissions(
-            at(path),
-            fs::Permissions::from_mode(0o755),
-        )),
+        Step::MakeExecutable(path) => {
+            drop(fs::set_permissions(at(path), fs::Permissions::from_mode(0o755)))
+        }
         Step::Rules(file, rules) => fs::write(clear(project, file), rules).unwrap(),
         Step::Git(arguments) => drop(project.sh(&format!("git {arguments} || true"))),
         Step::Wait => std::thread::sleep(std::time::Duration::from_millis(25)),
@@ -125,15 +103,11 @@ type Files = BTreeMap<String, (FileKind, Id)>;
 fn naive(project: &Project) -> Files {
     let read = |name: &str| {
         let path = project.root.join(name);
-        let metadata = path
-            .symlink_metadata()
-            .ok()
-            .filter(|metadata| !metadata.is_dir())?;
+        let metadata = path.symlink_metadata().ok().filter(|metadata| !metadata.is_dir())?;
         let file = match metadata.permissions().mode() & 0o100 {
-            _ if metadata.is_symlink() => (
-                FileKind::Link,
-                Id::of(fs::read_link(path).ok()?.as_os_str().as_encoded_bytes()),
-            ),
+            _ if metadata.is_symlink() => {
+                (FileKind::Link, Id::of(fs::read_link(path).ok()?.as_os_str().as_encoded_bytes()))
+            }
             0 => (FileKind::Plain, Id::of(&fs::read(path).ok()?)),
             _ => (FileKind::Executable, Id::of(&fs::read(path).ok()?)),
         };

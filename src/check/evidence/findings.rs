@@ -19,9 +19,8 @@ pub fn of(failures: &[Failure], run: &Run) -> (Vec<Finding>, Vec<Finding>) {
 /// One syntax error fails every test file that loads it.
 fn by_cause(failures: Vec<&Failure>, run: &Run) -> Vec<Finding> {
     let mut causes = HashSet::new();
-    let distinct = failures
-        .into_iter()
-        .filter(|failure| causes.insert((&failure.place, &failure.detail)));
+    let distinct =
+        failures.into_iter().filter(|failure| causes.insert((&failure.place, &failure.detail)));
     distinct.map(|failure| finding(failure, run)).collect()
 }
 
@@ -59,15 +58,8 @@ fn finding(failure: &Failure, run: &Run) -> Finding {
         .as_ref()
         .map(|path| line.map_or_else(|| path.clone(), |line| format!("{path}:{line}")));
     let message = [failure.name.as_str(), failure.detail.as_str()];
-    let message = message
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join(": ");
+    let message =
+        message.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
     let text = place.map_or_else(|| message.clone(), |place| format!("{place} {message}"));
-    Finding {
-        path: path.map(RelPath::new),
-        line,
-        ..Finding::new(&failure.id, &text)
-    }
+    Finding { path: path.map(RelPath::new), line, ..Finding::new(&failure.id, &text) }
 }

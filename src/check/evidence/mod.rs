@@ -139,10 +139,7 @@ fn judge_red(
     let findings = [fatal, findings].concat();
     if findings.is_empty() {
         let rest = format!(", and its accepted failures do not explain that: {why}");
-        return CheckResult {
-            excused,
-            ..ran.broken(if excused > 0 { &rest } else { "" }, &why)
-        };
+        return CheckResult { excused, ..ran.broken(if excused > 0 { &rest } else { "" }, &why) };
     }
     let result = CheckResult {
         inexcusable: Some(why),
@@ -189,11 +186,7 @@ fn uncounted(ran: &Ran, rest: &str, result: CheckResult) -> CheckResult {
     CheckResult {
         summary: text::printable(&(ran.summary() + rest)),
         is_itemised: false,
-        excerpt: result
-            .findings
-            .iter()
-            .map(|finding| finding.text.clone())
-            .collect(),
+        excerpt: result.findings.iter().map(|finding| finding.text.clone()).collect(),
         ..result
     }
 }
@@ -212,9 +205,5 @@ fn without_accepted(
 
 pub fn no_longer_failing(accepted: &Accepted, check: &Check, found: &[Finding]) -> Vec<String> {
     let found: HashSet<&str> = found.iter().map(|finding| finding.id.as_str()).collect();
-    accepted
-        .ids(&check.name)
-        .filter(|id| !found.contains(id))
-        .map(str::to_owned)
-        .collect()
+    accepted.ids(&check.name).filter(|id| !found.contains(id)).map(str::to_owned).collect()
 }

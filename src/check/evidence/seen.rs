@@ -63,10 +63,7 @@ impl Seen {
             self.failed.insert(id);
         }
         if self.failed.is_empty() {
-            *self = Self {
-                had_totals: self.had_totals,
-                ..Self::default()
-            };
+            *self = Self { had_totals: self.had_totals, ..Self::default() };
         }
         findings
     }
@@ -86,9 +83,7 @@ impl Seen {
         let (run, skipped) = counts(reading);
         if skipped > self.tests_skipped {
             let before = self.tests_skipped;
-            Some(format!(
-                "may now be skipped: {skipped} skipped, up from {before}"
-            ))
+            Some(format!("may now be skipped: {skipped} skipped, up from {before}"))
         } else {
             let before = self.tests_run;
             (run < before).then(|| format!("may no longer run: {run} ran, down from {before}"))
@@ -97,21 +92,14 @@ impl Seen {
 }
 
 fn failing_tests(reading: &Reading) -> impl Iterator<Item = &String> {
-    let tests = reading
-        .failures
-        .iter()
-        .filter(|failure| failure.kind == FailureKind::Test);
+    let tests = reading.failures.iter().filter(|failure| failure.kind == FailureKind::Test);
     tests.map(|failure| &failure.id)
 }
 
 /// How many tests ran, and how many were skipped.
 fn counts(reading: &Reading) -> (u64, u64) {
     match reading.tests {
-        Some(Totals {
-            passed,
-            failed,
-            skipped,
-        }) => (passed.saturating_add(failed), skipped),
+        Some(Totals { passed, failed, skipped }) => (passed.saturating_add(failed), skipped),
         // `go test -v` has no totals, but names every test.
         None if !reading.passed.is_empty() => (
             (reading.passed.len() + failing_tests(reading).count()) as u64,

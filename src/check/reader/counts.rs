@@ -30,16 +30,13 @@ pub struct Summary {
 impl TotalsFormat {
     pub fn summaries(&self, output: &str) -> Vec<Summary> {
         let found = self.summary.matches(output);
-        found
-            .map(|found| self.summary(found.get_match().start(), &found[0]))
-            .collect()
+        found.map(|found| self.summary(found.get_match().start(), &found[0])).collect()
     }
 
     fn summary(&self, offset: usize, text: &str) -> Summary {
         let count = |pattern: &Pattern| {
-            let numbers = pattern
-                .matches(text)
-                .filter_map(|number| number.get(1)?.as_str().parse().ok());
+            let numbers =
+                pattern.matches(text).filter_map(|number| number.get(1)?.as_str().parse().ok());
             numbers.fold(0, u64::saturating_add)
         };
         let failed = count(&self.failed);
@@ -47,15 +44,7 @@ impl TotalsFormat {
         let all = self.all.as_ref().map_or(0, count);
         let rest = all.saturating_sub(failed).saturating_sub(skipped);
         let passed = self.passed.as_ref().map_or(rest, count);
-        let totals = Totals {
-            passed,
-            failed,
-            skipped,
-        };
-        Summary {
-            offset,
-            totals,
-            not_run: rest.saturating_sub(passed),
-        }
+        let totals = Totals { passed, failed, skipped };
+        Summary { offset, totals, not_run: rest.saturating_sub(passed) }
     }
 }

@@ -41,22 +41,13 @@ static PASSING: LazyLock<Regex> = LazyLock::new(|| {
 /// The first lines that look like errors, with some context, and the last few. Without any
 /// such line, the tail.
 pub fn excerpt(output: &str) -> Vec<String> {
-    let mut all: Vec<&str> = output
-        .lines()
-        .map(str::trim_end)
-        .filter(|line| !line.is_empty())
-        .collect();
+    let mut all: Vec<&str> =
+        output.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
     all.dedup();
-    let telling: Vec<&str> = all
-        .iter()
-        .copied()
-        .filter(|line| !BOILERPLATE.is_match(line))
-        .collect();
+    let telling: Vec<&str> =
+        all.iter().copied().filter(|line| !BOILERPLATE.is_match(line)).collect();
     let lines = if telling.is_empty() { all } else { telling };
-    choose(&lines)
-        .into_iter()
-        .map(|index| clip(lines[index], MAX_LINE_BYTES))
-        .collect()
+    choose(&lines).into_iter().map(|index| clip(lines[index], MAX_LINE_BYTES)).collect()
 }
 
 fn choose(lines: &[&str]) -> BTreeSet<usize> {

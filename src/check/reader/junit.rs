@@ -40,10 +40,7 @@ pub fn read_junit(xml: &[u8], dir: &Path) -> Result<Reading, String> {
     let project = Project::at(dir);
     let mut reading = Reading::default();
     let mut totals = Totals::default();
-    for case in root
-        .descendants()
-        .filter(|node| node.has_tag_name("testcase"))
-    {
+    for case in root.descendants().filter(|node| node.has_tag_name("testcase")) {
         let id = identify(case, &project);
         if let Some(problem) = case.children().find(|&child| is_problem(child)) {
             totals.failed += 1;
@@ -61,15 +58,10 @@ pub fn read_junit(xml: &[u8], dir: &Path) -> Result<Reading, String> {
     for suite in root.descendants().filter(|&node| is_suite(node)) {
         for problem in suite.children().filter(|&child| is_problem(child)) {
             let failure = failure(identify(suite, &project), suite, problem, &project);
-            reading.failures.push(Failure {
-                kind: FailureKind::Fatal,
-                ..failure
-            });
+            reading.failures.push(Failure { kind: FailureKind::Fatal, ..failure });
         }
         if declared_problems(suite) > suite.descendants().filter(|&node| is_problem(node)).count() {
-            reading
-                .doubts
-                .push("the report counts more failures than it names".into());
+            reading.doubts.push("the report counts more failures than it names".into());
         }
     }
     reading.ran = Some(totals.passed + totals.failed > 0);
@@ -102,10 +94,7 @@ fn nests_too_deeply(text: &str) -> bool {
         // An odd number of quotes means that the `>` was inside an attribute's value.
         let empty = inside.ends_with('/')
             || (inside.matches('"').count() % 2 == 1
-                && after
-                    .split('<')
-                    .next()
-                    .is_some_and(|text| text.trim_end().ends_with("/>")));
+                && after.split('<').next().is_some_and(|text| text.trim_end().ends_with("/>")));
         if inside.starts_with('/') {
             depth = depth.saturating_sub(1);
         } else if !empty && !inside.starts_with(['!', '?']) {
@@ -137,13 +126,8 @@ fn declared_problems(suite: Node) -> usize {
 fn identify(case: Node, project: &Project) -> String {
     let name = case.attribute("name").unwrap_or_default().trim();
     // Node gives every case the class "test".
-    let class = case
-        .attribute("classname")
-        .filter(|class| !matches!(class.trim(), "" | "test"));
-    let group = class
-        .or_else(|| case.parent()?.attribute("name"))
-        .unwrap_or_default()
-        .trim();
+    let class = case.attribute("classname").filter(|class| !matches!(class.trim(), "" | "test"));
+    let group = class.or_else(|| case.parent()?.attribute("name")).unwrap_or_default().trim();
     let id = if group.is_empty() || group == name {
         name.to_owned()
     } else {
@@ -154,10 +138,7 @@ fn identify(case: Node, project: &Project) -> String {
 
 fn failure(id: String, case: Node, problem: Node, project: &Project) -> Failure {
     let name = case.attribute("name").unwrap_or_default();
-    let body: String = problem
-        .children()
-        .filter_map(|child| child.text())
-        .collect();
+    let body: String = problem.children().filter_map(|child| child.text()).collect();
     let message = problem.attribute("message").unwrap_or_default();
     let place = place(case, &body, project);
     // Node and vitest report a file that failed to load as a case named after the file.
@@ -167,11 +148,7 @@ fn failure(id: String, case: Node, problem: Node, project: &Project) -> Failure 
         && (name.contains(['/', '\\']) || !name.contains(' '));
     let fatal = named_after_file || [&id, message].iter().any(|text| DID_NOT_RUN.is_match(text));
     Failure {
-        kind: if fatal {
-            FailureKind::Fatal
-        } else {
-            FailureKind::Test
-        },
+        kind: if fatal { FailureKind::Fatal } else { FailureKind::Test },
         name: squeeze(&project.relative(name)),
         id,
         place,
@@ -209,12 +186,8 @@ fn place(case: Node, body: &str, project: &Project) -> Option<Place> {
         .filter(Place::is_in_project)
         .collect();
     // A JVM trace starts in the assertion library, and names files without their directory.
-    let class = case
-        .attribute("classname")
-        .and_then(|class| class.rsplit('.').next())
-        .unwrap_or_default();
-    let in_class = frames
-        .iter()
-        .find(|frame| frame.path.split('.').next() == Some(class));
+    let class =
+        case.attribute("classname").and_then(|class| class.rsplit('.').next()).unwrap_or_default();
+    let in_class = frames.iter().find(|frame| frame.path.split('.').next() == Some(class));
     in_class.or(frames.first()).cloned().or(declared)
 }

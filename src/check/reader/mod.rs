@@ -136,15 +136,8 @@ impl Reading {
     }
 
     fn first_doubt(&self) -> Option<&String> {
-        let configured = self
-            .sources
-            .iter()
-            .filter_map(|source| source.configured_hazard.as_ref());
-        self.doubts
-            .iter()
-            .chain(configured)
-            .chain(&self.miscounts)
-            .next()
+        let configured = self.sources.iter().filter_map(|source| source.configured_hazard.as_ref());
+        self.doubts.iter().chain(configured).chain(&self.miscounts).next()
     }
 
     /// For a JUnit report, which shows neither a run that stopped early nor low coverage.
@@ -153,13 +146,11 @@ impl Reading {
         if printed.ran.is_some() {
             self.doubts.extend(printed.doubts);
             if !self.failures.iter().any(Failure::is_fatal) {
-                self.failures
-                    .extend(printed.failures.into_iter().filter(Failure::is_fatal));
+                self.failures.extend(printed.failures.into_iter().filter(Failure::is_fatal));
             }
         }
         self.sources = printed.sources;
-        self.doubts
-            .extend(script::doubts_in_output(output, &self.sources));
+        self.doubts.extend(script::doubts_in_output(output, &self.sources));
     }
 
     /// Takes the check's own command line into account, since the output does not show a
@@ -170,16 +161,14 @@ impl Reading {
                 source.configured_hazard = None;
             }
         }
-        self.doubts
-            .extend(script::doubt(command, output, &self.sources));
+        self.doubts.extend(script::doubt(command, output, &self.sources));
     }
 }
 
 /// Node names a test's file only when it fails, so the other lists lack that part of the id.
 fn names(ids: &[String], id: &str) -> bool {
     let unqualified = id.split_once(" > ").map_or(id, |(_, name)| name);
-    ids.iter()
-        .any(|listed| listed == id || listed == unqualified)
+    ids.iter().any(|listed| listed == id || listed == unqualified)
 }
 
 /// Reads the cleaned stdout and stderr of a command that ran in `dir`.
@@ -196,9 +185,7 @@ pub fn read(output: &str, dir: &Path) -> Reading {
         scan::scan(runner::fallback(), output, &project, &mut reading);
     }
     if !reading.failures.is_empty() {
-        reading
-            .doubts
-            .extend(script::doubts_in_output(output, &reading.sources));
+        reading.doubts.extend(script::doubts_in_output(output, &reading.sources));
     }
     reading
 }

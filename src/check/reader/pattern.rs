@@ -20,24 +20,17 @@ impl From<String> for Pattern {
     fn from(source: String) -> Self {
         #[cfg(test)]
         Regex::new(&source).unwrap();
-        Self {
-            source,
-            required: OnceLock::new(),
-            regex: OnceLock::new(),
-        }
+        Self { source, required: OnceLock::new(), regex: OnceLock::new() }
     }
 }
 
 impl Pattern {
     pub fn is_in(&self, text: &str) -> bool {
-        self.regex_for(text)
-            .is_some_and(|regex| regex.is_match(text))
+        self.regex_for(text).is_some_and(|regex| regex.is_match(text))
     }
 
     pub fn matches<'t>(&self, text: &'t str) -> impl Iterator<Item = Captures<'t>> {
-        self.regex_for(text)
-            .into_iter()
-            .flat_map(move |regex| regex.captures_iter(text))
+        self.regex_for(text).into_iter().flat_map(move |regex| regex.captures_iter(text))
     }
 
     pub fn spans(&self, text: &str) -> impl Iterator<Item = Range<usize>> {

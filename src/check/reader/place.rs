@@ -15,10 +15,7 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     pub fn at(dir: &'a Path) -> Self {
-        Self {
-            dir,
-            prefixes: OnceCell::new(),
-        }
+        Self { dir, prefixes: OnceCell::new() }
     }
 
     /// The ways in which a tool may spell the directory, longest first.
@@ -47,27 +44,19 @@ impl<'a> Project<'a> {
 
     /// Removes the directory from every path in `text`.
     pub fn relative(&self, text: &str) -> String {
-        self.prefixes()
-            .iter()
-            .fold(text.to_owned(), |text, prefix| text.replace(prefix, ""))
+        self.prefixes().iter().fold(text.to_owned(), |text, prefix| text.replace(prefix, ""))
     }
 
     pub fn path(&self, printed: &str) -> String {
         let printed = printed.trim();
-        let below = self
-            .prefixes()
-            .iter()
-            .find_map(|prefix| printed.strip_prefix(prefix));
+        let below = self.prefixes().iter().find_map(|prefix| printed.strip_prefix(prefix));
         let path = below.unwrap_or(printed).replace('\\', "/");
         path.trim_start_matches("./").to_owned()
     }
 
     pub fn place(&self, path: &str, line: &str) -> Option<Place> {
         let path = self.path(path);
-        (!path.is_empty()).then(|| Place {
-            path,
-            line: line.parse().ok(),
-        })
+        (!path.is_empty()).then(|| Place { path, line: line.parse().ok() })
     }
 
     pub fn read(&self, file: &str) -> Option<String> {

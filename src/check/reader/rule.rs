@@ -52,12 +52,7 @@ impl<'t> Block<'t> {
     fn new(head: Captures<'t>, rest: &str) -> Self {
         let span = head.get_match().start()..head.get_match().end() + rest.len();
         let body = format!("{}{rest}", group(&head, "message"));
-        Self {
-            span,
-            body,
-            head,
-            listed: None,
-        }
+        Self { span, body, head, listed: None }
     }
 
     pub fn group(&self, name: &str) -> &'t str {
@@ -87,9 +82,7 @@ impl Rule {
         let mut heads = self.head.matches(output).peekable();
         let mut blocks = Vec::new();
         while let Some(head) = heads.next() {
-            let next = heads
-                .peek()
-                .map_or(output.len(), |next| next.get_match().start());
+            let next = heads.peek().map_or(output.len(), |next| next.get_match().start());
             let rest = &output[head.get_match().end()..next];
             let length = self
                 .until
@@ -110,13 +103,8 @@ impl Rule {
             if let Some(pattern) = pattern {
                 let mut sections = pattern.spans(output).peekable();
                 blocks.retain(|block| {
-                    while sections
-                        .next_if(|section| section.end <= block.span.start)
-                        .is_some()
-                    {}
-                    sections
-                        .peek()
-                        .is_some_and(|section| section.contains(&block.span.start))
+                    while sections.next_if(|section| section.end <= block.span.start).is_some() {}
+                    sections.peek().is_some_and(|section| section.contains(&block.span.start))
                         == wanted
                 });
             }
@@ -139,27 +127,19 @@ impl Rule {
                 }
                 message.push_str(group(&found, "message"));
             }
-            block
-                .body
-                .insert_str(0, &by_name.remove(block.group("name")).unwrap_or_default());
+            block.body.insert_str(0, &by_name.remove(block.group("name")).unwrap_or_default());
         }
     }
 
     fn add_listed<'t>(&self, blocks: &mut Vec<Block<'t>>, output: &'t str) {
-        let mut lists = self
-            .listed
-            .iter()
-            .map(|listed| listed.matches(output).collect::<Vec<_>>());
+        let mut lists = self.listed.iter().map(|listed| listed.matches(output).collect::<Vec<_>>());
         let listed = lists.find(|list| !list.is_empty()).unwrap_or_default();
         if listed.len() == blocks.len() {
             for (block, entry) in blocks.iter_mut().zip(listed) {
                 block.listed = Some(entry);
             }
         } else if listed.len() > blocks.len() {
-            *blocks = listed
-                .into_iter()
-                .map(|head| Block::new(head, ""))
-                .collect();
+            *blocks = listed.into_iter().map(|head| Block::new(head, "")).collect();
         }
     }
 
@@ -170,9 +150,7 @@ impl Rule {
         let names: Vec<&str> = blocks.iter().map(|block| block.group("name")).collect();
         let mut next_names = names.iter().skip(1);
         blocks.retain(|block| {
-            let below = next_names
-                .next()
-                .and_then(|next| next.strip_prefix(block.group("name")));
+            let below = next_names.next().and_then(|next| next.strip_prefix(block.group("name")));
             !(below.is_some_and(|below| below.starts_with(separator))
                 && block.body.trim().is_empty())
         });

@@ -145,21 +145,12 @@ struct DataFile {
 
 impl DataFile {
     const fn new(text: &'static str) -> Self {
-        Self {
-            text,
-            parsed: OnceLock::new(),
-        }
+        Self { text, parsed: OnceLock::new() }
     }
 
     /// The literal strings on the first line, taken without the cost of parsing the file.
     fn markers(&self) -> impl Iterator<Item = &'static str> {
-        self.text
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .split('\'')
-            .skip(1)
-            .step_by(2)
+        self.text.lines().next().unwrap_or_default().split('\'').skip(1).step_by(2)
     }
 
     fn runner(&self) -> &Runner {

@@ -29,9 +29,7 @@ pub fn scan(runner: &'static Runner, output: &str, project: &Project, reading: &
             configured_hazard: run.configured_hazard(),
         });
     }
-    reading
-        .failures
-        .extend(run.failures.into_iter().map(|(_, failure)| failure));
+    reading.failures.extend(run.failures.into_iter().map(|(_, failure)| failure));
 }
 
 struct Run<'a> {
@@ -44,13 +42,8 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn new(text: Transcript<'a>) -> Self {
         let format = text.runner.totals.as_ref();
-        let summaries = format
-            .map(|format| format.summaries(text.output))
-            .unwrap_or_default();
-        let totals = summaries
-            .iter()
-            .map(|summary| summary.totals)
-            .reduce(Totals::plus);
+        let summaries = format.map(|format| format.summaries(text.output)).unwrap_or_default();
+        let totals = summaries.iter().map(|summary| summary.totals).reduce(Totals::plus);
         let mut failures = text.failures();
         // Runners print a test once for each of its errors, or again in a closing list.
         if !text.runner.linter && totals.is_some_and(|totals| totals.failed < failures.len() as u64)
@@ -58,12 +51,7 @@ impl<'a> Run<'a> {
             let mut seen = HashSet::new();
             failures.retain(|(_, failure)| seen.insert((failure.id.clone(), failure.name.clone())));
         }
-        Self {
-            text,
-            summaries,
-            totals,
-            failures,
-        }
+        Self { text, summaries, totals, failures }
     }
 
     fn failed(&self) -> bool {
@@ -88,26 +76,15 @@ impl<'a> Run<'a> {
             reading.passed.clear();
         }
         reading.skipped.extend(text.ids(&text.runner.skipped));
-        reading.tests = reading
-            .tests
-            .into_iter()
-            .chain(*totals)
-            .reduce(Totals::plus);
+        reading.tests = reading.tests.into_iter().chain(*totals).reduce(Totals::plus);
         reading.ran = Some(ran || reading.ran == Some(true));
     }
 
     fn owes_totals(&self) -> bool {
         let Transcript { runner, output, .. } = self.text;
-        let starts = runner
-            .start
-            .iter()
-            .flat_map(|start| start.spans(output))
-            .count();
+        let starts = runner.start.iter().flat_map(|start| start.spans(output)).count();
         let after_totals = &output[self.summaries.last().map_or(0, |summary| summary.offset)..];
-        let underway = runner
-            .underway
-            .as_ref()
-            .is_some_and(|line| line.is_in(after_totals));
+        let underway = runner.underway.as_ref().is_some_and(|line| line.is_in(after_totals));
         (starts > self.summaries.len() || underway) && !self.text.says(&runner.no_tests)
     }
 
@@ -124,11 +101,7 @@ impl<'a> Run<'a> {
             let settings = self.text.project.read(file);
             settings.is_some_and(|settings| hazard.applies(&settings, self.text.output))
         };
-        Some(format!(
-            "{} (see {})",
-            hazard.why,
-            hazard.files.iter().find(holds_it)?
-        ))
+        Some(format!("{} (see {})", hazard.why, hazard.files.iter().find(holds_it)?))
     }
 
     /// Where a closing line for each package is all the totals that there are.
@@ -141,18 +114,12 @@ impl<'a> Run<'a> {
             let named =
                 std::iter::from_fn(|| offsets.next_if(|&offset| offset < scope.offset)).count();
             if scope.failed && (named == 0 || !scope.finished) {
-                return Some(format!(
-                    "{} ended early or failed outside its tests",
-                    scope.name
-                ));
+                return Some(format!("{} ended early or failed outside its tests", scope.name));
             }
         }
-        offsets.next().map(|_| {
-            format!(
-                "{} ended before it printed its result",
-                self.text.runner.name
-            )
-        })
+        offsets
+            .next()
+            .map(|_| format!("{} ended before it printed its result", self.text.runner.name))
     }
 
     fn unreached_tests(&self) -> Option<String> {
@@ -172,11 +139,7 @@ impl<'a> Run<'a> {
             return Some(format!("{tool} printed no totals; make it less quiet"));
         };
         let named = self.failures.len() as u64;
-        let parents = format
-            .parents
-            .iter()
-            .flat_map(|line| line.spans(self.text.output))
-            .count();
+        let parents = format.parents.iter().flat_map(|line| line.spans(self.text.output)).count();
         (!(named..=named + parents as u64).contains(&failed)).then(|| {
             format!("{tool} counts {failed} failing, but its output names {named}; use its default reporter, or set `junit`")
         })

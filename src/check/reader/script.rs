@@ -39,9 +39,8 @@ static FAIL_FAST: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn doubts_in_output(output: &str, sources: &[Source]) -> Vec<String> {
     let echoed = ECHOED.captures_iter(output).take(100);
-    let mut doubts: Vec<String> = echoed
-        .filter_map(|line| doubt(&line[1], output, sources))
-        .collect();
+    let mut doubts: Vec<String> =
+        echoed.filter_map(|line| doubt(&line[1], output, sources)).collect();
     if STOPPED.is_match(output) {
         doubts.push("a task runner such as make stops at the first command that fails, so later ones may not have run; give each command a check of its own".into());
     }
@@ -49,9 +48,7 @@ pub fn doubts_in_output(output: &str, sources: &[Source]) -> Vec<String> {
 }
 
 pub fn doubt(command: &str, output: &str, sources: &[Source]) -> Option<String> {
-    let mut hazards = sources
-        .iter()
-        .filter_map(|source| source.runner.hazard.as_ref());
+    let mut hazards = sources.iter().filter_map(|source| source.runner.hazard.as_ref());
     if let Some(hazard) = hazards.find(|hazard| hazard.applies(command, output)) {
         return Some(hazard.why.clone());
     }
@@ -62,9 +59,7 @@ pub fn doubt(command: &str, output: &str, sources: &[Source]) -> Option<String> 
         ));
     }
     let steps = steps(command);
-    let (last, _) = steps
-        .split_last()
-        .filter(|(_, earlier)| !earlier.is_empty())?;
+    let (last, _) = steps.split_last().filter(|(_, earlier)| !earlier.is_empty())?;
     let failed_last = |source: &Source| {
         source.runner.command.as_ref().is_some_and(|tool| {
             tool.is_in(last)
@@ -85,28 +80,15 @@ fn steps(command: &str) -> Vec<String> {
         }
         quote.is_none() && matches!(c, ';' | '\n')
     };
-    let command = command
-        .replace("\\\n", " ")
-        .replace("&&", ";")
-        .replace("||", ";")
-        .replace(" & ", ";");
+    let command =
+        command.replace("\\\n", " ").replace("&&", ";").replace("||", ";").replace(" & ", ";");
     // `sh -c "a && b"` hides its steps in quotes.
-    let command = if command.contains("sh -c ") {
-        command.replace(['"', '\''], "")
-    } else {
-        command
-    };
+    let command =
+        if command.contains("sh -c ") { command.replace(['"', '\''], "") } else { command };
     let judges = |step: &&str| {
-        step.split_whitespace()
-            .next()
-            .is_some_and(|program| !PREPARATION.contains(&program))
+        step.split_whitespace().next().is_some_and(|program| !PREPARATION.contains(&program))
     };
-    command
-        .split(separates)
-        .map(str::trim)
-        .filter(judges)
-        .map(str::to_owned)
-        .collect()
+    command.split(separates).map(str::trim).filter(judges).map(str::to_owned).collect()
 }
 
 /// Whether `step` is `npm run NAME` or the like, and the banner of that script was printed.

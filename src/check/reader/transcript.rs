@@ -25,10 +25,7 @@ pub struct ScopeLine<'a> {
 
 impl<'a> Transcript<'a> {
     pub fn new(runner: &'static Runner, output: &'a str, project: &'a Project) -> Self {
-        let lines = runner
-            .scope
-            .iter()
-            .flat_map(|scope| scope.line.matches(output));
+        let lines = runner.scope.iter().flat_map(|scope| scope.line.matches(output));
         let scopes = lines
             .map(|line| ScopeLine {
                 offset: line.get_match().start(),
@@ -37,18 +34,11 @@ impl<'a> Transcript<'a> {
                 finished: line.name("finished").is_some(),
             })
             .collect();
-        Self {
-            runner,
-            output,
-            project,
-            scopes,
-        }
+        Self { runner, output, project, scopes }
     }
 
     pub fn says(&self, pattern: &Option<Pattern>) -> bool {
-        pattern
-            .as_ref()
-            .is_some_and(|pattern| pattern.is_in(self.output))
+        pattern.as_ref().is_some_and(|pattern| pattern.is_in(self.output))
     }
 
     pub fn scopes_close(&self) -> bool {
@@ -60,11 +50,7 @@ impl<'a> Transcript<'a> {
         let lines = line.iter().flat_map(|line| line.matches(self.output));
         lines
             .map(|line| {
-                self.test_id(
-                    line.get_match().start(),
-                    group(&line, "file"),
-                    group(&line, "name"),
-                )
+                self.test_id(line.get_match().start(), group(&line, "file"), group(&line, "name"))
             })
             .collect()
     }
@@ -76,40 +62,27 @@ impl<'a> Transcript<'a> {
             for block in rule.blocks(self.output) {
                 let before = taken.range(..=block.span.start).next_back();
                 if before.is_none_or(|(_, (end, _))| *end <= block.span.start) {
-                    taken.insert(
-                        block.span.start,
-                        (block.span.end, self.failure(rule, &block)),
-                    );
+                    taken.insert(block.span.start, (block.span.end, self.failure(rule, &block)));
                 }
             }
         }
-        taken
-            .into_iter()
-            .map(|(start, (_, failure))| (start, failure))
-            .collect()
+        taken.into_iter().map(|(start, (_, failure))| (start, failure)).collect()
     }
 
     fn failure(&self, rule: &Rule, block: &Block) -> Failure {
         let body = self.project.relative(&block.body);
         let frames = self.frames(&body);
         let file = self.own_file(block);
-        let frame = if self.runner.innermost_last {
-            frames.last()
-        } else {
-            frames.first()
-        };
+        let frame = if self.runner.innermost_last { frames.last() } else { frames.first() };
         let declared = [block.group("path"), &file]
             .into_iter()
             .find_map(|path| self.project.place(path, block.group("line")));
-        let place = frame
-            .cloned()
-            .or(declared)
-            .map(|place| self.located(place, block.span.start));
+        let place = frame.cloned().or(declared).map(|place| self.located(place, block.span.start));
 
         let tidy = rule.tidy.as_ref().unwrap_or(&self.runner.tidy);
-        let message = tidy.iter().fold(body, |text, (pattern, replacement)| {
-            pattern.replace_in(text, replacement)
-        });
+        let message = tidy
+            .iter()
+            .fold(body, |text, (pattern, replacement)| pattern.replace_in(text, replacement));
         let path = place.as_ref().map_or("", |place| &place.path);
         let mut name = squeeze(&self.project.relative(block.group("name")));
         // Node names a failed file as if it were a test.
@@ -131,21 +104,14 @@ impl<'a> Transcript<'a> {
         if rule.kind == FailureKind::Test && !file.is_empty() && file != path {
             name = format!("{file}{}{name}", self.runner.id_separator);
         }
-        Failure {
-            kind: rule.kind,
-            id,
-            name,
-            place,
-            detail: one_line(&message),
-        }
+        Failure { kind: rule.kind, id, name, place, detail: one_line(&message) }
     }
 
     /// The places in the project that the first successful `place` pattern finds.
     fn frames(&self, body: &str) -> Vec<Place> {
         let frames_of = |pattern: &Pattern| -> Vec<Place> {
             let places = pattern.matches(body).filter_map(|frame| {
-                self.project
-                    .place(group(&frame, "path"), group(&frame, "line"))
+                self.project.place(group(&frame, "path"), group(&frame, "line"))
             });
             places.filter(Place::is_in_project).collect()
         };
@@ -158,11 +124,7 @@ impl<'a> Transcript<'a> {
     }
 
     fn own_file(&self, block: &Block) -> String {
-        let scope_is_file = self
-            .runner
-            .scope
-            .as_ref()
-            .is_some_and(|scope| scope.is_file);
+        let scope_is_file = self.runner.scope.as_ref().is_some_and(|scope| scope.is_file);
         self.project.path(match block.group("file") {
             "" if scope_is_file => self.scope_at(block.span.start),
             file => file,
@@ -172,22 +134,13 @@ impl<'a> Transcript<'a> {
     fn located(&self, place: Place, offset: usize) -> Place {
         let bare = self.scopes_close() && !place.path.contains('/');
         let found = bare.then(|| self.project.in_package(self.scope_at(offset), &place.path));
-        Place {
-            path: found.flatten().unwrap_or(place.path),
-            line: place.line,
-        }
+        Place { path: found.flatten().unwrap_or(place.path), line: place.line }
     }
 
     fn scope_at(&self, offset: usize) -> &str {
         let next = self.scopes.partition_point(|scope| scope.offset < offset);
-        let index = if self.scopes_close() {
-            Some(next)
-        } else {
-            next.checked_sub(1)
-        };
-        index
-            .and_then(|index| self.scopes.get(index))
-            .map_or("", |scope| scope.name)
+        let index = if self.scopes_close() { Some(next) } else { next.checked_sub(1) };
+        index.and_then(|index| self.scopes.get(index)).map_or("", |scope| scope.name)
     }
 
     fn test_id(&self, offset: usize, file: &str, name: &str) -> String {
@@ -201,14 +154,8 @@ impl<'a> Transcript<'a> {
     }
 
     fn stable(&self, parts: &[&str], separator: &str) -> String {
-        let parts: Vec<&str> = parts
-            .iter()
-            .copied()
-            .filter(|part| !part.is_empty())
-            .collect();
+        let parts: Vec<&str> = parts.iter().copied().filter(|part| !part.is_empty()).collect();
         let unstable = self.runner.unstable.iter();
-        squeeze(&unstable.fold(parts.join(separator), |id, unstable| {
-            unstable.replace_in(id, "")
-        }))
+        squeeze(&unstable.fold(parts.join(separator), |id, unstable| unstable.replace_in(id, "")))
     }
 }

@@ -15,22 +15,11 @@ const LOOKUP_LIMIT: Duration = Duration::from_secs(10);
 
 pub fn examine(root: &Path, policy: &Policy) -> Vec<Observation> {
     let checks = text::counted(policy.checks.len(), "check");
-    let mut seen = vec![Observation::Fine(format!(
-        "{POLICY_FILE} is valid, with {checks}"
-    ))];
-    seen.extend(
-        missing_programs(root, policy)
-            .into_iter()
-            .map(Observation::Problem),
-    );
+    let mut seen = vec![Observation::Fine(format!("{POLICY_FILE} is valid, with {checks}"))];
+    seen.extend(missing_programs(root, policy).into_iter().map(Observation::Problem));
     match list_files(root) {
         // Not a goal's patterns, which may well name what the goal is to create.
-        Ok(files) => seen.extend(
-            policy
-                .checks
-                .iter()
-                .flat_map(|it| unmatched(root, it, &files)),
-        ),
+        Ok(files) => seen.extend(policy.checks.iter().flat_map(|it| unmatched(root, it, &files))),
         Err(error) => seen.push(Observation::Problem(error)),
     }
     seen
@@ -46,19 +35,15 @@ pub fn missing_programs(root: &Path, policy: &Policy) -> Vec<Error> {
 fn missing_program(root: &Path, name: &str, run: &Run) -> Option<Error> {
     let dir = root.join(&run.dir);
     if !dir.is_dir() {
-        let error = Error::new(format!(
-            "the check `{name}` runs in {}, which does not exist",
-            run.dir
-        ));
+        let error =
+            Error::new(format!("the check `{name}` runs in {}, which does not exist", run.dir));
         return Some(error.fix(format!("correct its `dir` in {POLICY_FILE}.")));
     }
     let env = Environment::for_checks().with(run.env.clone());
     let program = (run.requires.iter().chain([&run.command]))
         .flat_map(programs)
         .find(|program| !can_run(program, &dir, &env))?;
-    let error = Error::new(format!(
-        "the check `{name}` needs `{program}`, which cannot be run"
-    ));
+    let error = Error::new(format!("the check `{name}` needs `{program}`, which cannot be run"));
     Some(error.fix(match program.contains('/') {
         true => format!("create it and make it executable, or change the check in {POLICY_FILE}."),
         false => format!("install it on the PATH that your agent starts with, or change the check in {POLICY_FILE}."),
@@ -100,13 +85,7 @@ fn can_run(program: &str, dir: &Path, env: &Environment) -> bool {
         let mut argv = process::shell(r#"command -v "$1""#);
         argv.push(program.into());
         let deadline = Instant::now() + LOOKUP_LIMIT;
-        let job = Job {
-            argv: &argv,
-            dir,
-            env,
-            deadline,
-            watch_stdout: false,
-        };
+        let job = Job { argv: &argv, dir, env, deadline, watch_stdout: false };
         process::run(&job).ending == Ending::Exited(0)
     };
     let path = env.variables().get(OsStr::new("PATH"));
@@ -120,28 +99,23 @@ fn unmatched(root: &Path, check: &Check, files: &[String]) -> Vec<Observation> {
     };
     let matches_something = |pattern: &&Pattern| {
         files.iter().any(|file| pattern.matches(file.as_bytes()))
-            || pattern
-                .exact_name()
-                .is_some_and(|(name, _)| root.join(name).is_file())
+            || pattern.exact_name().is_some_and(|(name, _)| root.join(name).is_file())
     };
-    let (used, unused): (Vec<&Pattern>, Vec<&Pattern>) = (patterns.iter())
-        .filter(|pattern| !pattern.is_negated())
-        .partition(matches_something);
+    let (used, unused): (Vec<&Pattern>, Vec<&Pattern>) =
+        (patterns.iter()).filter(|pattern| !pattern.is_negated()).partition(matches_something);
     let (name, listed) = (&check.name, text::list(&unused, 4));
     let said = format!("in the check `{name}`, no file matches {listed}");
     // Guards name files that do not exist on purpose, to see them appear.
-    Vec::from_iter(
-        match (unused.is_empty(), used.is_empty(), check.is_guard()) {
-            (true, ..) | (false, false, true) => None,
-            (false, true, true) => Some(Observation::Note(format!(
-                "{said}, so it can only see new files"
-            ))),
-            (false, _, false) => Some(problem(
-                said,
-                format!(
-                    "correct or remove that in {POLICY_FILE}. A pattern with a slash starts at the project's root."
-                ),
-            )),
-        },
-    )
+    Vec::from_iter(match (unused.is_empty(), used.is_empty(), check.is_guard()) {
+        (true, ..) | (false, false, true) => None,
+        (false, true, true) => {
+            Some(Observation::Note(format!("{said}, so it can only see new files")))
+        }
+        (false, _, false) => Some(problem(
+            said,
+            format!(
+                "correct or remove that in {POLICY_FILE}. A pattern with a slash starts at the project's root."
+            ),
+        )),
+    })
 }

@@ -53,10 +53,8 @@ fn examine_host(root: &Path, template: &Template, deadline: Option<Duration>) ->
     let mut env = Vec::new();
     for SettingsFile { name, json, .. } in &files {
         match json {
-            Err(why) => seen.push(problem(
-                format!("{title} cannot use {name}: {why}"),
-                "correct that file.",
-            )),
+            Err(why) => seen
+                .push(problem(format!("{title} cannot use {name}: {why}"), "correct that file.")),
             Ok(json) => {
                 if settings::disables_hooks(json) {
                     seen.push(problem(
@@ -65,9 +63,7 @@ fn examine_host(root: &Path, template: &Template, deadline: Option<Duration>) ->
                     ));
                 }
                 entries.extend(
-                    settings::registrations(host, json)
-                        .into_iter()
-                        .map(|it| (name.as_str(), it)),
+                    settings::registrations(host, json).into_iter().map(|it| (name.as_str(), it)),
                 );
                 env.extend(json["env"].as_object().into_iter().flatten());
             }
@@ -83,11 +79,7 @@ fn examine_host(root: &Path, template: &Template, deadline: Option<Duration>) ->
 
     seen.extend(missing_events(template, &entries));
     seen.extend(doubled(template, &entries));
-    seen.extend(
-        entries
-            .iter()
-            .flat_map(|(file, it)| stop_entry(template, file, it, deadline)),
-    );
+    seen.extend(entries.iter().flat_map(|(file, it)| stop_entry(template, file, it, deadline)));
     seen.extend((host == Host::Claude).then(|| skill(root)).flatten());
     let failure = (entries.iter()).find_map(|(_, it)| probe::run(root, template, it, &env).err());
     seen.push(match failure {
@@ -103,11 +95,7 @@ fn examine_host(root: &Path, template: &Template, deadline: Option<Duration>) ->
 fn load(root: &Path, path: &Path, template: &Template) -> Option<SettingsFile> {
     let text = read_text(path).map_err(|error| error.cause).transpose()?;
     Some(SettingsFile {
-        name: path
-            .strip_prefix(root)
-            .unwrap_or(path)
-            .display()
-            .to_string(),
+        name: path.strip_prefix(root).unwrap_or(path).display().to_string(),
         mentions_us: text.as_ref().is_ok_and(|text| text.contains("notyet")),
         json: text.and_then(|text| {
             registration::validate(&text, template).and_then(|()| parse_json(&text))
@@ -119,14 +107,8 @@ fn missing_events(template: &Template, entries: &[(&str, Registration)]) -> Opti
     let (title, init) = (template.dialect.title, template.init_command());
     let mut missing = template.events();
     missing.retain(|event| entries.iter().all(|(_, it)| it.event != *event));
-    let said = format!(
-        "{title} does not run notyet at {}",
-        text::list(&missing, 10)
-    );
-    if missing
-        .iter()
-        .any(|event| event == template.dialect.stop_event)
-    {
+    let said = format!("{title} does not run notyet at {}", text::list(&missing, 10));
+    if missing.iter().any(|event| event == template.dialect.stop_event) {
         return Some(problem(said, format!("run `{init}`.")));
     }
     (!missing.is_empty())
@@ -136,12 +118,7 @@ fn missing_events(template: &Template, entries: &[(&str, Registration)]) -> Opti
 fn doubled(template: &Template, entries: &[(&str, Registration)]) -> Option<Observation> {
     let (mut events, mut files) = (Vec::new(), Vec::new());
     for (file, entry) in entries {
-        if entries
-            .iter()
-            .filter(|(_, it)| it.event == entry.event)
-            .count()
-            > 1
-        {
+        if entries.iter().filter(|(_, it)| it.event == entry.event).count() > 1 {
             events.push(&entry.event);
             files.push(file);
         }
@@ -153,10 +130,7 @@ fn doubled(template: &Template, entries: &[(&str, Registration)]) -> Option<Obse
         let (title, events) = (template.dialect.title, text::list(events, 10));
         problem(
             format!("notyet is registered twice with {title}, at {events}"),
-            format!(
-                "keep one entry for each event in {}.",
-                text::list(files, 10)
-            ),
+            format!("keep one entry for each event in {}.", text::list(files, 10)),
         )
     })
 }
@@ -202,9 +176,7 @@ fn skill(root: &Path) -> Option<Observation> {
         let note = "this project has no /notyet command; `notyet init` adds it";
         return Some(Observation::Note(note.into()));
     };
-    let is_for_people = text
-        .lines()
-        .any(|line| line.trim() == "disable-model-invocation: true");
+    let is_for_people = text.lines().any(|line| line.trim() == "disable-model-invocation: true");
     (!is_for_people).then(|| {
         problem(
             format!("{SKILL_FILE} lacks `disable-model-invocation: true`, which keeps /notyet from the agent"),

@@ -70,10 +70,7 @@ fn state() -> Result<Observation> {
     let existing = dir.ancestors().find(|it| it.symlink_metadata().is_ok());
     tempfile::NamedTempFile::new_in(existing.unwrap_or(&dir))
         .map_err(|error| store::unwritable(&dir, &error.kind().into()))?;
-    Ok(Observation::Fine(format!(
-        "state can be written to {}",
-        dir.display()
-    )))
+    Ok(Observation::Fine(format!("state can be written to {}", dir.display())))
 }
 
 fn last_fired(root: &Path) -> Result<Observation> {

@@ -41,20 +41,9 @@ pub fn run(
     argv.extend(["event", "answer"].map(|name| OsString::from(scratch.join(name))));
     let env = Environment::for_checks()
         .with(env.iter().copied())
-        .with([
-            (store::STATE_VARIABLE, &*state),
-            (CLAUDE_ROOT, &project),
-            (REAL_ROOT, root),
-        ])
+        .with([(store::STATE_VARIABLE, &*state), (CLAUDE_ROOT, &project), (REAL_ROOT, root)])
         .with([("CLAUDE_CODE_SESSION_ID", ""), ("NOTYET_GOAL", "")])
-        .with([(
-            "COPILOT_CLI",
-            if template.host == Host::Copilot {
-                "1"
-            } else {
-                ""
-            },
-        )]);
+        .with([("COPILOT_CLI", if template.host == Host::Copilot { "1" } else { "" })]);
     let finished = process::run(&Job {
         argv: &argv,
         dir: root,
@@ -85,10 +74,8 @@ pub fn run(
         _ => "failed",
     };
     let said = [stderr, text::decode(&stdout)].concat();
-    let said = said
-        .lines()
-        .next()
-        .map(|line| format!(": {}", text::clip(&text::printable(line), 300)));
+    let said =
+        said.lines().next().map(|line| format!(": {}", text::clip(&text::printable(line), 300)));
     let cause = format!(
         "{}'s {} hook {fault}{}",
         template.dialect.title,
@@ -131,10 +118,9 @@ fn event(host: Host, name: &str, project: &Path) -> Value {
     let (key, value) = match host {
         Host::Claude | Host::Cursor => ("prompt_id", SESSION.to_owned()),
         Host::Codex => ("turn_id", SESSION.to_owned()),
-        Host::Gemini | Host::Copilot => (
-            "timestamp",
-            humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
-        ),
+        Host::Gemini | Host::Copilot => {
+            ("timestamp", humantime::format_rfc3339_millis(SystemTime::now()).to_string())
+        }
     };
     event[key] = value.into();
     event

@@ -46,12 +46,7 @@ pub struct Stack<'a> {
 impl<'a> Stack<'a> {
     fn with_runner(preset: &'a Preset, folder: Folder<'a>) -> Self {
         let runner = (preset.runner.iter()).find(|it| clue::allow(&it.when, preset, folder));
-        Self {
-            preset,
-            folder,
-            runner,
-            passed_over: None,
-        }
+        Self { preset, folder, runner, passed_over: None }
     }
 
     pub fn title(&self) -> Option<String> {
@@ -89,10 +84,7 @@ pub fn stacks<'a>(presets: &'a [Preset], root: Folder<'a>) -> Vec<Stack<'a>> {
             let is_found = (folder.is_root() || is_marked(preset, folder))
                 && (preset.nests || !is_covered(&stacks, preset, folder))
                 && clue::any(&preset.found_by, preset, folder);
-            match stacks
-                .iter_mut()
-                .find(|it| wraps && it.folder.prefix == folder.prefix)
-            {
+            match stacks.iter_mut().find(|it| wraps && it.folder.prefix == folder.prefix) {
                 _ if !is_found => {}
                 Some(neighbour) => neighbour.passed_over = Some(preset),
                 None => stacks.push(Stack::with_runner(preset, folder)),
@@ -124,12 +116,7 @@ fn from_tests_alone<'a>(
         !stacks.iter().any(claims)
     });
     if is_wrapped {
-        return unclaimed.next().map(|_| Stack {
-            preset,
-            folder,
-            runner: None,
-            passed_over: None,
-        });
+        return unclaimed.next().map(|_| Stack { preset, folder, runner: None, passed_over: None });
     }
     // One stray `scripts/test_release.py` does not make a Python project.
     let is_in_plain_sight =

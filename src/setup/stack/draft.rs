@@ -16,9 +16,8 @@ pub fn checks(stacks: &[Stack]) -> Vec<Draft> {
     }
     let mut drafts = commands(stacks);
     for preset in presets {
-        let members: Vec<&Stack> = (stacks.iter())
-            .filter(|stack| stack.preset.name == preset.name)
-            .collect();
+        let members: Vec<&Stack> =
+            (stacks.iter()).filter(|stack| stack.preset.name == preset.name).collect();
         drafts.extend(suite_guards(preset, &members));
         let setup_guard = |guard| setup_guard(guard, &members, stacks);
         drafts.extend(preset.guard.iter().filter_map(setup_guard));
@@ -50,17 +49,11 @@ fn commands(stacks: &[Stack]) -> Vec<Draft> {
     // Two suites may share a database or a port, so only the last runs beside the linters.
     let last = suites.pop_if(|_| !parallel_lints.is_empty());
     suites.extend(last.map(|suite| suite.with("parallel", true)));
-    [suites, parallel_lints, lone_lints]
-        .into_iter()
-        .flatten()
-        .collect()
+    [suites, parallel_lints, lone_lints].into_iter().flatten().collect()
 }
 
 fn command(stack: &Stack, name: &str, run: &str, stacks: &[Stack]) -> Draft {
-    let (preset, dir) = (
-        &stack.preset.name,
-        stack.folder.prefix.trim_end_matches('/'),
-    );
+    let (preset, dir) = (&stack.preset.name, stack.folder.prefix.trim_end_matches('/'));
     if stack.folder.is_root() {
         return Draft::new(preset, name).with("run", run.trim());
     }
@@ -70,9 +63,7 @@ fn command(stack: &Stack, name: &str, run: &str, stacks: &[Stack]) -> Draft {
         1 => format!("{dir}-{name}"),
         _ => format!("{dir}-{preset}-{name}"),
     };
-    let draft = Draft::new(preset, &name)
-        .with("run", run.trim())
-        .with("dir", dir);
+    let draft = Draft::new(preset, &name).with("run", run.trim()).with("dir", dir);
     match stack.workspace() {
         whole if whole.is_root() => draft,
         folder => draft.with("paths", vec![folder.place("./")]),
@@ -99,18 +90,12 @@ fn suite_guards(preset: &Preset, members: &[&Stack]) -> Vec<Draft> {
         guard("skips", "No new skip or focus marker.")
             .counting(&suite.skip, &searched, Bound::Max)
             .with("code_only", true),
-        guard(
-            "test-count",
-            "No fewer tests. They may move within `paths`.",
-        )
-        .counting(&suite.test, &counted, Bound::Min)
-        .with("code_only", true),
-        guard(
-            "assertions",
-            "No fewer assertions. One in a comment does not count.",
-        )
-        .counting(&suite.assertion, &searched, Bound::Min)
-        .with("code_only", true),
+        guard("test-count", "No fewer tests. They may move within `paths`.")
+            .counting(&suite.test, &counted, Bound::Min)
+            .with("code_only", true),
+        guard("assertions", "No fewer assertions. One in a comment does not count.")
+            .counting(&suite.assertion, &searched, Bound::Min)
+            .with("code_only", true),
         guard(
             "test-edits",
             "An edit to an existing test or lint setting is reported to you, not blocked.",
@@ -137,19 +122,13 @@ fn setup_guard(guard: &Guard, members: &[&Stack], stacks: &[Stack]) -> Option<Dr
     let draft = Draft::new(&members.first()?.preset.name, &guard.name).about(&guard.about);
     let draft = if guard.grep.is_empty() {
         let protect = placed(&members, |stack| protected(guard, stack, stacks));
-        draft
-            .with("protect", protect)
-            .flag("allow_new", guard.allow_new)
+        draft.with("protect", protect).flag("allow_new", guard.allow_new)
     } else {
         let mut paths = placed(&members, |_| guard.paths.clone());
         paths.extend(suite::excluding(&guard.except));
         (draft.counting(&guard.grep, &paths, guard.bound)).flag("code_only", !guard.in_comments)
     };
-    Some(if guard.warn {
-        draft.with("level", "warn")
-    } else {
-        draft
-    })
+    Some(if guard.warn { draft.with("level", "warn") } else { draft })
 }
 
 fn protected(guard: &Guard, stack: &Stack, stacks: &[Stack]) -> Vec<String> {
@@ -172,13 +151,7 @@ fn protected(guard: &Guard, stack: &Stack, stacks: &[Stack]) -> Vec<String> {
     };
     let whole_file = format!("./{}", recipes.file);
     let mut patterns = recipes.patterns_behind(&names, folder, is_test);
-    patterns.extend(
-        guard
-            .protect
-            .iter()
-            .filter(|it| **it != whole_file)
-            .cloned(),
-    );
+    patterns.extend(guard.protect.iter().filter(|it| **it != whole_file).cloned());
     patterns
 }
 

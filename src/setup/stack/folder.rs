@@ -30,11 +30,7 @@ pub struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     pub fn root(root: &'a Path, all_files: &'a [String]) -> Self {
-        Self {
-            root,
-            all_files,
-            prefix: "",
-        }
+        Self { root, all_files, prefix: "" }
     }
 
     /// The folder that holds `path`, which starts at the root.

@@ -28,8 +28,6 @@ pub fn propose(root: &Path) -> Result<Option<Proposal>> {
     let files = list_files(root)?;
     let stacks = detect::stacks(&presets, folder::Folder::root(root, &files));
     let run: Vec<String> = stacks.iter().filter_map(detect::Stack::title).collect();
-    Ok((!run.is_empty()).then(|| Proposal {
-        stacks: run,
-        policy: policy_text::render(&draft::checks(&stacks)),
-    }))
+    Ok((!run.is_empty())
+        .then(|| Proposal { stacks: run, policy: policy_text::render(&draft::checks(&stacks)) }))
 }

@@ -33,10 +33,7 @@ impl Draft {
     pub fn new(preset: &str, name: &str) -> Self {
         Self {
             preset: preset.to_owned(),
-            name: name
-                .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
-                .trim_matches('-')
-                .into(),
+            name: name.replace(|c: char| !c.is_ascii_alphanumeric(), "-").trim_matches('-').into(),
             about: None,
             keys: Vec::new(),
         }
@@ -61,9 +58,7 @@ impl Draft {
             Bound::Max => "max",
             Bound::Min => "min",
         };
-        self.with("grep", alternatives.join("|"))
-            .with("paths", paths.to_vec())
-            .with(side, "start")
+        self.with("grep", alternatives.join("|")).with("paths", paths.to_vec()).with(side, "start")
     }
 }
 
@@ -93,10 +88,7 @@ fn entry(key: &str, value: &Value) -> String {
     };
     let mut rows: Vec<String> = Vec::new();
     for item in items.iter().map(|item| format!(" {item},")) {
-        match rows
-            .last_mut()
-            .filter(|row| row.len() + item.len() <= WIDTH)
-        {
+        match rows.last_mut().filter(|row| row.len() + item.len() <= WIDTH) {
             Some(row) => row.push_str(&item),
             None => rows.push(format!(" {item}")),
         }

@@ -33,20 +33,12 @@ impl<'a> Recipes<'a> {
         if let Some(placeholder) = &source.placeholder {
             bodies.retain(|_, body| !body.contains(placeholder));
         }
-        Some(Self {
-            file,
-            table: source.table.as_deref(),
-            callers: &source.callers,
-            bodies,
-        })
+        Some(Self { file, table: source.table.as_deref(), callers: &source.callers, bodies })
     }
 
     /// The recipe's text, with that of every recipe that it leads to.
     pub fn text_behind(&self, name: &str) -> Option<String> {
-        let bodies = self
-            .reached(&[name])
-            .into_iter()
-            .filter_map(|name| self.bodies.get(name));
+        let bodies = self.reached(&[name]).into_iter().filter_map(|name| self.bodies.get(name));
         (self.bodies.contains_key(name)).then(|| bodies.map(|body| format!("{body}\n")).collect())
     }
 
@@ -65,8 +57,7 @@ impl<'a> Recipes<'a> {
             .collect();
         let table = self.table.map(|it| format!("{it}.")).unwrap_or_default();
         let keys = (reached.iter()).map(|name| format!("./{}#{table}{name}", self.file));
-        keys.chain(scripts.iter().map(|file| format!("./{file}")))
-            .collect()
+        keys.chain(scripts.iter().map(|file| format!("./{file}"))).collect()
     }
 
     fn reached<'b>(&'b self, names: &[&'b str]) -> BTreeSet<&'b str> {
@@ -85,11 +76,7 @@ impl<'a> Recipes<'a> {
 
     fn words<'b>(&'b self, name: &str) -> impl Iterator<Item = &'b str> + use<'b> {
         // Script names hold colons, as in `test:unit`.
-        let joiners = if self.table.is_some() {
-            "_-./*:"
-        } else {
-            "_-./"
-        };
+        let joiners = if self.table.is_some() { "_-./*:" } else { "_-./" };
         let body = self.bodies.get(name).map_or("", String::as_str);
         body.split(move |c: char| !c.is_alphanumeric() && !joiners.contains(c))
             .map(|word| word.trim_start_matches("npm:"))

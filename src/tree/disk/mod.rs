@@ -57,22 +57,13 @@ impl Stat {
     /// Whether a write from now on could leave the stamp as it is.
     pub fn is_young(&self) -> bool {
         let (seconds, nanoseconds) = self.changed;
-        let tick = if nanoseconds == 0 {
-            COARSE_TICK
-        } else {
-            FINE_TICK
-        };
-        let now = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default();
+        let tick = if nanoseconds == 0 { COARSE_TICK } else { FINE_TICK };
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         now.saturating_sub(tick) <= Duration::new(seconds.max(0).cast_unsigned(), nanoseconds)
     }
 }
 
 /// A name that vanished, or changed its type, between two calls.
 pub fn is_gone(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-    )
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

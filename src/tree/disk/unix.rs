@@ -17,10 +17,7 @@ const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
 pub struct Dir(OwnedFd);
 
-#[allow(
-    clippy::unnecessary_cast,
-    reason = "the fields' types differ between systems"
-)]
+#[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
 fn convert(stat: &rustix::fs::Stat) -> Stat {
     let node = match FileType::from_raw_mode(stat.st_mode) {
         FileType::RegularFile if stat.st_mode & 0o100 != 0 => Node::File(FileKind::Executable),
@@ -48,12 +45,7 @@ impl Dir {
     }
 
     pub fn open(&self, name: &[u8]) -> io::Result<Self> {
-        Ok(Self(rustix::fs::openat(
-            &self.0,
-            name,
-            DIRECTORY | OFlags::NOFOLLOW,
-            Mode::empty(),
-        )?))
+        Ok(Self(rustix::fs::openat(&self.0, name, DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?))
     }
 
     pub fn own_stat(&self) -> io::Result<Stat> {
@@ -61,11 +53,7 @@ impl Dir {
     }
 
     pub fn stat(&self, name: &[u8]) -> io::Result<Stat> {
-        Ok(convert(&rustix::fs::statat(
-            &self.0,
-            name,
-            AtFlags::SYMLINK_NOFOLLOW,
-        )?))
+        Ok(convert(&rustix::fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)?))
     }
 
     pub fn names(&self) -> io::Result<Vec<Name>> {
@@ -74,9 +62,7 @@ impl Dir {
             let entry = entry?;
             let name = entry.file_name().to_bytes();
             let is_directory = match entry.file_type() {
-                FileType::Unknown => self
-                    .stat(name)
-                    .is_ok_and(|stat| stat.node == Node::Directory),
+                FileType::Unknown => self.stat(name).is_ok_and(|stat| stat.node == Node::Directory),
                 known => known == FileType::Directory,
             };
             if name != b"." && name != b".." {
@@ -103,10 +89,6 @@ pub fn link(target: &[u8], path: &Path) -> io::Result<()> {
 
 pub fn set_executable(path: &Path, executable: bool) -> io::Result<()> {
     let mode = path.metadata()?.permissions().mode();
-    let mode = if executable {
-        mode | (mode & 0o444) >> 2
-    } else {
-        mode & !0o111
-    };
+    let mode = if executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
     fs::set_permissions(path, fs::Permissions::from_mode(mode))
 }

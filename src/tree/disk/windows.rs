@@ -19,18 +19,9 @@ fn convert(metadata: &Metadata) -> io::Result<Stat> {
         kind if kind.is_file() => Node::File(FileKind::Plain),
         _ => Node::Special,
     };
-    let time = metadata
-        .modified()?
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_default();
+    let time = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
     let modified = (time.as_secs().cast_signed(), time.subsec_nanos());
-    Ok(Stat {
-        node,
-        size: metadata.len(),
-        inode: 0,
-        modified,
-        changed: modified,
-    })
+    Ok(Stat { node, size: metadata.len(), inode: 0, modified, changed: modified })
 }
 
 pub fn stat(path: &Path) -> io::Result<Stat> {
@@ -60,10 +51,7 @@ impl Dir {
 
     pub fn names(&self) -> io::Result<Vec<Name>> {
         let name = |entry: fs::DirEntry| {
-            Ok((
-                entry.file_name().into_encoded_bytes(),
-                entry.file_type()?.is_dir(),
-            ))
+            Ok((entry.file_name().into_encoded_bytes(), entry.file_type()?.is_dir()))
         };
         fs::read_dir(&self.0)?.map(|entry| name(entry?)).collect()
     }
@@ -73,10 +61,7 @@ impl Dir {
     }
 
     pub fn read_link(&self, name: &[u8]) -> io::Result<Vec<u8>> {
-        Ok(fs::read_link(self.path(name))?
-            .to_string_lossy()
-            .replace('\\', "/")
-            .into_bytes())
+        Ok(fs::read_link(self.path(name))?.to_string_lossy().replace('\\', "/").into_bytes())
     }
 }
 

@@ -17,10 +17,7 @@ const SUBMODULE: &[u8] = b"160000";
 #[derive(Clone, Copy, Debug)]
 pub enum Theirs {
     /// They took it from `from` to `to`; any further change is the agent's.
-    Moved {
-        from: Option<Version>,
-        to: Option<Version>,
-    },
+    Moved { from: Option<Version>, to: Option<Version> },
     /// Their change and the agent's cannot be told apart.
     Mixed,
     /// They moved this submodule, and so the files in it.
@@ -76,10 +73,7 @@ impl Repo {
                 }
             }
         }
-        if ["REBASE_HEAD", "CHERRY_PICK_HEAD"]
-            .iter()
-            .any(|name| self.git_dir.join(name).exists())
-        {
+        if ["REBASE_HEAD", "CHERRY_PICK_HEAD"].iter().any(|name| self.git_dir.join(name).exists()) {
             let conflicts = self.diff(&["--cached", "--diff-filter=U"])?;
             theirs.extend(conflicts.into_iter().map(|edit| (edit.path, Theirs::Mixed)));
         }
@@ -88,21 +82,15 @@ impl Repo {
 
     /// The paths that differ between two commits.
     pub fn paths_between(&self, old: Option<&str>, new: &str) -> Result<Vec<RelPath>> {
-        Ok(self
-            .net_edits(old, new)?
-            .into_iter()
-            .map(|edit| edit.path)
-            .collect())
+        Ok(self.net_edits(old, new)?.into_iter().map(|edit| edit.path).collect())
     }
 
     fn brought_in(&self, turn: &Turn, now: &Head, head: &str) -> Result<BTreeMap<RelPath, Theirs>> {
         let start = turn.head.commit.as_deref();
         let range = start.map_or_else(|| head.to_owned(), |start| format!("{start}..{head}"));
         let most = format!("--max-count={MAX_COMMITS}");
-        let commits = self.log(
-            &[&RAW[..], &["-c", "--root", "--topo-order", &most, &range]].concat(),
-            "",
-        )?;
+        let commits =
+            self.log(&[&RAW[..], &["-c", "--root", "--topo-order", &most, &range]].concat(), "")?;
         let moves = self.moves_since(turn.head);
         let own = self.own_among(&commits, turn, &range, &moves)?;
 
@@ -110,9 +98,7 @@ impl Repo {
         for commit in &commits {
             let is_own = own.contains(&commit.id);
             let logged = |test: fn(&super::reflog::Move) -> bool| {
-                moves
-                    .iter()
-                    .any(|step| step.commit == commit.id && test(step))
+                moves.iter().any(|step| step.commit == commit.id && test(step))
             };
             let by_hand = logged(|step| step.is_resolved_copy())
                 || commit.is_merge && logged(|step| step.is_authored());
@@ -130,11 +116,7 @@ impl Repo {
             now.branch != turn.head.branch || now.branch.is_none() || commits.len() == MAX_COMMITS;
         let net = self.net_edits(start, head)?;
         let verdict = |edit: Edit| {
-            let theirs = judge(
-                &edit,
-                trails.remove(&edit.path).unwrap_or_default(),
-                switched,
-            )?;
+            let theirs = judge(&edit, trails.remove(&edit.path).unwrap_or_default(), switched)?;
             Some((edit.path, theirs))
         };
         Ok(net.into_iter().filter_map(verdict).collect())
@@ -147,35 +129,19 @@ impl Repo {
         range: &str,
         moves: &[super::reflog::Move],
     ) -> Result<HashSet<String>> {
-        let known: String = turn
-            .own_commits
-            .iter()
-            .map(|id| format!("{id}\n"))
-            .collect();
+        let known: String = turn.own_commits.iter().map(|id| format!("{id}\n")).collect();
         let originals = match known.as_str() {
             "" => Vec::new(),
             known => self.log(&["--no-walk", "--ignore-missing", "--stdin"], known)?,
         };
-        let unfetched = [
-            "rev-list",
-            "--ignore-missing",
-            range,
-            "--not",
-            "--remotes",
-            "FETCH_HEAD",
-            "--",
-        ];
+        let unfetched =
+            ["rev-list", "--ignore-missing", range, "--not", "--remotes", "FETCH_HEAD", "--"];
         let unfetched = self.run(unfetched)?;
         let unfetched: HashSet<&[u8]> = unfetched.lines().collect();
         let others = self.commits_of_others(turn.head, turn.started);
         let is_own = |commit: &&Commit| {
-            if moves
-                .iter()
-                .any(|step| step.commit == commit.id && step.is_copy())
-            {
-                return originals
-                    .iter()
-                    .any(|original| original.authored == commit.authored);
+            if moves.iter().any(|step| step.commit == commit.id && step.is_copy()) {
+                return originals.iter().any(|original| original.authored == commit.authored);
             }
             // The second half catches what leaves no reflog entry, such as `git commit-tree`.
             turn.own_commits.contains(&commit.id)
@@ -183,11 +149,7 @@ impl Repo {
                     && unfetched.contains(commit.id.as_bytes())
                     && !others.contains(&commit.id)
         };
-        Ok(commits
-            .iter()
-            .filter(is_own)
-            .map(|commit| commit.id.clone())
-            .collect())
+        Ok(commits.iter().filter(is_own).map(|commit| commit.id.clone()).collect())
     }
 
     fn log(&self, arguments: &[&str], input: &str) -> Result<Vec<Commit>> {
@@ -228,23 +190,13 @@ impl Repo {
                 let (ids, author) = header.split_once('\x02').unwrap_or_default();
                 let mut fields = ids.split_whitespace();
                 let id = fields.next().unwrap_or_default().to_owned();
-                let time = fields
-                    .next()
-                    .and_then(|time| time.parse().ok())
-                    .unwrap_or(0);
+                let time = fields.next().and_then(|time| time.parse().ok()).unwrap_or(0);
                 let authored = (time, author.to_owned());
-                let next = Commit {
-                    id,
-                    is_merge: fields.count() > 1,
-                    authored,
-                    edits: Vec::new(),
-                };
+                let next = Commit { id, is_merge: fields.count() > 1, authored, edits: Vec::new() };
                 commits.push(std::mem::replace(&mut current, next));
             } else if token.starts_with(b":") {
                 let path = tokens.next().and_then(|path| self.to_project(path));
-                current
-                    .edits
-                    .extend(path.and_then(|path| parse_edit(token, path)));
+                current.edits.extend(path.and_then(|path| parse_edit(token, path)));
             }
         }
         commits.push(current);
@@ -276,10 +228,7 @@ fn judge(net: &Edit, trail: Trail, switched: bool) -> Option<Theirs> {
         _ if trail.by_hand => Some(Theirs::Mixed),
         (_, None) => Some(moved(net.new)),
         ([newest, ..], Some(fork)) => {
-            let forked_together = trail
-                .foreign
-                .last()
-                .is_some_and(|oldest| oldest.old == fork);
+            let forked_together = trail.foreign.last().is_some_and(|oldest| oldest.old == fork);
             Some(if fork == newest.new || forked_together {
                 moved(newest.new)
             } else {

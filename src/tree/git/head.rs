@@ -26,30 +26,19 @@ fn commit_id(text: &[u8]) -> Option<String> {
 impl Repo {
     pub fn head(&self) -> Head {
         let head = fs::read(self.git_dir.join("HEAD")).unwrap_or_default();
-        let mut branch = head
-            .strip_prefix(b"ref:")
-            .map(|name| name.trim().to_str_lossy().into_owned());
+        let mut branch =
+            head.strip_prefix(b"ref:").map(|name| name.trim().to_str_lossy().into_owned());
         let commit = match branch.as_deref() {
             None => commit_id(&head),
             // The placeholder of a repository that keeps its references in a reftable.
             Some("refs/heads/.invalid") => {
                 branch = self.ask(&["symbolic-ref", "-q", "HEAD"]).ok().flatten();
-                self.ask(&["rev-parse", "--verify", "-q", "HEAD"])
-                    .ok()
-                    .flatten()
+                self.ask(&["rev-parse", "--verify", "-q", "HEAD"]).ok().flatten()
             }
             Some(name) => self.loose_or_packed(name),
         };
-        let reflog_bytes = self
-            .git_dir
-            .join("logs/HEAD")
-            .metadata()
-            .map_or(0, |log| log.len());
-        Head {
-            commit,
-            branch,
-            reflog_bytes,
-        }
+        let reflog_bytes = self.git_dir.join("logs/HEAD").metadata().map_or(0, |log| log.len());
+        Head { commit, branch, reflog_bytes }
     }
 
     fn loose_or_packed(&self, name: &str) -> Option<String> {
@@ -63,11 +52,6 @@ impl Repo {
 
     /// The commit being merged, while a merge waits to be committed.
     pub fn merge_head(&self) -> Option<String> {
-        commit_id(
-            fs::read(self.git_dir.join("MERGE_HEAD"))
-                .ok()?
-                .lines()
-                .next()?,
-        )
+        commit_id(fs::read(self.git_dir.join("MERGE_HEAD")).ok()?.lines().next()?)
     }
 }

@@ -75,15 +75,11 @@ impl Index {
         let Some(stat) = Stat::of(&path) else {
             return Self::default();
         };
-        let parsed = File::open(&path)
-            .ok()
-            .and_then(|file| Self::parse(file, &stat));
+        let parsed = File::open(&path).ok().and_then(|file| Self::parse(file, &stat));
         // Split and SHA-256 indexes: git lists the names, and every file is hashed.
         parsed.unwrap_or_else(|| {
             let mut index = Self::default();
-            let listed = repo
-                .run(["ls-files", "-z", "--full-name"])
-                .unwrap_or_default();
+            let listed = repo.run(["ls-files", "-z", "--full-name"]).unwrap_or_default();
             listed
                 .split_str("\0")
                 .filter(|path| !path.is_empty())
@@ -102,11 +98,7 @@ impl Index {
         let mut path = Vec::new();
         for _ in 0..count.get() {
             let entry = OnDisk::read_from_io(&mut reader).ok()?;
-            let extra = if entry.flags.get() & EXTENDED == 0 {
-                0
-            } else {
-                2
-            };
+            let extra = if entry.flags.get() & EXTENDED == 0 { 0 } else { 2 };
             reader.seek_relative(extra as i64).ok()?;
             let kept = match version.get() {
                 4 => path.len().checked_sub(read_varint(&mut reader)?)?,
@@ -120,9 +112,7 @@ impl Index {
             }
             if version.get() < 4 {
                 let length = size_of::<OnDisk>() + extra + path.len() + 1;
-                reader
-                    .seek_relative((length.next_multiple_of(8) - length) as i64)
-                    .ok()?;
+                reader.seek_relative((length.next_multiple_of(8) - length) as i64).ok()?;
             }
             index.push(&path, entry.stamp(stat), entry.id);
         }
@@ -135,25 +125,13 @@ impl Index {
     fn push(&mut self, path: &[u8], stamp: u64, id: Id) {
         let start = self.paths.len() as u32;
         self.paths.extend_from_slice(path);
-        self.entries.push(Tracked {
-            path: (start, self.paths.len() as u32),
-            stamp,
-            id,
-        });
+        self.entries.push(Tracked { path: (start, self.paths.len() as u32), stamp, id });
     }
 
     /// `dir` is from the repository's top, and empty for the top itself.
     pub fn below(&self, dir: &[u8]) -> Below<'_> {
-        let all = Below {
-            index: self,
-            entries: &self.entries,
-            skip: 0,
-        };
-        if dir.is_empty() {
-            all
-        } else {
-            all.directory(dir)
-        }
+        let all = Below { index: self, entries: &self.entries, skip: 0 };
+        if dir.is_empty() { all } else { all.directory(dir) }
     }
 }
 
@@ -166,15 +144,8 @@ impl OnDisk {
             return 0;
         }
         xxh3_64(
-            [
-                changed[0],
-                changed[1],
-                modified[0],
-                modified[1],
-                self.inode.get(),
-                self.size.get(),
-            ]
-            .as_bytes(),
+            [changed[0], changed[1], modified[0], modified[1], self.inode.get(), self.size.get()]
+                .as_bytes(),
         )
     }
 }
@@ -198,23 +169,16 @@ impl<'a> Below<'a> {
     }
 
     pub fn file(&self, name: &[u8]) -> Option<&'a Tracked> {
-        let found = self
-            .entries
-            .binary_search_by(|entry| self.name(entry).cmp(name));
+        let found = self.entries.binary_search_by(|entry| self.name(entry).cmp(name));
         found.ok().map(|position| &self.entries[position])
     }
 
     pub fn directory(&self, name: &[u8]) -> Self {
         let prefix = [name, b"/"].concat();
-        let rest = &self.entries[self
-            .entries
-            .partition_point(|entry| self.name(entry) < &prefix[..])..];
+        let rest =
+            &self.entries[self.entries.partition_point(|entry| self.name(entry) < &prefix[..])..];
         let entries = &rest[..rest.partition_point(|entry| self.name(entry).starts_with(&prefix))];
-        Self {
-            index: self.index,
-            entries,
-            skip: self.skip + prefix.len(),
-        }
+        Self { index: self.index, entries, skip: self.skip + prefix.len() }
     }
 
     pub fn is_empty(&self) -> bool {

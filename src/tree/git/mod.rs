@@ -32,21 +32,14 @@ pub struct Repo {
 /// The directory that a one-line file such as `.git` or `commondir` points to.
 fn pointed_to(file: &Path, label: &str) -> Option<PathBuf> {
     let bytes = std::fs::read(file).ok()?;
-    let target = bytes
-        .strip_prefix(label.as_bytes())?
-        .trim()
-        .to_path()
-        .ok()?;
+    let target = bytes.strip_prefix(label.as_bytes())?.trim().to_path().ok()?;
     dunce::canonicalize(file.parent()?.join(target)).ok()
 }
 
 impl Repo {
     pub fn containing(dir: &Path) -> Option<Self> {
         let repo = dir.ancestors().find_map(Self::at)?;
-        Some(Self {
-            prefix: RelPath::from_path(dir.strip_prefix(&repo.top).ok()?),
-            ..repo
-        })
+        Some(Self { prefix: RelPath::from_path(dir.strip_prefix(&repo.top).ok()?), ..repo })
     }
 
     pub fn at(top: &Path) -> Option<Self> {
@@ -60,12 +53,7 @@ impl Repo {
             (dot_git.clone(), dot_git)
         };
         let prefix = RelPath::default();
-        git_dir.join("HEAD").exists().then(|| Self {
-            top: top.into(),
-            git_dir,
-            common_dir,
-            prefix,
-        })
+        git_dir.join("HEAD").exists().then(|| Self { top: top.into(), git_dir, common_dir, prefix })
     }
 
     pub fn is_other_worktree_of(&self, other: &Self) -> bool {
@@ -79,24 +67,13 @@ impl Repo {
 
     /// Runs in the project's root. It takes no lock and fetches nothing.
     fn command<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> duct::Expression {
-        let arguments = arguments
-            .into_iter()
-            .map(|argument| argument.as_ref().to_owned());
-        let options = [
-            "--no-optional-locks",
-            "--no-replace-objects",
-            "--literal-pathspecs",
-        ];
-        let git = duct::cmd(
-            "git",
-            options.map(OsString::from).into_iter().chain(arguments),
-        )
-        .dir(self.prefix.under(&self.top))
-        .env("GIT_NO_LAZY_FETCH", "1")
-        .unchecked();
-        process::GIT_LOCATION_VARIABLES
-            .iter()
-            .fold(git, |git, name| git.env_remove(name))
+        let arguments = arguments.into_iter().map(|argument| argument.as_ref().to_owned());
+        let options = ["--no-optional-locks", "--no-replace-objects", "--literal-pathspecs"];
+        let git = duct::cmd("git", options.map(OsString::from).into_iter().chain(arguments))
+            .dir(self.prefix.under(&self.top))
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .unchecked();
+        process::GIT_LOCATION_VARIABLES.iter().fold(git, |git, name| git.env_remove(name))
     }
 
     pub fn run<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Result<Vec<u8>> {
@@ -111,15 +88,8 @@ impl Repo {
 
     /// What `git status` lists, with its two letters.
     pub fn status(&self) -> Result<Vec<(RelPath, String)>> {
-        let listed = self.run([
-            "status",
-            "--porcelain",
-            "-z",
-            "-uall",
-            "--no-renames",
-            "--",
-            ".",
-        ])?;
+        let listed =
+            self.run(["status", "--porcelain", "-z", "-uall", "--no-renames", "--", "."])?;
         let entry = |line: &[u8]| {
             let (letters, path) = line.split_at_checked(3)?;
             let path = self.to_project(path.strip_suffix(b"/").unwrap_or(path))?;
@@ -157,17 +127,11 @@ fn not_started(error: &std::io::Error) -> Error {
 
 /// The outer error is a failure to start; the inner one is git's own complaint.
 fn output_of(git: &duct::Expression) -> Result<Result<Vec<u8>>> {
-    let output = git
-        .stdout_capture()
-        .stderr_capture()
-        .run()
-        .map_err(|error| not_started(&error))?;
+    let output =
+        git.stdout_capture().stderr_capture().run().map_err(|error| not_started(&error))?;
     if output.status.success() {
         return Ok(Ok(output.stdout));
     }
     let complaint = text::printable(&output.stderr.trim().to_str_lossy().replace('\n', " "));
-    Ok(Err(Error::new(format!(
-        "git failed: {}",
-        text::clip(&complaint, 400)
-    ))))
+    Ok(Err(Error::new(format!("git failed: {}", text::clip(&complaint, 400)))))
 }

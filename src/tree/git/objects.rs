@@ -26,10 +26,7 @@ fn cut_short(error: &io::Error) -> Error {
 
 impl Repo {
     pub fn tree_of(&self, commit: &str) -> Result<TreeListing> {
-        let git = self
-            .command(["ls-tree", "-r", "-z", commit])
-            .stdin_null()
-            .stderr_null();
+        let git = self.command(["ls-tree", "-r", "-z", commit]).stdin_null().stderr_null();
         let mut reader = BufReader::new(git.reader().map_err(|error| not_started(&error))?);
         let mut listing = TreeListing::default();
         for line in (&mut reader).split(0) {
@@ -38,15 +35,12 @@ impl Repo {
                 continue;
             };
             let mut fields = fields.split_str(" ");
-            let (mode, id) = (
-                fields.next().unwrap_or_default(),
-                fields.nth(1).unwrap_or_default(),
-            );
+            let (mode, id) = (fields.next().unwrap_or_default(), fields.nth(1).unwrap_or_default());
             match Version::in_commit(mode, id) {
                 Some(version) => listing.files.push((RelPath::new(path), version)),
-                None => listing
-                    .submodules
-                    .push((RelPath::new(path), id.to_str_lossy().into_owned())),
+                None => {
+                    listing.submodules.push((RelPath::new(path), id.to_str_lossy().into_owned()))
+                }
             }
         }
         if !matches!(reader.get_ref().try_wait(), Ok(Some(output)) if output.status.success()) {
@@ -59,12 +53,8 @@ impl Repo {
 
     /// A text file's content in a commit; `None` if it is not there.
     pub fn text_in(&self, commit: &str, path: &str) -> Result<Option<String>> {
-        let git = self
-            .command(["cat-file", "blob", &format!("{commit}:./{path}")])
-            .stdin_null();
-        Ok(super::output_of(&git)?
-            .ok()
-            .map(|bytes| text::decode(&bytes).into_owned()))
+        let git = self.command(["cat-file", "blob", &format!("{commit}:./{path}")]).stdin_null();
+        Ok(super::output_of(&git)?.ok().map(|bytes| text::decode(&bytes).into_owned()))
     }
 
     /// Visits the blobs in order: `None` for one that is missing or above `limit`.
@@ -75,10 +65,8 @@ impl Repo {
         visit: &mut dyn FnMut(usize, Option<Vec<u8>>) -> Result<()>,
     ) -> Result<()> {
         let asked: String = ids.iter().map(|id| format!("{id}\n")).collect();
-        let git = self
-            .command(["cat-file", "--batch", "--buffer"])
-            .stdin_bytes(asked)
-            .stderr_null();
+        let git =
+            self.command(["cat-file", "--batch", "--buffer"]).stdin_bytes(asked).stderr_null();
         let mut reader = BufReader::new(git.reader().map_err(|error| not_started(&error))?);
         for position in 0..ids.len() {
             let blob = next_blob(&mut reader, limit.unwrap_or(MAX_SAVED_BYTES));
@@ -91,12 +79,7 @@ impl Repo {
     pub fn filtered_blob(&self, id: Id, path: &RelPath) -> Result<Vec<u8>> {
         let mut at = OsString::from("--path=");
         at.push(self.prefix.join(path).to_os_str_lossy());
-        self.run([
-            "cat-file".into(),
-            "--filters".into(),
-            at,
-            OsString::from(id.to_string()),
-        ])
+        self.run(["cat-file".into(), "--filters".into(), at, OsString::from(id.to_string())])
     }
 
     /// The ids that `git add` would give these files.
@@ -117,19 +100,13 @@ fn next_blob(reader: &mut impl BufRead, limit: u64) -> io::Result<Option<Vec<u8>
     if reader.read_line(&mut header)? == 0 {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
-    let Some(size) = header
-        .split_whitespace()
-        .nth(2)
-        .and_then(|size| size.parse::<u64>().ok())
+    let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<u64>().ok())
     else {
         return Ok(None);
     };
     let mut blob = vec![0; if size <= limit { size as usize } else { 0 }];
     reader.read_exact(&mut blob)?;
     // What was not kept, and the newline after each blob.
-    io::copy(
-        &mut reader.take(size + 1 - blob.len() as u64),
-        &mut io::sink(),
-    )?;
+    io::copy(&mut reader.take(size + 1 - blob.len() as u64), &mut io::sink())?;
     Ok((size <= limit).then_some(blob))
 }

@@ -22,10 +22,8 @@ pub struct Move {
 impl Move {
     /// The commit has content that was written here.
     pub fn is_authored(&self) -> bool {
-        matches!(
-            self.action.split(' ').next(),
-            Some("commit" | "revert" | "am")
-        ) || self.action.ends_with("(fixup)")
+        matches!(self.action.split(' ').next(), Some("commit" | "revert" | "am"))
+            || self.action.ends_with("(fixup)")
             || self.action.ends_with("(squash)")
     }
 
@@ -44,19 +42,13 @@ fn moves(git_dir: &Path, from: u64) -> Vec<Move> {
     let mut bytes = Vec::new();
     if let Ok(mut log) = File::open(git_dir.join("logs/HEAD")) {
         // With no reflog, commits are told apart by their dates.
-        let _ = log
-            .seek(SeekFrom::Start(from))
-            .and_then(|_| log.read_to_end(&mut bytes));
+        let _ = log.seek(SeekFrom::Start(from)).and_then(|_| log.read_to_end(&mut bytes));
     }
     let parse = |line: &[u8]| {
         let line = line.to_str_lossy();
         let (fields, message) = line.split_once('\t').unwrap_or((&line, ""));
         Some(Move {
-            commit: fields
-                .split(' ')
-                .nth(1)
-                .filter(|id| id.len() >= 40)?
-                .to_owned(),
+            commit: fields.split(' ').nth(1).filter(|id| id.len() >= 40)?.to_owned(),
             time: fields.rsplit(' ').nth(1)?.parse().ok()?,
             action: message.split(": ").next()?.to_owned(),
         })
@@ -72,36 +64,24 @@ impl Repo {
     /// The commits written in this worktree since `start`.
     pub fn commits_made_since(&self, start: &Head) -> impl Iterator<Item = String> {
         let made = self.moves_since(start).into_iter();
-        made.filter(|step| step.is_authored() && !step.is_copy())
-            .map(|step| step.commit)
+        made.filter(|step| step.is_authored() && !step.is_copy()).map(|step| step.commit)
     }
 
     /// The commit that this worktree was made at, and when.
     pub fn origin(&self) -> Option<(String, u64)> {
-        moves(&self.git_dir, 0)
-            .into_iter()
-            .next()
-            .map(|first| (first.commit, first.time))
+        moves(&self.git_dir, 0).into_iter().next().map(|first| (first.commit, first.time))
     }
 
     /// Commits known here just before the turn, or in a worktree that is older than it.
     pub(super) fn commits_of_others(&self, start: &Head, started: u64) -> HashSet<String> {
         let mut recent = moves(&self.git_dir, start.reflog_bytes.saturating_sub(LOOK_BACK));
         recent.truncate(recent.len().saturating_sub(self.moves_since(start).len()));
-        let linked = fs::read_dir(self.common_dir.join("worktrees"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let older = (linked
-            .map(|entry| entry.path())
-            .chain([self.common_dir.clone()]))
-        .filter(|git_dir| *git_dir != self.git_dir)
-        .map(|git_dir| moves(&git_dir, 0))
-        .filter(|log| log.first().is_some_and(|first| first.time < started));
-        older
-            .flatten()
-            .chain(recent)
-            .map(|step| step.commit)
-            .collect()
+        let linked =
+            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let older = (linked.map(|entry| entry.path()).chain([self.common_dir.clone()]))
+            .filter(|git_dir| *git_dir != self.git_dir)
+            .map(|git_dir| moves(&git_dir, 0))
+            .filter(|log| log.first().is_some_and(|first| first.time < started));
+        older.flatten().chain(recent).map(|step| step.commit).collect()
     }
 }
