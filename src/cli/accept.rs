@@ -18,8 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let project = Caller::person("accept")?.project()?;
     let session = args.session.session.as_deref();
+    let project = Caller::person("accept")?.project_of(session, true)?;
     Ok(caller::answer(&gate::accept(
         &project,
         session,

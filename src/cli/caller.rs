@@ -51,6 +51,18 @@ impl Caller {
     pub fn project(&self) -> Result<Project> {
         Project::at(&self.root()?)
     }
+
+    /// The project in which a session is now, which may be another worktree than the caller's.
+    /// A command `about_findings` stays here if any are open here.
+    pub fn project_of(&self, session: Option<&str>, about_findings: bool) -> Result<Project> {
+        let here = self.project()?;
+        let project = here.clone().following(session.or(self.own_session()), about_findings)?;
+        if project != here {
+            let root = text::printable(&project.root.to_string_lossy());
+            let _ = writeln!(std::io::stderr(), "The session has moved to the worktree {root}.");
+        }
+        Ok(project)
+    }
 }
 
 pub fn answer(reply: &Reply) -> Exit {

@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let caller = Caller::detect()?;
-    let project = caller.project()?;
+    let project = caller.project_of(args.session.session.as_deref(), true)?;
     match &args.name {
         Some(name) => show_output(&project, name)?,
         None => show_timeline(

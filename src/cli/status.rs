@@ -21,8 +21,8 @@ enum Format {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let caller = Caller::detect()?;
-    let status =
-        gate::status(&caller.project()?, args.session.session.as_deref(), caller.own_session())?;
+    let chosen = args.session.session.as_deref();
+    let status = gate::status(&caller.project_of(chosen, true)?, chosen, caller.own_session())?;
     match args.format {
         Format::Text => say(report::status::status(&status)),
         Format::Json => say(format_args!("{:#}", report::json::status(&status))),

@@ -83,16 +83,20 @@ fn excuse(checkout: &mut Checkout, accepted: &Open) {
     let serial = checkout.next_serial();
     for finding in &accepted.findings {
         let (check, id) = (accepted.check.clone(), finding.id.clone());
-        match accepted.subject {
-            Subject::Change => checkout.state.accepted_changes.push(AcceptedChange {
+        match (accepted.subject, &accepted.goal_of) {
+            (Subject::Change, _) => checkout.state.accepted_changes.push(AcceptedChange {
                 check,
                 id,
+                after: finding.after,
                 serial,
                 at: store::now(),
             }),
-            Subject::File | Subject::Command => {
-                checkout.state.accepted.insert(&check, &id, finding.count)
-            }
+            (_, Some(_)) => checkout
+                .session
+                .goal
+                .iter_mut()
+                .for_each(|goal| goal.accepted.insert(&check, &id, finding.count)),
+            (_, None) => checkout.state.accepted.insert(&check, &id, finding.count),
         }
     }
     checkout.turns_mut().for_each(|turn| drop(turn.progress.inherited.remove(&accepted.check)));

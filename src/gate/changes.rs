@@ -8,7 +8,7 @@ use crate::error::{ErrorKind, Result};
 use crate::policy::{self, Check};
 use crate::text;
 use crate::tree::git::authorship::{self, Theirs};
-use crate::tree::{Change, RelPath, Snapshot, Tree};
+use crate::tree::{Change, RelPath, Snapshot, Tree, Version};
 
 const MAX_OWN_COMMITS: usize = 2000;
 
@@ -22,6 +22,8 @@ pub struct TurnChanges {
     pub mixed: BTreeSet<RelPath>,
     /// Settings in which the host may have rewritten keys that are none of our business.
     pub host_rewrites: Vec<Change>,
+    /// What other people's commits did, by path.
+    theirs: BTreeMap<RelPath, Theirs>,
     /// Why guards cannot judge.
     pub no_history: Option<String>,
 }
@@ -90,7 +92,16 @@ impl TurnChanges {
         }
         changes.own.extend(tree.without_false_changes(rebased));
         changes.own.sort_by(|a, b| a.path.cmp(&b.path));
+        changes.theirs = theirs;
         Ok(changes)
+    }
+
+    /// An earlier version of a file, brought forward over other people's commits to it.
+    pub fn with_others_commits(&self, path: &RelPath, earlier: Option<Version>) -> Option<Version> {
+        match self.theirs.get(path) {
+            Some(Theirs::Moved { from, to }) if *from == earlier => *to,
+            _ => earlier,
+        }
     }
 
     pub fn cover(&self, check: &Check) -> bool {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::changes::TurnChanges;
 use super::checkout::Checkout;
 use super::in_force::InForce;
-use super::judge::Scope;
+use super::judge::{Purpose, Scope};
 use super::session::Start;
 use super::state::Pass;
 use crate::check::command::{Invocation, Runner};
@@ -126,13 +126,14 @@ impl Commands<'_> {
                     snapshot: self.now,
                     turn,
                     excused: result.excused,
+                    is_the_agents: self.scope.purpose.is_the_agents(),
                 };
                 checkout.state.passes.insert(name.clone(), pass);
             }
             // The agent's own runs may fail as often as it likes.
             let remembered =
                 checkout.session.turn_mut()?.progress.seen.entry(name.clone()).or_default();
-            match self.scope.is_stop {
+            match self.scope.purpose == Purpose::Stop {
                 true => *remembered = seen,
                 false => remembered.had_totals |= seen.had_totals,
             }
@@ -170,7 +171,7 @@ impl Commands<'_> {
         let (check, turn) = (invocation.check, checkout.session.turn()?);
         let pass = checkout.state.passes.get(&check.name).filter(|pass| {
             let is_recent = pass.turn == turn.serial || turn.start == Start::Unseen;
-            self.scope.reuses
+            !self.scope.purpose.is_audit()
                 && is_recent
                 && !invocation.run.always
                 && pass.key == runner.reuse_key(invocation)
@@ -208,7 +209,15 @@ impl Commands<'_> {
                 ));
             }
         }
+        // An agent that runs a generator by name still owes the checks on what it generates.
+        let owed = self.rules.checks().filter(|check| {
+            self.scope.purpose.is_the_agents()
+                && !check.is_guard()
+                && !self.results.contains_key(&check.name)
+                && inputs(self.rules, check, writes).next().is_some()
+        });
         for turn in checkout.turns_mut().filter(|turn| !turn.is_released()) {
+            turn.progress.failed.extend(owed.clone().map(|check| check.name.clone()));
             for change in &ours {
                 // A test that the agent wrote could do this, so the old policy must stay in force.
                 if policy::is_own_file(&change.path) {

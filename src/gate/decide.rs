@@ -58,13 +58,14 @@ pub fn decide(situation: Situation) -> Outcome {
 
 /// The reason in a line `NOTYET: <why>`, however the agent dressed it in Markdown.
 pub fn hand_over_reason(message: &str) -> Option<&str> {
-    let is_dress = |c: char| c.is_whitespace() || "*_`#".contains(c);
+    let is_dress = |c: char| c.is_whitespace() || "*_`#>\"“”".contains(c);
     message.lines().rev().find_map(|line| {
         let rest = line.trim_start_matches(is_dress).strip_prefix("NOTYET")?;
         let why = rest.trim_start_matches(is_dress).strip_prefix(':')?;
         let why = why.trim_matches(|c: char| c.is_whitespace() || c == '*');
+        let why = if line.contains("\"NOTYET") { why.trim_end_matches(['"', '.']) } else { why };
         let words = why.trim_matches(is_dress);
-        (!words.is_empty() && words != "<why>").then_some(why)
+        (!words.is_empty() && !words.starts_with("<why")).then_some(why)
     })
 }
 
@@ -98,6 +99,7 @@ mod tests {
             ("**NOTYET:** needs `a_key`", Some("needs `a_key`")),
             ("**NOTYET**: no access\r\n", Some("no access")),
             ("I could write NOTYET: here, but will not.", None),
+            ("> \"NOTYET: no key\"", Some("no key")),
             ("NOTYET:", None),
             ("`NOTYET: <why>`", None),
         ] {

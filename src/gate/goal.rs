@@ -2,11 +2,11 @@
 
 use super::checkout::Checkout;
 use super::in_force::InForce;
-use super::session::{ActiveGoal, Budget, Start};
-use super::{Call, GoalNews, GoalState, Outcome, Verdict};
-use crate::check::Status;
+use super::session::{ActiveGoal, Spent, Start};
+use super::{Call, GoalNews, GoalState, Open, Outcome, Verdict};
+use crate::check::{Status, Subject};
 use crate::error::{Error, Result};
-use crate::policy::{Goal, GoalWords, Level, POLICY_FILE, Policy, split_words};
+use crate::policy::{Goal, GoalWords, Kind, Level, POLICY_FILE, Pattern, Policy, split_words};
 use crate::{store, text};
 
 const TREND_LENGTH: usize = 50;
@@ -43,15 +43,37 @@ pub fn policy_for_goal(checkout: &mut Checkout) -> Result<Policy> {
 /// Replaces any earlier goal.
 pub fn set(checkout: &mut Checkout, words: &GoalWords) -> Result<Goal> {
     let goal = words.resolve(&policy_for_goal(checkout)?)?;
-    clear(checkout);
+    // Typing a goal again must not wipe what its guards have found.
+    let is_kept = |open: &Open| {
+        open.subject == Subject::Change && goal.checks.iter().any(|check| check.name == open.check)
+    };
+    checkout
+        .state
+        .open
+        .retain_checks(|open| open.goal_of.as_ref() != Some(&checkout.session.id) || is_kept(open));
+    let protected = goal.checks.iter().filter(|check| matches!(check.kind, Kind::Protect { .. }));
+    for (path, _) in protected
+        .flat_map(|check| check.paths.iter())
+        .filter_map(Pattern::exact_name)
+        .filter(|(_, anchored)| *anchored)
+    {
+        if !checkout.tree.root.join(path).exists() {
+            checkout.state.notify(format!(
+                "The goal protects {}, which does not exist. Is that a typo?",
+                text::printable(path)
+            ));
+        }
+    }
     checkout.session.goal = Some(ActiveGoal {
         words: words.clone(),
         set_at: store::now(),
-        budget: Budget::default(),
+        spent: Spent::default(),
         first_turn: None,
         is_briefed: false,
         has_changed_files: false,
         trend: Vec::new(),
+        failed: Default::default(),
+        accepted: Default::default(),
     });
     Ok(goal)
 }
@@ -100,11 +122,17 @@ pub fn drop_if_undefined(checkout: &mut Checkout, rules: &InForce) -> Option<Str
 }
 
 /// Notes the goal's progress, and clears it when it is met or its budget is gone.
-pub fn after_stop(checkout: &mut Checkout, rules: &InForce, verdict: &Verdict) -> Option<GoalNews> {
+pub fn after_stop(
+    checkout: &mut Checkout,
+    rules: &InForce,
+    verdict: &Verdict,
+    is_spent: bool,
+) -> Option<GoalNews> {
     let (goal, active) = (rules.goal.as_ref()?, checkout.session.goal.as_mut()?);
     let judged: Vec<_> =
         verdict.results.iter().filter(|result| rules.is_of_goal(&result.name)).collect();
-    if verdict.outcome == Outcome::Unchanged && judged.is_empty() {
+    // A goal that has never been judged is mentioned even when nothing was in play.
+    if verdict.outcome == Outcome::Unchanged && judged.is_empty() && !active.trend.is_empty() {
         return None;
     }
     if !judged.is_empty() {
@@ -118,17 +146,14 @@ pub fn after_stop(checkout: &mut Checkout, rules: &InForce, verdict: &Verdict) -
         );
         active.trend.drain(..active.trend.len().saturating_sub(TREND_LENGTH));
     }
+    let is_advice = |name: &str| {
+        goal.checks.iter().any(|check| check.name == name && check.level == Level::Warn)
+    };
     let holds = !judged.is_empty()
         && judged.iter().all(|result| {
-            matches!(result.status, Status::Passed | Status::Skipped) || result.level == Level::Warn
+            matches!(result.status, Status::Passed | Status::Skipped) || is_advice(&result.name)
         });
-    let is_spent = verdict.attempts >= goal.attempts
-        || goal.time.is_some_and(|time| {
-            active
-                .budget
-                .first_block_at
-                .is_some_and(|first| store::now().saturating_sub(first) >= time.as_secs())
-        });
+
     let state = match verdict.outcome {
         Outcome::Passed | Outcome::Unchanged if holds && active.has_changed_files => GoalState::Met,
         Outcome::Passed | Outcome::Unchanged if holds => GoalState::MetWithNoChange,
@@ -139,5 +164,7 @@ pub fn after_stop(checkout: &mut Checkout, rules: &InForce, verdict: &Verdict) -
         // What an exhausted goal leaves open is shown until the next prompt.
         checkout.session.goal = None;
     }
-    Some(GoalNews { name: goal.name.clone(), task: goal.task.clone(), state })
+    let not_run =
+        goal.checks.iter().filter(|check| !check.at_stop).map(|check| check.name.clone()).collect();
+    Some(GoalNews { name: goal.name.clone(), task: goal.task.clone(), state, not_run })
 }

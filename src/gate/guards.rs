@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::changes::TurnChanges;
-use super::session::Turn;
+use super::session::{Start, Turn};
 use super::state::AcceptedChange;
 use crate::check::{self, Blame, CheckResult, Finding};
 use crate::error::{ErrorKind, Result};
-use crate::policy::{Check, OWN_CHECK};
+use crate::policy::{Check, Level, OWN_CHECK};
 use crate::tree::{Change, RelPath, Snapshot, Tree};
 
 pub struct Guards<'a> {
@@ -67,7 +67,7 @@ impl Guards<'_> {
                 path,
                 Change {
                     path: path.clone(),
-                    before: finding.before,
+                    before: self.changes.with_others_commits(path, finding.before),
                     after: self.tree.get(self.now, path)?,
                 },
             );
@@ -90,33 +90,42 @@ impl Guards<'_> {
         let sure: HashSet<&RelPath> = sure.iter().map(|change| &change.path).collect();
         let fresh: HashSet<&RelPath> = fresh.iter().map(|change| &change.path).collect();
         let old_ids: HashSet<&String> = inherited.iter().map(|finding| &finding.id).collect();
-        let accepted: HashSet<&String> = self
-            .accepted
-            .iter()
-            .filter(|accepted| accepted.check == check.name)
-            .map(|accepted| &accepted.id)
-            .collect();
+        let accepted = self.accepted.iter().filter(|accepted| accepted.check == check.name);
+        let accepted: BTreeMap<&String, &&AcceptedChange> =
+            accepted.map(|accepted| (&accepted.id, accepted)).collect();
+        let is_accepted = |finding: &Finding| {
+            accepted.get(&finding.id).is_some_and(|accepted| {
+                accepted.serial > self.turn.serial || accepted.after == finding.after
+            })
+        };
 
-        let mut findings: Vec<Finding> = Vec::new();
-        for finding in
-            guarded.findings.into_iter().filter(|finding| !accepted.contains(&finding.id))
-        {
+        let (mut findings, mut warnings) = (Vec::new(), Vec::new());
+        for finding in guarded.findings.into_iter().filter(|finding| !is_accepted(finding)) {
             let path = finding.path.clone().unwrap_or_default();
             let blame = match () {
                 () if old_ids.contains(&finding.id) || !fresh.contains(&path) => Blame::Earlier,
                 () if sure.contains(&path) && agent_trips_it => Blame::Agent,
                 () if sure.contains(&path) => Blame::Earlier,
-                () if self.changes.mixed.contains(&path) && check.name != OWN_CHECK => {
-                    guarded
-                        .notes
-                        .push(format!("{} (merged with someone else's change)", finding.text));
+                () if self.is_only_a_warning(check, &path) => {
+                    warnings.push(finding);
                     continue;
                 }
                 () => Blame::Unknown,
             };
             findings.push(Finding { blame, ..finding });
         }
+        if findings.is_empty() && !warnings.is_empty() {
+            let result = CheckResult::of(check, "this may not be the agent's doing", warnings);
+            return Ok(CheckResult { level: Level::Warn, notes: guarded.notes, ..result });
+        }
+        guarded.notes.extend(warnings.into_iter().map(|finding| finding.text));
         Ok(CheckResult { notes: guarded.notes, ..CheckResult::of(check, "", findings) })
+    }
+
+    /// A conflict was resolved there, or the person has just run a command of their own.
+    fn is_only_a_warning(&self, check: &Check, path: &RelPath) -> bool {
+        self.turn.start == Start::NoPrompt
+            || self.changes.mixed.contains(path) && check.name != OWN_CHECK
     }
 
     /// The files that are back as they were before an open finding of any guard.

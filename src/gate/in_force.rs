@@ -1,5 +1,6 @@
 //! The policy in force: the one that a turn started with, whatever the file says now.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::checkout::Checkout;
 use super::session::Session;
 use super::state::State;
+use crate::check::Subject;
 use crate::error::Result;
 use crate::policy::{
     self, ACCEPTED_FILE, Accepted, Check, Goal, Kind, OWN_CHECK, POLICY_FILE, Policy,
@@ -81,6 +83,7 @@ impl State {
         let saved = pinned.accepted.as_ref().and_then(|key| self.texts.get(key));
         let mut accepted = saved.map(|text| Accepted::parse(text)).transpose()?.unwrap_or_default();
         accepted.merge(&self.accepted);
+        session.goal.iter().for_each(|goal| accepted.merge(&goal.accepted));
         let goal = session.goal.as_ref().and_then(|goal| goal.words.resolve(&policy).ok());
         Ok(InForce { policy, accepted, goal, own_files: Some(Check::own_files()) })
     }
@@ -144,13 +147,13 @@ impl Checkout {
             self.state.unmatched = self.counts_that_match_nothing(&rules.policy, now)?;
         }
         self.state.open.spell_out_every_check(&rules.policy);
-        let with_goals: Vec<String> = self
-            .sessions()
-            .filter(|session| session.goal.is_some())
-            .map(|session| session.id.clone())
-            .collect();
+        let has_goal: BTreeMap<String, bool> =
+            self.sessions().map(|session| (session.id.clone(), session.goal.is_some())).collect();
         self.state.open.retain_checks(|open| match &open.goal_of {
-            Some(session) => with_goals.contains(session),
+            // What a guard found outlasts its goal.
+            Some(session) => has_goal
+                .get(session)
+                .is_some_and(|has_goal| *has_goal || open.subject == Subject::Change),
             None => rules
                 .checks()
                 .any(|check| check.name == open.check && check.level == policy::Level::Block),
@@ -162,7 +165,7 @@ impl Checkout {
         &self,
         policy: &Policy,
         now: Snapshot,
-    ) -> Result<std::collections::BTreeSet<String>> {
+    ) -> Result<BTreeSet<String>> {
         let is_count = |check: &&Check| matches!(check.kind, Kind::Grep(_) | Kind::MaxLines(_));
         let mut counts: Vec<&Check> = (policy.checks.iter().filter(is_count))
             .filter(|check| !check.is_guard() && !check.paths.is_everything())

@@ -5,16 +5,19 @@ use std::time::{Duration, Instant};
 use super::changes::TurnChanges;
 use super::checkout::{Checkout, Who};
 use super::in_force::{InForce, Pinned};
-use super::judge::{Scope, judge};
+use super::judge::{Purpose, Scope, judge};
 use super::session::{Baseline, Start, Turn};
 use super::{Progress, Project, open, tidy};
 use crate::check::{CheckResult, Status, Subject};
 use crate::error::{Error, Result};
 use crate::policy::{self, ACCEPTED_FILE, GoalWords, Level, POLICY_FILE, split_words};
 use crate::tree::NewRules;
+use crate::{store, text};
 
 /// A person can interrupt, and CI has its own limit; only each check's `timeout` applies.
 const NO_DEADLINE: Duration = Duration::from_secs(30 * 24 * 3600);
+
+const RECENT_SECONDS: u64 = 3600;
 
 pub struct Request<'a> {
     pub names: &'a [String],
@@ -85,9 +88,7 @@ fn foretell(checkout: &mut Checkout, request: &Request) -> Result<Inspection> {
         + if request.names.is_empty() { rules.policy.limits.deadline } else { NO_DEADLINE };
     let scope = Scope {
         names: request.names,
-        everything: false,
-        reuses: true,
-        is_stop: false,
+        purpose: Purpose::Foretelling,
         deadline: &|| deadline,
         progress: request.progress,
     };
@@ -98,7 +99,17 @@ fn foretell(checkout: &mut Checkout, request: &Request) -> Result<Inspection> {
             checkout.session.turn_mut()?.progress.failed.insert(result.name.clone());
         }
     }
-    Ok(Inspection { results, session: Some(checkout.session.id.clone()), notices: Vec::new() })
+    let open = checkout.state.open.seen_by(&checkout.session.id).into_iter();
+    let open = open.filter(|open| results.iter().all(|result| result.name != open.check));
+    let notices = open
+        .map(|open| {
+            format!(
+                "{0} is not in play, but is still open: `notyet check {0}` shows it.",
+                text::shell_word(&open.check)
+            )
+        })
+        .collect();
+    Ok(Inspection { results, session: Some(checkout.session.id.clone()), notices })
 }
 
 fn against_commit(
@@ -140,11 +151,22 @@ fn against_commit(
 
     let is_idle = !checkout
         .sessions()
-        .any(|session| session.turn.as_ref().is_some_and(|turn| !turn.is_released()));
+        .any(|session| session.turn.as_ref().is_some_and(|turn| turn.is_unfinished()));
     if is_idle {
         rules.watch(&mut checkout.state.tree.watched);
     }
-    let now = checkout.snapshot(if is_idle { NewRules::Apply } else { NewRules::HideNothing })?;
+    // After an unattended run, the ignore rules that it added must not hide its work.
+    let follows_a_run = !is_plain
+        && checkout
+            .state
+            .last_fired
+            .as_ref()
+            .is_some_and(|(at, _)| store::now().saturating_sub(*at) < RECENT_SECONDS);
+    let now = checkout.snapshot(if is_idle && !follows_a_run {
+        NewRules::Apply
+    } else {
+        NewRules::HideNothing
+    })?;
     // No acceptance of a change has a serial number this high.
     checkout.session.first_serial = if request.base.is_some() { u64::MAX } else { 0 };
     let turn =
@@ -154,9 +176,7 @@ fn against_commit(
     let deadline = Instant::now() + NO_DEADLINE;
     let scope = Scope {
         names: request.names,
-        everything: true,
-        reuses: false,
-        is_stop: false,
+        purpose: Purpose::Audit { by_agent: request.agent.is_some() },
         deadline: &|| deadline,
         progress: request.progress,
     };
@@ -175,8 +195,14 @@ fn against_commit(
             open::record(checkout, &rules, result)?;
         }
     }
-    let notices =
+    let mut notices: Vec<String> =
         checkout.state.notices.extract_if(.., |notice| !earlier_notices.contains(notice)).collect();
+    if request.base.is_none()
+        && !request.guards_warn
+        && checkout.state.has_open_change_to(POLICY_FILE)
+    {
+        notices.push(format!("The change to {POLICY_FILE} is an open finding, so the earlier policy was used. See `notyet status`."));
+    }
     checkout.session.turn = None;
     tidy::tidy(checkout)?;
     Ok(Inspection { results, session: None, notices })

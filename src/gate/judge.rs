@@ -9,18 +9,36 @@ use super::commands::{Commands, Progress};
 use super::guards::Guards;
 use super::in_force::InForce;
 use crate::check::count::Counter;
-use crate::check::{self, CheckResult};
+use crate::check::{self, CheckResult, Status};
 use crate::error::{ErrorKind, Result};
 use crate::policy::{Check, Kind, OWN_CHECK};
 use crate::tree::{RelPath, Snapshot};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Stop,
+    /// An agent asks what its stop would find.
+    Foretelling,
+    /// Every check, run afresh against a commit.
+    Audit {
+        by_agent: bool,
+    },
+}
+
+impl Purpose {
+    pub fn is_audit(self) -> bool {
+        matches!(self, Self::Audit { .. })
+    }
+
+    pub fn is_the_agents(self) -> bool {
+        matches!(self, Self::Foretelling | Self::Audit { by_agent: true })
+    }
+}
+
 pub struct Scope<'a> {
     /// Only these, and whether or not they are in play. Empty for no such choice.
     pub names: &'a [String],
-    /// Every check, as a person or CI asks for.
-    pub everything: bool,
-    pub reuses: bool,
-    pub is_stop: bool,
+    pub purpose: Purpose,
     /// Asked only if a command must run.
     pub deadline: &'a dyn Fn() -> Instant,
     pub progress: &'a (dyn Fn(Progress) + Sync),
@@ -30,7 +48,7 @@ impl Scope<'_> {
     /// Whether the check may take part at all.
     pub fn takes(&self, check: &Check) -> bool {
         match self.names {
-            [] => self.everything || check.at_stop,
+            [] => self.purpose.is_audit() || check.at_stop,
             names => names.contains(&check.name),
         }
     }
@@ -75,7 +93,7 @@ pub fn judge(
         } else if is_in_play || guards.is_touched(check) {
             let result = guards.judge(check)?;
             // Nobody wrote the built-in guard, so it is named only when it fails.
-            let is_quiet = check.name == OWN_CHECK && !result.is_open();
+            let is_quiet = check.name == OWN_CHECK && result.status == Status::Passed;
             if is_quiet { rechecked.push(result) } else { results.push(result) }
         } else if guards.has_inherited(check) {
             rechecked.push(guards.judge(check)?);
@@ -107,20 +125,24 @@ fn is_in_play(
         return false;
     };
     let (name, has_changes) = (&check.name, !changes.in_play.is_empty());
-    let goal = checkout.session.goal.as_ref().filter(|_| rules.is_of_goal(name));
+    let goal = checkout
+        .session
+        .goal
+        .as_ref()
+        .filter(|goal| rules.is_of_goal(name) || goal.failed.contains(name));
     let is_owed =
         checkout.state.open.is_unverified(name) || checkout.state.unmatched.contains(name);
-    scope.everything
+    scope.purpose.is_audit()
         || !scope.names.is_empty()
         || turn.progress.failed.contains(name)
         || goal.is_some_and(|goal| has_changes || goal.first_turn.as_ref() == Some(&turn.id))
-        || has_changes && is_owed
+        || is_owed && (has_changes || turn.progress.awaits_subagent)
         || check.command().is_some_and(|run| run.always)
         || !check.is_guard() && (turn.progress.checks_everything || changes.cover(check))
 }
 
 /// A count, or `clean`.
-fn judge_files(
+pub fn judge_files(
     checkout: &Checkout,
     rules: &InForce,
     check: &Check,

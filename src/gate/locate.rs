@@ -109,6 +109,24 @@ impl Project {
         })
     }
 
+    /// The worktree that the chosen or most recent session has moved into, or else this project.
+    /// With `unless_open`, findings that are open here keep the command here.
+    pub fn following(self, session: Option<&str>, unless_open: bool) -> Result<Self> {
+        let path = self.state_file();
+        let Some((state, sessions)) =
+            store::read(&path)?.map(|bytes| State::decode(&bytes, &path)).transpose()?.flatten()
+        else {
+            return Ok(self);
+        };
+        let session = session.or(sessions.last().map(|session| session.id.as_str()));
+        let roots = session.and_then(recall).and_then(|known| known.roots);
+        let moved = roots
+            .filter(|(home, _)| home.to_path_buf() == self.root)
+            .map(|(_, now)| now.to_path_buf());
+        let stays = unless_open && state.open.iter().next().is_some();
+        moved.filter(|root| root.is_dir() && !stays).map_or(Ok(self), |root| Self::at(&root))
+    }
+
     /// `None` if the session has no policy. If it has moved into another worktree, its turn follows.
     pub(super) fn for_call(call: &Call, is_stop: bool) -> Result<Option<Self>> {
         let known = recall(&call.session);

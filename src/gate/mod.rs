@@ -1,6 +1,7 @@
 //! Turns, budgets and outcomes: an event comes down, and a verdict goes back up.
 
 mod accept;
+mod budget;
 mod changes;
 mod checkout;
 mod commands;
@@ -24,7 +25,9 @@ mod stop;
 mod tidy;
 mod timeline;
 mod unannounced;
+mod unjudged;
 mod verdict;
+mod weigh;
 mod worktree;
 
 pub use accept::accept;

@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::TurnChanges;
 use super::checkout::Checkout;
 use super::in_force::InForce;
-use super::judge::guards_for;
-use crate::check::{Blame, CheckResult, Finding, Status, Subject};
+
+use crate::check::{CheckResult, Finding, Status, Subject};
 use crate::error::Result;
-use crate::policy::{Kind, Level, Policy};
-use crate::text;
+use crate::policy::{Level, Policy};
+
 use crate::tree::{Change, RelPath, Snapshot};
 
 /// Stands for the checks of a policy that could not be read.
@@ -34,7 +33,7 @@ pub struct Open {
     pub files: BTreeSet<RelPath>,
 }
 
-#[derive(Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(transparent)]
 pub struct OpenFindings(Vec<Open>);
 
@@ -69,6 +68,24 @@ impl OpenFindings {
 
     pub fn files_of(&self, check: &str) -> impl Iterator<Item = &RelPath> {
         self.iter().filter(move |open| open.check == check).flat_map(|open| &open.files)
+    }
+
+    /// The findings of guards and counts, each with its file.
+    pub fn about_files(&self) -> impl Iterator<Item = (&RelPath, &Finding)> {
+        let findings = self
+            .iter()
+            .filter(|open| open.subject != Subject::Command)
+            .flat_map(|open| &open.findings);
+        findings.filter_map(|finding| Some((finding.path.as_ref()?, finding)))
+    }
+
+    pub fn close_files(&mut self, paths: &HashSet<RelPath>, of: impl Fn(Subject) -> bool) {
+        self.update(|open| {
+            let closes = of(open.subject);
+            open.findings.retain(|finding| {
+                !(closes && finding.path.as_ref().is_some_and(|path| paths.contains(path)))
+            });
+        });
     }
 
     pub fn retain_checks(&mut self, keep: impl FnMut(&Open) -> bool) {
@@ -156,6 +173,7 @@ pub fn record(checkout: &mut Checkout, rules: &InForce, result: &mut CheckResult
     // An acceptance ends with its failure, so that the same fault blocks if it comes back.
     for id in &result.no_longer_failing {
         checkout.state.accepted.remove(&result.name, id);
+        checkout.session.goal.iter_mut().for_each(|goal| goal.accepted.remove(&result.name, id));
     }
     if result.status == Status::Passed {
         checkout.state.unmatched.remove(&result.name);
@@ -165,19 +183,22 @@ pub fn record(checkout: &mut Checkout, rules: &InForce, result: &mut CheckResult
 
 /// Closes the findings on files that the person has edited or committed since they were recorded.
 pub fn close_what_the_person_touched(checkout: &mut Checkout, now: Snapshot) -> Result<()> {
-    let about_files = checkout.state.open.iter().filter(|open| open.subject != Subject::Command);
+    let touched = touched_since_recorded(checkout, now)?;
+    checkout.state.open.close_files(&touched, |subject| subject != Subject::Command);
+    Ok(())
+}
+
+pub fn touched_since_recorded(checkout: &Checkout, now: Snapshot) -> Result<HashSet<RelPath>> {
     let mut edits = Vec::new();
-    for finding in about_files.flat_map(|open| &open.findings) {
-        if let Some(path) = &finding.path {
-            edits.push(Change {
-                path: path.clone(),
-                before: finding.after,
-                after: checkout.tree.get(now, path)?,
-            });
-        }
+    for (path, finding) in checkout.state.open.about_files() {
+        edits.push(Change {
+            path: path.clone(),
+            before: finding.after,
+            after: checkout.tree.get(now, path)?,
+        });
     }
     if edits.is_empty() {
-        return Ok(());
+        return Ok(HashSet::new());
     }
     let mut touched: HashSet<RelPath> =
         checkout.tree.without_false_changes(edits).into_iter().map(|edit| edit.path).collect();
@@ -187,73 +208,5 @@ pub fn close_what_the_person_touched(checkout: &mut Checkout, now: Snapshot) -> 
         touched
             .extend(repo.paths_between(checkout.state.head.as_deref(), &head).unwrap_or_default());
     }
-    checkout.state.open.update(|open| {
-        let is_about_files = open.subject != Subject::Command;
-        open.findings.retain(|finding| {
-            !(is_about_files && finding.path.as_ref().is_some_and(|path| touched.contains(path)))
-        });
-    });
-    Ok(())
-}
-
-/// For a turn that got no verdict: its guards' findings are open, and its other checks are owed.
-/// Gives what to tell the person.
-pub fn note_unverified(
-    checkout: &mut Checkout,
-    now: Snapshot,
-    because: &str,
-) -> Result<Option<String>> {
-    let turn = checkout.session.turn_mut()?;
-    turn.progress.is_noted = true;
-    let changes = TurnChanges::of(&checkout.tree, turn, now)?;
-    checkout.state.head = checkout.head().commit;
-    let why = format!("files changed, and {because}");
-    let Ok(rules) = checkout.in_force() else {
-        if !changes.in_play.is_empty() {
-            checkout.state.open.leave_every_check_unverified(&why);
-        }
-        return Ok(None);
-    };
-    let guards = guards_for(checkout, now, &changes)?;
-    let mut results = Vec::new();
-    for check in rules.checks().filter(|check| check.at_stop && check.level == Level::Block) {
-        let has_failed = guards.turn.progress.failed.contains(&check.name);
-        if check.is_guard()
-            && !checkout.session.is_paused
-            && (guards.is_touched(check) || has_failed)
-        {
-            results.push(guards.judge(check)?);
-        } else if !check.is_guard() && changes.cover(check) {
-            let lists_files = check.command().is_some_and(|run| run.command.takes_files())
-                || matches!(check.kind, Kind::Clean);
-            let paths = changes.in_play.iter().map(|change| &change.path);
-            let files = paths.filter(|path| lists_files && check.covers(path)).cloned().collect();
-            results.push(CheckResult { files, ..CheckResult::unverified(check, &why) });
-        }
-    }
-    for result in &mut results {
-        record(checkout, &rules, result)?;
-    }
-    let owed = results.iter().filter(|result| result.is_unverified()).map(|result| &result.name);
-    let findings = results
-        .iter()
-        .flat_map(|result| &result.findings)
-        .filter(|finding| finding.blame != Blame::Earlier);
-    let (owed, findings) = (
-        text::list(owed, 8),
-        text::list(findings.map(|finding| finding.text.trim_end_matches('.')), 3),
-    );
-    if owed.is_empty() && findings.is_empty() {
-        return Ok(None);
-    }
-    checkout.session.has_recalled = false;
-    let mut notice =
-        format!("{} changed, and {because}.", text::counted(changes.in_play.len(), "file"));
-    if !owed.is_empty() {
-        notice += &format!(" Unverified: {owed}.");
-    }
-    if !findings.is_empty() {
-        notice += &format!(" Open: {findings}.");
-    }
-    Ok(Some(notice))
+    Ok(touched)
 }

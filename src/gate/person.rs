@@ -110,7 +110,7 @@ pub fn typed_command(call: &Call, command: Result<PersonCommand>) -> Result<Repl
                 .session
                 .turn
                 .as_ref()
-                .is_none_or(|turn| turn.is_released() || !turn.has_key(call))
+                .is_none_or(|turn| !turn.is_unfinished() || !turn.has_key(call))
             {
                 checkout.session.sees_prompts = true;
                 for news in prompt::begin_turn(checkout, call, Start::Prompt)? {

@@ -2,8 +2,8 @@
 
 use super::checkout::{Checkout, Who};
 use super::session::{Baseline, Phase, Start, Turn};
-use super::{Call, Outcome, Project, Prompt, goal, open, tidy};
-use crate::check::Subject;
+use super::{Call, Outcome, Project, Prompt, goal, open, tidy, unjudged};
+
 use crate::error::Result;
 use crate::policy::{Check, Goal, POLICY_FILE};
 use crate::tree::{NewRules, Snapshot, Watched};
@@ -45,7 +45,7 @@ pub fn prompt(call: &Call, prompt: &Prompt) -> Result<Greeting> {
             return Ok(greeting);
         }
         if continues_turn(checkout, call, prompt) {
-            resume_turn(checkout, call, prompt)?;
+            resume_turn(checkout, call)?;
         } else {
             let start =
                 if matches!(prompt, Prompt::Command) { Start::Command } else { Start::Prompt };
@@ -74,48 +74,53 @@ fn continues_turn(checkout: &Checkout, call: &Call, prompt: &Prompt) -> bool {
     match prompt {
         Prompt::Notification => true,
         Prompt::Text(text) if headline.is_some_and(|headline| text.contains(headline)) => true,
-        _ => turn.has_key(call) && !turn.is_released(),
+        _ => turn.has_key(call) && turn.is_unfinished(),
     }
 }
 
-fn resume_turn(checkout: &mut Checkout, call: &Call, prompt: &Prompt) -> Result<()> {
+fn resume_turn(checkout: &mut Checkout, call: &Call) -> Result<()> {
     let turn = checkout.session.turn_mut()?;
     turn.add_key(call);
-    let (Prompt::Notification, Phase::Released(released, _)) = (prompt, &turn.phase) else {
+    let (Phase::Released(idle_since, _) | Phase::Waiting(idle_since)) =
+        std::mem::take(&mut turn.phase)
+    else {
         return Ok(());
     };
-    // The person may have been at work since the release, and so may a background command.
-    let released = *released;
+    // The person may have been at work since the last stop, and so may a background command.
+    let was_judged = turn.progress.judged_files == Some(idle_since.files());
     let now = checkout.snapshot(NewRules::HideNothing)?;
-    let meanwhile = checkout.tree.diff(released, now)?;
+    let meanwhile = checkout.tree.diff(idle_since, now)?;
     if meanwhile.is_empty() {
         return Ok(());
     }
-    checkout
-        .session
-        .turn_mut()?
-        .progress
-        .unsure_paths
-        .extend(meanwhile.iter().map(|change| change.path.clone()));
+    let paths = meanwhile.iter().map(|change| change.path.clone());
+    checkout.session.turn_mut()?.progress.unsure_paths.extend(paths);
     if let Some(notice) =
-        open::note_unverified(checkout, now, "a background task or you may have done it")?
+        unjudged::note(checkout, now, "a background task or you may have done it")?
     {
         checkout.state.notify(notice);
     }
-    let (inherited, head) = (checkout.state.open.of_guards(&checkout.session.id), checkout.head());
-    let turn = checkout.session.turn_mut()?;
+    let mut inherited = checkout.state.open.of_guards(&checkout.session.id);
+    let progress = &mut checkout.session.turn_mut()?.progress;
     for change in meanwhile {
-        turn.progress.unsure_paths.remove(&change.path);
-        turn.progress.not_the_agents.insert(change.path, change.after);
+        progress.unsure_paths.remove(&change.path);
+        progress.not_the_agents.insert(change.path, change.after);
     }
-    (turn.progress.inherited, turn.phase) = (inherited, Phase::Released(now, head));
+    // What the agent itself left unjudged must still block.
+    for findings in inherited.values_mut().filter(|_| !was_judged) {
+        findings.retain(|finding| {
+            finding.path.as_ref().is_some_and(|path| progress.not_the_agents.contains_key(path))
+        });
+    }
+    progress.inherited.extend(inherited);
+    progress.judged_files = was_judged.then(|| now.files());
     Ok(())
 }
 
 /// Gives what the person should be told.
 pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<Vec<String>> {
     let mut news = Vec::new();
-    let held = note_turns_without_verdict(checkout, &mut news)?;
+    let held = unjudged::note_all(checkout, &mut news)?;
     let offered = checkout.files_on_offer();
     let mut watched = Watched::default();
     watched.add_protected(&Check::own_files());
@@ -127,13 +132,7 @@ pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<
         }
     }
     parsed.iter().flat_map(|(_, rules)| rules).for_each(|rules| rules.watch(&mut watched));
-    let open_files = checkout
-        .state
-        .open
-        .iter()
-        .filter(|open| open.subject != Subject::Command)
-        .flat_map(|open| &open.findings);
-    open_files.filter_map(|finding| finding.path.clone()).for_each(|path| watched.add_path(path));
+    checkout.state.open.about_files().for_each(|(path, _)| watched.add_path(path.clone()));
     let now = settle(checkout, watched, held)?;
 
     open::close_what_the_person_touched(checkout, now)?;
@@ -148,7 +147,6 @@ pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<
     let earlier = checkout.session.turn.take();
     let Some(pinned) = checkout.next_pinned(offered) else {
         if checkout.state.pinned.take().is_some() {
-            checkout.state.open.retain_checks(|_| false);
             news.push(format!("{POLICY_FILE} is gone, so nothing is checked any more."));
         }
         return Ok(news);
@@ -167,46 +165,15 @@ pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<
         Turn::new(checkout.state.serial, start, pinned, Baseline::Snapshot(now), Some(head));
     turn.add_key(call);
     turn.progress.inherited = checkout.state.open.of_guards(&checkout.session.id);
-    turn.progress.own_commits = earlier.map(|turn| turn.progress.own_commits).unwrap_or_default();
+    if let Some(earlier) = earlier {
+        turn.progress.awaits_subagent = earlier.progress.awaits_subagent;
+        turn.progress.own_commits = earlier.progress.own_commits;
+    }
     checkout.session.turn = Some(turn);
     if start != Start::Command {
         goal::enter_turn(checkout);
     }
     Ok(news)
-}
-
-/// Gives the snapshot, if one had to be taken.
-fn note_turns_without_verdict(
-    checkout: &mut Checkout,
-    news: &mut Vec<String>,
-) -> Result<Option<Snapshot>> {
-    let mut held = None;
-    for position in 0..=checkout.others.len() {
-        checkout.swap_session(position);
-        let is_own = position == checkout.others.len();
-        let then = match checkout
-            .session
-            .turn
-            .as_ref()
-            .filter(|turn| !turn.progress.is_noted)
-            .map(|turn| &turn.phase)
-        {
-            Some(Phase::Working) if held.is_some() => held,
-            Some(Phase::Working) => Some(*held.insert(checkout.snapshot(NewRules::HideNothing)?)),
-            Some(Phase::Waiting(then)) => Some(*then),
-            Some(Phase::Released(..)) | None => None,
-        };
-        if let Some(then) = then {
-            let because = if is_own {
-                "the last turn got no verdict"
-            } else {
-                "another session's turn has no verdict"
-            };
-            news.extend(open::note_unverified(checkout, then, because)?);
-        }
-        checkout.swap_session(position);
-    }
-    Ok(held)
 }
 
 /// The baseline. New ignore rules take effect here, unless another turn still needs the old ones.

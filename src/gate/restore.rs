@@ -7,6 +7,7 @@ use super::changes::TurnChanges;
 use super::checkout::{Checkout, Who};
 use super::session::Phase;
 use super::{Project, timeline};
+use crate::check::Subject;
 use crate::error::{Error, Result};
 use crate::tree::{Change, NewRules, RelPath, Version};
 use crate::{store, text};
@@ -49,7 +50,7 @@ pub fn restore(
                 untouched.to_string()
             };
             return Err(Error::new(format!("the agent has no change to {what} that could be undone"))
-                .fix("`notyet status` shows what is open. Only the latest turn and open findings can be undone."));
+                .fix("`notyet status` shows what is open. Only the latest changes and open findings can be undone."));
         }
         if agent.is_some() && unsure {
             return Err(Error::new(
@@ -75,14 +76,8 @@ pub fn restore(
                 Err(problem) => restored.problems.push(problem),
             }
         }
-        let undone: std::collections::HashSet<&RelPath> =
-            restored.files.iter().map(|(change, _)| &change.path).collect();
-        checkout.state.open.update(|open| {
-            let is_guard = open.subject == crate::check::Subject::Change;
-            open.findings.retain(|finding| {
-                !(is_guard && finding.path.as_ref().is_some_and(|path| undone.contains(path)))
-            });
-        });
+        let undone = restored.files.iter().map(|(change, _)| change.path.clone()).collect();
+        checkout.state.open.close_files(&undone, |subject| subject == Subject::Change);
         let names = text::list(restored.files.iter().map(|(change, _)| &change.path), 5);
         timeline::add_note(
             checkout,
@@ -98,11 +93,17 @@ fn originals(
     now: crate::tree::Snapshot,
 ) -> Result<(BTreeMap<RelPath, Option<Version>>, bool)> {
     let (mut originals, mut unsure) = (BTreeMap::new(), false);
+    // "Undo that" is a turn of its own. A file that has been edited since is left alone.
+    for change in &checkout.session.last_changes {
+        if checkout.tree.get(now, &change.path)? == change.after {
+            originals.insert(change.path.clone(), change.before);
+        }
+    }
     if let Some(turn) = &mut checkout.session.turn {
         // What changed after the release is the person's.
         let end = match turn.phase {
             Phase::Released(then, _) | Phase::Waiting(then) => then,
-            Phase::Working => now,
+            Phase::Working | Phase::Abandoned => now,
         };
         let changes = TurnChanges::of(&checkout.tree, turn, end)?;
         originals.extend(changes.own.into_iter().map(|change| (change.path, change.before)));

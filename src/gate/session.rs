@@ -10,9 +10,9 @@ use super::in_force::Pinned;
 use super::{Answer, Call, Outcome};
 use crate::check::{Finding, Seen};
 use crate::error::{Error, Result};
-use crate::policy::GoalWords;
+use crate::policy::{Accepted, GoalWords};
 use crate::tree::git::Head;
-use crate::tree::{RelPath, Snapshot, Version};
+use crate::tree::{Change, Id, RelPath, Snapshot, Version};
 use crate::{process, store};
 
 /// A turn that has shown no sign of life for this long is taken to be interrupted.
@@ -45,32 +45,31 @@ pub struct Session {
     pub applied_goal_words: Option<String>,
     pub turn: Option<Turn>,
     pub last_stop: Option<LastStop>,
+    /// Those of its latest turn that made any, so that the next prompt can ask to undo them.
+    pub last_changes: Vec<Change>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ActiveGoal {
     pub words: GoalWords,
     pub set_at: u64,
-    pub budget: Budget,
+    pub spent: Spent,
     /// The id of the turn in which all its checks are in play.
     pub first_turn: Option<String>,
     pub is_briefed: bool,
     pub has_changed_files: bool,
     /// How many findings each of its stops had.
     pub trend: Vec<u64>,
+    /// The project's checks that have failed under it, and so must pass before it is met.
+    pub failed: BTreeSet<String>,
+    /// What was accepted of its own checks, which no later goal inherits.
+    pub accepted: Accepted,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
-pub struct Budget {
+pub struct Spent {
     pub blocks: u32,
     pub first_block_at: Option<u64>,
-}
-
-impl Budget {
-    pub fn spend(&mut self) {
-        self.blocks += 1;
-        self.first_block_at.get_or_insert_with(store::now);
-    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -107,6 +106,8 @@ pub enum Phase {
     Waiting(Snapshot),
     /// It was let go with these files.
     Released(Snapshot, Head),
+    /// Its host went quiet, and its changes have been recorded as unverified.
+    Abandoned,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -144,20 +145,27 @@ pub struct Turn {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct TurnProgress {
-    pub budget: Budget,
+    pub spent: Spent,
     /// Nobody can say which changes are the agent's.
     pub is_unsure: bool,
     pub unsure_paths: BTreeSet<RelPath>,
     /// Every command and count is in play, since the baseline may miss what the agent did.
     pub checks_everything: bool,
-    /// Its changes have been recorded as unverified since its last event.
-    pub is_noted: bool,
+    /// The files when it was last let go, on which there is nothing more to say.
+    pub judged_files: Option<Id>,
+    /// The files when its changes were last recorded as unverified.
+    pub noted_files: Option<Id>,
+    /// Another session was at work in the checkout too.
+    pub is_shared: bool,
+    /// A background subagent's work still awaits its checks.
+    pub awaits_subagent: bool,
     /// Files as someone other than the agent left them.
     pub not_the_agents: BTreeMap<RelPath, Option<Version>>,
     /// By guard: the findings that were open when it began.
     pub inherited: BTreeMap<String, Vec<Finding>>,
     /// The session's commits, in this turn and earlier ones.
     pub own_commits: BTreeSet<String>,
+    /// The checks that stay in play, mostly because they have failed.
     pub failed: BTreeSet<String>,
     pub timed_out: BTreeSet<String>,
     pub seen: BTreeMap<String, Seen>,
@@ -214,6 +222,10 @@ impl Turn {
         matches!(self.phase, Phase::Working)
     }
 
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.phase, Phase::Working | Phase::Waiting(_))
+    }
+
     pub fn is_released(&self) -> bool {
         matches!(self.phase, Phase::Released(..))
     }
@@ -229,7 +241,7 @@ impl Turn {
         };
         baseline.into_iter().chain(match &mut self.phase {
             Phase::Waiting(snapshot) | Phase::Released(snapshot, _) => Some(snapshot),
-            Phase::Working => None,
+            Phase::Working | Phase::Abandoned => None,
         })
     }
 }

@@ -10,7 +10,7 @@ use super::open::OpenFindings;
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::policy::Accepted;
-use crate::tree::{Memory, RelPath, Snapshot};
+use crate::tree::{Memory, RelPath, Snapshot, Version};
 
 const FORMAT: u64 = 1;
 const MAX_NOTICES: usize = 20;
@@ -47,6 +47,8 @@ pub struct State {
 pub struct AcceptedChange {
     pub check: String,
     pub id: String,
+    /// The file as it was accepted. In a later turn, any other content is judged afresh.
+    pub after: Option<Version>,
     pub serial: u64,
     pub at: u64,
 }
@@ -58,6 +60,8 @@ pub struct Pass {
     pub snapshot: Snapshot,
     pub turn: u64,
     pub excused: u64,
+    /// It ran in the agent's shell, whose environment only a stop can vouch for.
+    pub is_the_agents: bool,
 }
 
 #[derive(Deserialize, Serialize)]

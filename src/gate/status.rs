@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::changes::TurnChanges;
 use super::checkout::{Checkout, Who};
 use super::state::State;
-use super::{Open, Outcome, Project, goal, open};
+use super::{Open, Outcome, Project, goal, open, unjudged};
+use crate::check::Subject;
 use crate::error::Result;
 use crate::policy::Goal;
 use crate::store;
-use crate::tree::NewRules;
+use crate::tree::{NewRules, Snapshot};
 
 pub struct StatusReport {
     /// `None` if no session has run here.
@@ -40,7 +40,11 @@ pub struct GoalStatus {
 
 impl StatusReport {
     pub fn is_green(&self) -> bool {
-        self.open.is_empty() && self.unjudged_files == 0 && self.outcome != Some(Outcome::Error)
+        let has_unjudged_goal = self.goal.as_ref().is_some_and(|goal| goal.trend.is_empty());
+        self.open.is_empty()
+            && self.unjudged_files == 0
+            && !has_unjudged_goal
+            && self.outcome != Some(Outcome::Error)
     }
 }
 
@@ -54,7 +58,9 @@ pub fn status(project: &Project, chosen: Option<&str>, own: Option<&str>) -> Res
 }
 
 pub fn report(checkout: &mut Checkout) -> Result<StatusReport> {
-    let unjudged_files = look_at_files(checkout)?;
+    let mut held = None;
+    let unjudged_files = unjudged::count_files(checkout, &mut held)?;
+    let open = still_open(checkout, held)?;
     let since = |then: u64| Duration::from_secs(store::now().saturating_sub(then));
     let goal = match checkout.session.goal.clone() {
         None => None,
@@ -63,7 +69,7 @@ pub fn report(checkout: &mut Checkout) -> Result<StatusReport> {
             .ok()
             .map(|goal| GoalStatus {
                 goal,
-                attempts: active.budget.blocks,
+                attempts: active.spent.blocks,
                 elapsed: since(active.set_at),
                 trend: active.trend,
             }),
@@ -81,35 +87,25 @@ pub fn report(checkout: &mut Checkout) -> Result<StatusReport> {
         last_reason: last.and_then(|last| last.last_reason.clone()),
         last_message: last.and_then(|last| last.answer.message.clone()),
         goal,
-        open: checkout.state.open.seen_by(&session.id),
+        open,
         unjudged_files,
     })
 }
 
-/// Counts the changes that await a verdict. Between turns, it closes what the person has dealt with.
-fn look_at_files(checkout: &mut Checkout) -> Result<usize> {
-    let unjudged = checkout.sessions().filter_map(|session| session.turn.clone());
-    let unjudged: Vec<_> =
-        unjudged.filter(|turn| !turn.is_released() && !turn.progress.is_noted).collect();
-    if unjudged.is_empty() && checkout.state.open.of_guards(&checkout.session.id).is_empty() {
-        return Ok(0);
+/// As the next prompt would find it. Nothing is closed for good, since the person may only be
+/// looking at another branch.
+fn still_open(checkout: &mut Checkout, held: Option<Snapshot>) -> Result<Vec<Open>> {
+    let mut open = checkout.state.open.clone();
+    // During a turn, or with only stops registered, an edit may be the agent's.
+    let is_between_turns = held.is_none()
+        && checkout.sessions().all(|session| session.sees_prompts || session.turn.is_none());
+    if is_between_turns && open.about_files().next().is_some() {
+        let now = checkout.snapshot(NewRules::HideNothing)?;
+        open.close_files(&open::touched_since_recorded(checkout, now)?, |subject| {
+            subject != Subject::Command
+        });
     }
-    let now = checkout.snapshot(NewRules::HideNothing)?;
-    // With only stops registered, an edit since the last one may be the agent's.
-    if unjudged.is_empty()
-        && checkout.sessions().all(|session| session.sees_prompts || session.turn.is_none())
-    {
-        open::close_what_the_person_touched(checkout, now)?;
-    }
-    let mut files = 0;
-    for mut turn in unjudged {
-        let then = if let super::session::Phase::Waiting(then) = turn.phase { then } else { now };
-        let changes = TurnChanges::of(&checkout.tree, &mut turn, then)?;
-        let is_judged =
-            turn.progress.stops.last().is_some_and(|(files, _)| *files == changes.digest());
-        files = files.max(if is_judged { 0 } else { changes.in_play.len() });
-    }
-    Ok(files)
+    Ok(open.seen_by(&checkout.session.id))
 }
 
 /// When a hook last ran in this checkout, in seconds since the epoch, and for which host.

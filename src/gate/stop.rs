@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
+use super::budget::Budget;
 use super::changes::TurnChanges;
 use super::checkout::{Checkout, Who};
-use super::decide::{Situation, decide, hand_over_reason};
-use super::in_force::InForce;
-use super::judge::{Judgement, Scope, judge};
-use super::session::{Budget, LastStop, Phase, Start};
+use super::decide::hand_over_reason;
+use super::judge::{Purpose, Scope, judge};
+use super::session::{LastStop, Phase};
+use super::weigh::{release, weigh};
 use super::{Answer, Call, Deferral, Outcome, Project, Stop, Surroundings, Verdict};
-use super::{goal, locate, open, tidy, timeline, unannounced};
-use crate::check::{Blame, CheckResult, Status};
+use super::{goal, locate, tidy, timeline, unannounced, unjudged};
 use crate::error::{Error, Result};
-use crate::tree::{NewRules, Snapshot};
+use crate::tree::Snapshot;
 use crate::{store, text};
 
 /// A second registration starts a few milliseconds after the first. A block holds the session's
@@ -68,28 +68,32 @@ fn reach_verdict(
 ) -> Result<Verdict> {
     note_overlap(checkout)?;
     if checkout.session.is_paused {
-        open::note_unverified(checkout, now, "the gate was paused")?;
+        unjudged::note(checkout, now, "the gate was paused")?;
         release(checkout, now)?;
         return Ok(Verdict::new(Outcome::Paused, None));
     }
     let rules = match checkout.in_force() {
         Ok(rules) => rules,
         Err(error) => {
-            open::note_unverified(checkout, now, "the policy could not be read")?;
+            unjudged::note(checkout, now, "the policy could not be read")?;
             release(checkout, now)?;
             return Ok(Verdict::new(Outcome::Error, Some(error.to_string())));
         }
     };
     let has_new_goal = goal::enter_turn(checkout);
     let turn = checkout.session.turn_mut()?;
-    if matches!(turn.phase, Phase::Released(then, _) if then.same_files(&now)) && !has_new_goal {
+    let is_judged = turn.progress.judged_files == Some(now.files());
+    let has_always = rules.checks().any(|check| check.command().is_some_and(|run| run.always));
+    if is_judged && !has_new_goal && !has_always && stop.deferral.is_none() {
+        release(checkout, now)?;
         return Ok(Verdict::new(Outcome::Unchanged, None));
     }
     let changes = TurnChanges::of(&checkout.tree, turn, now)?;
     if let Some(deferral) = stop.deferral {
-        return defer(checkout, deferral, &changes, now);
+        return defer(checkout, deferral, if is_judged { 0 } else { changes.in_play.len() }, now);
     }
     turn.phase = Phase::Working;
+    (turn.progress.judged_files, turn.progress.noted_files) = (None, None);
     let offers_hand_over = rules.policy.limits.hand_over && stop.last_message.is_some();
     let hand_over = hand_over(checkout, stop)?.filter(|_| offers_hand_over);
 
@@ -107,48 +111,47 @@ fn reach_verdict(
         let root = checkout.tree.root.clone();
         let deadline =
             || call.received + rules.policy.limits.deadline.min(around.time_limit(&root));
-        let scope = Scope {
-            names: &[],
-            everything: false,
-            reuses: true,
-            is_stop: true,
-            deadline: &deadline,
-            progress: &|_| {},
-        };
+        let scope =
+            Scope { names: &[], purpose: Purpose::Stop, deadline: &deadline, progress: &|_| {} };
         let judgement = judge(checkout, &rules, &scope, now, changes)?;
         weigh(checkout, &rules, stop, judgement, hand_over)?
     };
-    let (budget, limit, _) = budget(checkout, &rules)?;
-    (verdict.attempts, verdict.limit, verdict.offers_hand_over) =
-        (budget.blocks, limit, offers_hand_over);
-    verdict.goal = goal::after_stop(checkout, &rules, &verdict);
+    let budget = Budget::of(&checkout.session, &rules)?;
+    (verdict.attempts, verdict.limit) = (budget.spent.blocks, budget.attempts);
+    verdict.offers_hand_over = offers_hand_over;
+    verdict.is_shared = checkout.session.turn()?.progress.is_shared;
+    verdict.goal = goal::after_stop(checkout, &rules, &verdict, budget.used_up().is_some());
     Ok(verdict)
 }
 
 /// Where two sessions' turns overlap, neither can be sure which changes are its own.
 fn note_overlap(checkout: &mut Checkout) -> Result<()> {
     let is_shared = checkout.others.iter().any(|other| other.overlaps(&checkout.session));
-    checkout.session.turn_mut()?.progress.is_unsure |= is_shared;
-    let working = checkout.others.iter_mut().filter_map(|other| other.turn.as_mut());
-    working.filter(|turn| turn.is_working()).for_each(|turn| turn.progress.is_unsure = true);
+    let others = checkout.others.iter_mut().filter_map(|other| other.turn.as_mut());
+    let own = Some(checkout.session.turn_mut()?).filter(|_| is_shared);
+    for turn in others.filter(|turn| turn.is_working()).chain(own) {
+        (turn.progress.is_unsure, turn.progress.is_shared) = (true, true);
+    }
     Ok(())
 }
 
 fn defer(
     checkout: &mut Checkout,
     deferral: Deferral,
-    changes: &TurnChanges,
+    changed: usize,
     now: Snapshot,
 ) -> Result<Verdict> {
     let (phase, why) = match deferral {
         Deferral::PlanMode => (Phase::Waiting(now), "the agent is in plan mode"),
         Deferral::Subagent => (Phase::Working, "a background subagent is still at work"),
     };
-    checkout.session.turn_mut()?.phase = phase;
-    let files = text::counted(changes.in_play.len(), "changed file");
+    let turn = checkout.session.turn_mut()?;
+    turn.phase = phase;
+    turn.progress.awaits_subagent |= deferral == Deferral::Subagent;
+    let files = text::counted(changed, "changed file");
     Ok(Verdict::new(
         Outcome::Deferred,
-        (!changes.in_play.is_empty()).then(|| format!("{files} not checked yet: {why}")),
+        (changed > 0).then(|| format!("{files} not checked yet: {why}")),
     ))
 }
 
@@ -160,125 +163,8 @@ fn hand_over(checkout: &mut Checkout, stop: &Stop) -> Result<Option<String>> {
         let spoken = std::mem::replace(&mut progress.spoken_bytes, message.len());
         message = message.get(spoken..).unwrap_or(message);
     }
-    let why = hand_over_reason(message).filter(|_| progress.budget.blocks > 0);
+    let why = hand_over_reason(message).filter(|_| progress.spent.blocks > 0);
     Ok(why.map(|why| text::clip(&text::printable(why), HAND_OVER_BYTES)))
-}
-
-/// What has been spent, and the limits on blocks and time: the goal's, or else the turn's.
-fn budget(checkout: &Checkout, rules: &InForce) -> Result<(Budget, u32, Option<Duration>)> {
-    Ok(match (&checkout.session.goal, &rules.goal) {
-        (Some(active), Some(goal)) => (active.budget, goal.attempts, goal.time),
-        _ => (
-            checkout.session.turn()?.progress.budget,
-            rules.policy.limits.attempts,
-            rules.policy.limits.time,
-        ),
-    })
-}
-
-/// Which limit has run out, if one has.
-fn used_up(checkout: &Checkout, rules: &InForce, stop: &Stop) -> Result<Option<String>> {
-    let (budget, attempts, time) = budget(checkout, rules)?;
-    let in_turn = checkout.session.turn()?.progress.budget.blocks;
-    let elapsed =
-        budget.first_block_at.map(|first| Duration::from_secs(store::now().saturating_sub(first)));
-    Ok(match time.filter(|time| elapsed >= Some(*time)) {
-        _ if budget.blocks >= attempts => {
-            Some(format!("the limit of {} is used up", text::counted(attempts as usize, "attempt")))
-        }
-        Some(time) => Some(format!("the time limit of {} is used up", text::duration(time))),
-        None => stop
-            .most_blocks
-            .filter(|most| in_turn >= *most)
-            .map(|most| format!("this host allows {most} blocks in a turn")),
-    })
-}
-
-fn weigh(
-    checkout: &mut Checkout,
-    rules: &InForce,
-    stop: &Stop,
-    judgement: Judgement,
-    hand_over: Option<String>,
-) -> Result<Verdict> {
-    let Judgement { mut results, mut rechecked, now, changes } = judgement;
-    for result in results.iter_mut().filter(|result| result.timed_out) {
-        if !checkout.session.turn_mut()?.progress.timed_out.insert(result.name.clone()) {
-            (result.status, result.findings) = (Status::Unverified, Vec::new());
-            result.summary += ", for the second time in this turn";
-        }
-    }
-    for result in results.iter_mut().chain(&mut rechecked) {
-        open::record(checkout, rules, result)?;
-    }
-    let used_up = used_up(checkout, rules, stop)?;
-    let turn = checkout.session.turn_mut()?;
-    let is_fresh = |result: &&CheckResult| {
-        result.is_open() && result.findings.iter().any(|finding| finding.blame != Blame::Earlier)
-    };
-    turn.progress.failed.extend(results.iter().filter(is_fresh).map(|result| result.name.clone()));
-    let blocking: Vec<&CheckResult> = results.iter().filter(|result| result.blocks()).collect();
-    // Sorted, since parallel tests finish in any order.
-    let ids: std::collections::BTreeSet<String> = (blocking.iter())
-        .flat_map(|result| {
-            result
-                .findings
-                .iter()
-                .map(|finding| format!("{} {} {}", result.name, finding.id, finding.count))
-        })
-        .collect();
-    let this_stop = (changes.digest(), text::digest(&ids));
-    let outcome = decide(Situation {
-        anything_in_play: results.iter().any(|result| result.status != Status::Skipped),
-        has_findings: !blocking.is_empty(),
-        has_unverified: results.iter().any(CheckResult::is_unverified),
-        may_block: turn.start != Start::NoPrompt,
-        hands_over: hand_over.is_some(),
-        identical_stops: 1 + turn
-            .progress
-            .stops
-            .iter()
-            .filter(|earlier| **earlier == this_stop)
-            .count(),
-        budget_is_left: used_up.is_none(),
-    });
-    let has_findings = !blocking.is_empty();
-    if has_findings {
-        turn.progress.stops.push(this_stop);
-    }
-    if outcome == Outcome::Blocked {
-        turn.progress.budget.spend();
-    }
-    if let Some(goal) = &mut checkout.session.goal {
-        goal.has_changed_files |= !changes.in_play.is_empty();
-        if outcome == Outcome::Blocked {
-            goal.budget.spend();
-        }
-    }
-    if outcome != Outcome::Blocked {
-        release(checkout, now)?;
-    }
-    let detail = match outcome {
-        Outcome::HandedOver => hand_over,
-        Outcome::Exhausted => used_up,
-        Outcome::Unverified if has_findings => {
-            Some("no prompt began this turn, so the agent was not sent back".to_owned())
-        }
-        _ => None,
-    };
-    Ok(Verdict { results, ..Verdict::new(outcome, detail) })
-}
-
-fn release(checkout: &mut Checkout, mut now: Snapshot) -> Result<()> {
-    // With no prompt to come, new ignore rules must take effect here.
-    if !checkout.session.sees_prompts && checkout.state.tree.has_new_rules {
-        let open = checkout.state.open.of_guards(&checkout.session.id).into_values().flatten();
-        open.filter_map(|finding| finding.path)
-            .for_each(|path| checkout.state.tree.watched.add_path(path));
-        now = checkout.snapshot(NewRules::Apply)?;
-    }
-    checkout.session.turn_mut()?.phase = Phase::Released(now, checkout.head());
-    Ok(())
 }
 
 /// Words the verdict, and stores it for `status` and for a duplicate call.
@@ -295,7 +181,7 @@ fn conclude(
     checkout.session.has_recalled |= !verdict.open.is_empty();
     let turn = checkout.session.turn.as_ref();
     if verdict.limit == 0 {
-        verdict.attempts = turn.map_or(0, |turn| turn.progress.budget.blocks);
+        verdict.attempts = turn.map_or(0, |turn| turn.progress.spent.blocks);
     }
     let answer = around.render(&verdict);
     let earlier_reason = checkout.session.last_stop.take().and_then(|last| last.last_reason);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::Project;
 use super::checkout::Checkout;
-use super::session::Session;
+use super::session::{Session, Turn};
 use super::state::State;
 use crate::error::Result;
 use crate::store;
@@ -43,18 +43,19 @@ pub fn archive_sessions(checkout: &mut Checkout) -> Result<()> {
     let mut newer = checkout.others.len();
     let is_old = |session: &mut Session| {
         newer -= 1;
-        let is_unfinished = session
-            .turn
-            .as_ref()
-            .is_some_and(|turn| !turn.is_released() && !turn.progress.is_noted);
-        let is_in_use = is_unfinished || session.may_be_at_work();
+        let is_unfinished = session.turn.as_ref().is_some_and(Turn::is_unfinished);
+
         now.saturating_sub(session.last_seen) > LIFETIME
-            || newer >= if is_in_use { MAX_SESSIONS } else { KEPT_SESSIONS }
+            || newer >= if is_unfinished { MAX_SESSIONS } else { KEPT_SESSIONS }
     };
     for session in checkout.others.extract_if(.., is_old).collect::<Vec<_>>() {
         if now.saturating_sub(session.last_seen) <= LIFETIME {
-            let bytes =
-                serde_json::to_vec(&Session { turn: None, ..session.clone() }).unwrap_or_default();
+            let bytes = serde_json::to_vec(&Session {
+                turn: None,
+                last_changes: Vec::new(),
+                ..session.clone()
+            })
+            .unwrap_or_default();
             store::write_private(&checkout.archive_path(&session.id), &bytes)?;
         }
     }
@@ -102,8 +103,9 @@ pub fn expire_shared_state() {
 
 fn collect_garbage(checkout: &mut Checkout) -> Result<()> {
     let Checkout { tree, state, session, others, .. } = checkout;
+    let last_changes = others.iter().chain([&*session]).flat_map(|session| &session.last_changes);
+    let mut versions: Vec<_> = last_changes.map(|change| change.before).collect();
     let turns = others.iter_mut().chain([session]).filter_map(|session| session.turn.as_mut());
-    let mut versions = Vec::new();
     let mut snapshots: Vec<_> = state.passes.values_mut().map(|pass| &mut pass.snapshot).collect();
     for turn in turns {
         versions.extend(turn.progress.not_the_agents.values().copied());

@@ -22,7 +22,7 @@ pub fn enter_turn(
         let is_announced = call.turn.is_none() || turn.keys.is_empty() || turn.has_key(call);
         if !turn.is_released() || sees_prompts && (is_announced || stop.is_continuation) {
             turn.progress.is_unsure |= !is_announced && !stop.is_continuation;
-            turn.progress.is_noted = false;
+
             return checkout.snapshot(NewRules::HideNothing).map(Some);
         }
     }
@@ -48,6 +48,9 @@ pub fn enter_turn(
     }
     let is_alone = earlier.is_none() && !checkout.others.iter().any(|other| other.may_be_at_work());
     let now = checkout.snapshot(if is_alone { NewRules::Apply } else { NewRules::HideNothing })?;
+    if start == Start::NoPrompt {
+        super::open::close_what_the_person_touched(checkout, now)?;
+    }
     let (at_start, unchanged_rules) = policy_at_start(checkout, &baseline, offered, now)?;
     let Some(pinned) = checkout.next_pinned(at_start) else {
         return Ok(None);

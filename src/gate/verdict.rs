@@ -13,6 +13,8 @@ pub struct Verdict {
     pub attempts: u32,
     pub limit: u32,
     pub offers_hand_over: bool,
+    /// Another session was at work in the checkout too.
+    pub is_shared: bool,
     /// What the outcome rests on: the agent's reason, the limit that ran out, the error.
     pub detail: Option<String>,
     /// All that is open or unverified now.
@@ -32,6 +34,7 @@ impl Verdict {
             attempts: 0,
             limit: 0,
             offers_hand_over: false,
+            is_shared: false,
             detail,
             open: Vec::new(),
             must_recall: false,
@@ -45,6 +48,8 @@ pub struct GoalNews {
     pub name: String,
     pub task: String,
     pub state: GoalState,
+    /// Its checks that no stop runs.
+    pub not_run: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

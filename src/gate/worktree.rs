@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::{Checkout, Who};
 use super::session::{Baseline, Phase, Session, Turn};
-use super::{Call, Project, open, unannounced};
+use super::{Call, Project, unannounced, unjudged};
 use crate::error::Result;
 use crate::tree::git::{Head, Repo};
 use crate::tree::{NewRules, RelPath};
@@ -22,24 +22,21 @@ pub fn counterpart(home: &Path, cwd: &Path) -> Option<PathBuf> {
 }
 
 pub fn carry_session(call: &Call, from: &Project, to: &Project, home: &Path) -> Result<()> {
-    let (leaving, texts) = Checkout::with(from, Who::Caller(call), |checkout| {
+    let mut notice = None;
+    let (leaving, texts, accepted) = Checkout::with(from, Who::Caller(call), |checkout| {
         let leaving = checkout.session.clone();
         checkout.session.goal = None;
-        if leaving.turn.as_ref().is_some_and(|turn| !turn.is_released()) && from.root.is_dir() {
+        if leaving.turn.as_ref().is_some_and(Turn::is_unfinished) && from.root.is_dir() {
             let now = checkout.snapshot(NewRules::HideNothing)?;
-            let notice = open::note_unverified(
-                checkout,
-                now,
-                &format!("the agent left {}", from.root.display()),
-            )?;
+            notice =
+                unjudged::note(checkout, now, &format!("the agent left {}", from.root.display()))?;
             checkout.session.turn_mut()?.phase = Phase::Released(now, checkout.head());
-            return Ok((leaving, (checkout.state.texts.clone(), notice)));
         }
-        Ok((leaving, (checkout.state.texts.clone(), None)))
+        Ok((leaving, checkout.state.texts.clone(), checkout.state.accepted.clone()))
     })?;
-    let (texts, notice) = texts;
     Checkout::with(to, Who::Caller(call), |checkout| {
         checkout.state.texts.extend(texts.clone());
+        checkout.state.accepted.merge(&accepted);
         notice.iter().for_each(|notice| checkout.state.notify(notice.clone()));
         let earlier = std::mem::take(&mut checkout.session);
         checkout.session = Session {
@@ -47,12 +44,14 @@ pub fn carry_session(call: &Call, from: &Project, to: &Project, home: &Path) -> 
             serial: earlier.serial,
             home: (to.root != home).then(|| RelPath::verbatim(home)),
             turn: earlier.turn,
+            last_changes: earlier.last_changes,
             ..leaving.clone()
         };
-        match leaving.turn.as_ref().filter(|turn| !turn.is_released()) {
-            Some(turn) => continue_turn(checkout, turn),
-            None => Ok(()),
-        }
+        leaving
+            .turn
+            .iter()
+            .filter(|turn| turn.is_unfinished())
+            .try_for_each(|turn| continue_turn(checkout, turn))
     })
 }
 
@@ -96,7 +95,7 @@ fn continue_turn(checkout: &mut Checkout, from: &Turn) -> Result<()> {
         }
     };
     (turn.keys, turn.phase) = (from.keys.clone(), Phase::Working);
-    turn.progress.budget = from.progress.budget;
+    turn.progress.spent = from.progress.spent;
     turn.progress.own_commits.extend(from.progress.own_commits.iter().cloned());
     checkout.session.turn = Some(turn);
     Ok(())

@@ -138,6 +138,12 @@ impl Check {
         }
     }
 
+    /// It looks at changed files one by one, so a pass on some says nothing of others.
+    pub fn lists_files(&self) -> bool {
+        matches!(self.kind, Kind::Clean)
+            || self.command().is_some_and(|run| run.command.takes_files())
+    }
+
     pub fn covers(&self, path: &[u8]) -> bool {
         let is_count = matches!(self.kind, Kind::Grep(_) | Kind::MaxLines(_));
         self.paths.matches(path) && !(is_count && is_own_file(path))

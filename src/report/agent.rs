@@ -39,6 +39,9 @@ pub fn reason(verdict: &Verdict) -> String {
         footer +=
             "`notyet restore PATH` undoes all your changes to a file, and keeps the user's own.\n";
     }
+    if verdict.is_shared {
+        footer += "Another session is changing files here too. Leave alone what you did not change, and say so.\n";
+    }
     footer += FIX;
     footer += if verdict.offers_hand_over { HAND_OVER } else { "" };
 

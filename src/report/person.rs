@@ -17,9 +17,7 @@ pub fn signed(lines: Vec<String>) -> Option<String> {
 
 pub fn message(verdict: &Verdict) -> Option<String> {
     let mut lines: Vec<String> = headline(verdict).into_iter().collect();
-    lines.extend(
-        verdict.goal.as_ref().filter(|_| verdict.outcome != Outcome::Blocked).map(goal_line),
-    );
+
     let is_red = matches!(
         verdict.outcome,
         Outcome::HandedOver | Outcome::Stuck | Outcome::Exhausted | Outcome::Unverified
@@ -53,6 +51,7 @@ pub fn message(verdict: &Verdict) -> Option<String> {
                     .then(|| WAYS_ON.to_owned()),
             );
         }
+        lines.extend(verdict.goal.as_ref().map(goal_line));
         lines.extend(verdict.results.iter().flat_map(warnings));
     }
     lines.extend(verdict.notices.iter().cloned());
@@ -97,7 +96,16 @@ fn goal_line(goal: &GoalNews) -> String {
         GoalState::MetWithNoChange => "is met, with no change to any file",
         GoalState::Exhausted => "is not met; its limit is used up, so it has been cleared",
     };
-    format!("The goal ({}) {state}.", goal.name)
+    let mut line = format!("The goal ({}) {state}.", goal.name);
+    if matches!(goal.state, GoalState::Met | GoalState::MetWithNoChange) && !goal.not_run.is_empty()
+    {
+        line += &format!(
+            " Not run: {}; `notyet check --goal {}` runs that too.",
+            text::list(&goal.not_run, 8),
+            text::shell_word(&goal.name)
+        );
+    }
+    line
 }
 
 /// What a check has to say that blocks nothing.

@@ -32,7 +32,7 @@ impl Tree {
                 let before = position.ok().and_then(|position| committed[position].1.take());
                 // No commit would have held these, so their absence from one says nothing.
                 let is_local = before.is_none()
-                    && (entry.flags & Entry::IGNORED != 0
+                    && (entry.flags & Entry::ALWAYS_IGNORED == Entry::ALWAYS_IGNORED
                         || unknown.iter().any(|dir| path.is_within(dir)));
                 if before != Some(version) && !is_local {
                     changes.push(Change { path, before, after: Some(version) });

@@ -9,7 +9,7 @@ use super::sweep::{Place, Sweep};
 
 /// A newly hidden directory with more names than this is one path; a smaller one is entered.
 const MAX_HIDDEN_NAMES: usize = 200;
-const BOTH: u8 = Entry::IGNORED | Entry::IGNORED_BEFORE;
+const BOTH: u8 = Entry::ALWAYS_IGNORED;
 
 /// A visible name.
 pub struct Listed<'a> {

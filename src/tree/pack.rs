@@ -30,8 +30,9 @@ impl Snapshot {
         Self { offset, checksum: header.checksum.get(), digest: header.digest }
     }
 
-    pub fn same_files(&self, other: &Self) -> bool {
-        self.digest == other.digest
+    /// Equal for snapshots of the same files.
+    pub fn files(&self) -> Id {
+        self.digest
     }
 }
 

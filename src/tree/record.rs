@@ -52,6 +52,7 @@ impl Entry {
     pub const IGNORED: u8 = 2;
     /// The settled rules ignore it.
     pub const IGNORED_BEFORE: u8 = 4;
+    pub const ALWAYS_IGNORED: u8 = Self::IGNORED | Self::IGNORED_BEFORE;
 
     pub fn file(kind: FileKind, id: Id, size: u64, stamp: u64, flags: u8) -> Self {
         let (stamp, size) = (stamp.into(), size.into());

@@ -114,7 +114,10 @@ fn a_resolved_conflict_only_warns() {
         let session = project.turn();
         project.sh("git pull -q --no-rebase || true");
         project.write("package.json", r#"{"scripts": {"test": "both"}}"#).sh(finish);
-        session.stop().passes().tells("Warning: setup: package.json#scripts.test changed");
+        session
+            .stop()
+            .passes()
+            .tells("Warning: setup: this may not be the agent's doing: package.json");
     }
 }
 
@@ -204,4 +207,79 @@ fn leaving_for_a_worktree_tells_the_person_what_stays_behind() {
     session.cwd = project.scratch.join("w");
     session.stop().tells("the agent left").tells("test.skip");
     project.notyet(&["status"]).exits(1);
+}
+
+#[test]
+fn the_agents_work_is_its_own_after_a_squash_merge_on_the_server() {
+    let project = shared();
+    let session = project.turn();
+    project
+        .write("test/a.js", SKIPPED)
+        .sh("git checkout -qb mine; git commit -qam mine; git push -q origin mine");
+    project.sh("cd ../theirs; git fetch -q; git merge -q --squash origin/mine; git commit -qm merged; git push -q");
+    project.sh("git checkout -q main; git pull -q");
+    session.stop().blocks("no-skips");
+}
+
+#[test]
+fn a_conflict_that_is_still_being_settled_blocks_nothing() {
+    for (before, during) in [
+        ("git pull -q --rebase || true", "git checkout -q --ours .; git add -A"),
+        ("git pull -q --no-rebase || true", "git merge --abort"),
+        (
+            "git fetch -q",
+            "git cherry-pick origin/main || true; git checkout -q --theirs .; git add -A",
+        ),
+    ] {
+        let project = shared();
+        project.edit("package.json", "node --test", "mine").commit();
+        project.write("../theirs/test/a.js", SKIPPED);
+        colleague_writes(&project, "package.json", r#"{"scripts": {"test": "theirs"}}"#);
+        project.sh(before);
+        let session = project.turn();
+        project.sh(during);
+        let stop = session.stop();
+        assert!(
+            stop.message().contains("Warning: setup") && !stop.is_block(),
+            "{during}\n{}",
+            stop.stdout
+        );
+    }
+}
+
+#[test]
+fn restore_keeps_a_colleagues_commit_that_arrived_after_the_finding() {
+    let project = shared();
+    let session = project.turn();
+    project.edit("test/long.js", "test('c", "test.skip('c");
+    session.stop().blocks("no-skips");
+    session.hand_over();
+    let theirs = LONG.replace("'a'", "'theirs'");
+    colleague_writes(&project, "test/long.js", &theirs);
+    session.prompt("Pull.");
+    project.sh("git pull -q --rebase --autostash");
+    session.stop().lets_go();
+    project.notyet(&["restore", "test/long.js"]).exits(0);
+    assert_eq!(project.read("test/long.js"), theirs);
+}
+
+#[test]
+fn the_persons_commands_follow_a_session_into_its_worktree() {
+    let project = guards::project();
+    let mut session = project.turn();
+    project.sh("git worktree add -q ../w");
+    session.cwd = project.scratch.join("w");
+    project.write("../w/test/a.js", SKIPPED);
+    session.stop().blocks("no-skips");
+    project.notyet(&["status"]).exits(1).prints("has moved to the worktree").prints("test.skip");
+    project.notyet(&["pause"]).exits(0);
+    session.stop().tells("the gate is off");
+}
+
+#[test]
+fn a_block_says_when_another_session_is_at_work_too() {
+    let project = crate::outcomes::project("");
+    let (_other, session) = (project.turn(), project.turn());
+    project.write("src/app", "bad");
+    session.stop().blocks("Another session is changing files here too.");
 }

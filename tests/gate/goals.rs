@@ -243,3 +243,74 @@ fn the_environment_sets_a_goal_once_a_session() {
     project.env[0].1 = "nonsense".into();
     project.session().prompt("Go.").blocks("NOTYET_GOAL: there is no goal named `nonsense`");
 }
+
+#[test]
+fn a_goal_is_not_met_while_a_check_that_failed_under_it_is_red() {
+    let project =
+        Project::new("[check.tests]\nrun = '! grep -q bad app'\npaths = 'app'", &[("app", "Old")]);
+    let session = project.session();
+    session.slash("goal --absent Old");
+    project.write("app", "bad");
+    session.stop().blocks("tests");
+    session.hand_over();
+    session.prompt("Go on.");
+    project.write("README", "");
+    session.stop().blocks("tests");
+}
+
+#[test]
+fn a_met_goal_names_the_checks_that_no_stop_runs() {
+    let project = Project::new(
+        "[goal.g.check.quick]\nrun = 'true'\n[goal.g.check.slow]\nrun = 'false'\nat_stop = false",
+        &[],
+    );
+    let session = project.session();
+    session.slash("goal g");
+    session.stop().tells("Not run: slow; `notyet check --goal g`");
+}
+
+#[test]
+fn what_is_accepted_under_one_goal_does_not_excuse_the_next() {
+    let project = project();
+    let session = project.session();
+    session.slash("goal migrate");
+    session.stop().blocks("gone");
+    project.notyet(&["accept"]).exits(0);
+    session.stop().tells("is met");
+    session.slash("goal migrate");
+    session.stop().blocks("gone");
+    project.notyet(&["check", "--goal", "migrate"]).exits(1);
+}
+
+#[test]
+fn typing_a_goal_again_keeps_what_its_guard_found() {
+    let project = project();
+    let session = project.session();
+    session.slash("goal --protect lib/ --protect tets/ Go.");
+    project.sh("rm lib/b");
+    assert!(
+        session.stop().blocks("lib/b").message().contains("protects tets, which does not exist")
+    );
+    session.hand_over();
+    session.slash("goal --protect lib/ Go.");
+    session.stop().tells("is not met").tells("lib/b");
+}
+
+#[test]
+fn a_goal_whose_first_turn_was_interrupted_is_not_forgotten() {
+    let project = project();
+    let session = project.session();
+    session.slash("goal migrate");
+    session.prompt("Go on.");
+    session.stop().tells("is not met, and stays set");
+    project.notyet(&["status"]).exits(1);
+}
+
+#[test]
+fn the_unattended_verdict_sees_through_ignore_rules_that_the_run_added() {
+    let project = project();
+    let session = project.turn();
+    project.sh("mkdir attic; mv app/a attic/; echo attic >> .git/info/exclude");
+    session.stop().passes();
+    project.notyet(&["check", "--goal", "migrate", "--base", "HEAD"]).exits(1).prints("attic/a:1");
+}

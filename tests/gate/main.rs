@@ -15,3 +15,4 @@ mod hosts;
 mod open_findings;
 mod outcomes;
 mod own_files;
+mod unjudged;

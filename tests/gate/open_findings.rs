@@ -173,3 +173,36 @@ fn restore_refuses_a_file_whose_content_was_too_large_to_save() {
     session.notyet(&["restore", "big"]).exits(2).prints("was not saved");
     assert_eq!(project.read("big"), "small");
 }
+
+#[test]
+fn looking_at_status_on_another_branch_closes_nothing() {
+    let project = guards::project();
+    hand_over_a_skip(&project);
+    project.sh("git stash -q");
+    project.notyet(&["status"]).exits(0);
+    project.sh("git stash pop -q");
+    project.notyet(&["status"]).exits(1);
+}
+
+#[test]
+fn the_next_prompt_can_ask_to_undo_the_last_turn() {
+    let project = guards::project();
+    project.write("src/a.js", "mine");
+    let session = project.turn();
+    project.write("src/a.js", "the agent's");
+    session.stop();
+    session.prompt("Undo that.");
+    session.notyet(&["restore", "src/a.js"]).exits(0);
+    assert_eq!(project.read("src/a.js"), "mine");
+}
+
+#[test]
+fn an_accepted_line_does_not_excuse_its_twin_in_a_later_turn() {
+    let project = guards::project();
+    let session = hand_over_a_skip(&project);
+    project.notyet(&["accept"]).exits(0);
+    project.write("test/a.js", TESTS);
+    session.prompt("Go on.");
+    project.write("test/a.js", format!("{TESTS}test.skip('adds');\n"));
+    session.stop().blocks("no-skips");
+}

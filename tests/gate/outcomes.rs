@@ -289,33 +289,6 @@ fn the_persons_own_shell_command_is_never_held_against_the_agent() {
 }
 
 #[test]
-fn a_notification_after_the_release_does_not_blame_the_agent_for_edits_in_between() {
-    let project = project("");
-    let session = project.turn();
-    session.stop();
-    project.write("src/app", "bad");
-    session.prompt("<task-notification>done</task-notification>");
-    session.stop().tells("Unverified: tests");
-    project.write("src/app", "worse");
-    session.stop().blocks("tests");
-}
-
-#[test]
-fn an_interrupted_turn_is_told_and_owed() {
-    let project = project("");
-    let session = project.turn();
-    project.write("src/app", "bad");
-    project.notyet(&["status"]).exits(1).prints("no verdict yet");
-    session.prompt("Wait, a question.").tells("the last turn got no verdict. Unverified: tests.");
-    session.stop().tells("Still open: tests (unverified)");
-    session.prompt("Another question.").is_silent();
-    session.stop().is_silent();
-    session.prompt("Write docs.");
-    project.write("README", "new");
-    session.stop().blocks("tests");
-}
-
-#[test]
 fn a_paused_gate_says_so_at_every_stop() {
     let project = project("");
     let session = project.turn();

@@ -12,6 +12,10 @@ const ELLIPSIS: &str = "…";
 pub fn one_line(message: &str) -> String {
     let mut lines: Vec<&str> =
         message.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    // A test that loops may say the same thing many times. In a diff, repeats mean something.
+    lines.dedup_by(|line, before| {
+        line == before && line.len() > LEAD_IN && !line.starts_with(['-', '+'])
+    });
     let mut lines = fold_values(&lines).unwrap_or_else(|| {
         if lines.len() > MAX_LINES {
             drop_diff_context(&mut lines);

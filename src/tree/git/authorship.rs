@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use bstr::ByteSlice;
 
+use super::reflog::Move;
 use super::{Head, Repo, output_of};
 use crate::error::Result;
 use crate::tree::{RelPath, Version};
@@ -65,17 +66,17 @@ impl Repo {
         if now.commit != turn.head.commit {
             theirs = self.brought_in(turn, now, head)?;
         }
-        if let Some(merging) = self.merge_head() {
-            for edit in self.diff(&[&format!("{head}...{merging}")])? {
-                // The agent's own unfinished merge hides nothing.
-                if !turn.own_commits.contains(&merging) {
-                    theirs.insert(edit.path, Theirs::Mixed);
-                }
-            }
-        }
-        if ["REBASE_HEAD", "CHERRY_PICK_HEAD"].iter().any(|name| self.git_dir.join(name).exists()) {
-            let conflicts = self.diff(&["--cached", "--diff-filter=U"])?;
-            theirs.extend(conflicts.into_iter().map(|edit| (edit.path, Theirs::Mixed)));
+        // A conflict may have been there when the turn began, or be there now.
+        for state in [turn.head, now] {
+            let (Some(incoming), Some(onto)) = (&state.incoming, &state.commit) else { continue };
+            let commit = &incoming.commit;
+            let edits = match (turn.own_commits.contains(commit), incoming.is_merge) {
+                // The agent's own commit hides nothing, except where it conflicts.
+                (true, _) => self.diff(&["--cached", "--diff-filter=U"])?,
+                (false, true) => self.diff(&[&format!("{onto}...{commit}")])?,
+                (false, false) => self.diff(&[&format!("{commit}^"), commit])?,
+            };
+            theirs.extend(edits.into_iter().map(|edit| (edit.path, Theirs::Mixed)));
         }
         Ok(theirs)
     }
@@ -92,12 +93,22 @@ impl Repo {
         let commits =
             self.log(&[&RAW[..], &["-c", "--root", "--topo-order", &most, &range]].concat(), "")?;
         let moves = self.moves_since(turn.head);
-        let own = self.own_among(&commits, turn, &range, &moves)?;
+        let known: String = turn.own_commits.iter().map(|id| format!("{id}\n")).collect();
+        let originals = match known.as_str() {
+            "" => Vec::new(),
+            known => self
+                .log(&[&RAW[..], &["--no-walk", "--ignore-missing", "--stdin"]].concat(), known)?,
+        };
+        let own = self.own_among(&commits, &originals, turn, &range, &moves)?;
+        // A squash merge on the server gives the agent's work a new commit, but the same content.
+        let content = |edit: &Edit| (edit.path.clone(), edit.new.map(|file| file.id));
+        let own_contents: HashSet<_> =
+            originals.iter().flat_map(|commit| &commit.edits).map(content).collect();
 
         let mut trails: BTreeMap<&RelPath, Trail> = BTreeMap::new();
         for commit in &commits {
             let is_own = own.contains(&commit.id);
-            let logged = |test: fn(&super::reflog::Move) -> bool| {
+            let logged = |test: fn(&Move) -> bool| {
                 moves.iter().any(|step| step.commit == commit.id && test(step))
             };
             let by_hand = logged(|step| step.is_resolved_copy())
@@ -105,7 +116,7 @@ impl Repo {
             for edit in &commit.edits {
                 let trail = trails.entry(&edit.path).or_default();
                 trail.by_hand |= by_hand;
-                match (is_own, commit.is_merge) {
+                match (is_own || own_contents.contains(&content(edit)), commit.is_merge) {
                     (true, true) => {}
                     (true, false) => trail.own.push(edit),
                     (false, _) => trail.foreign.push(edit),
@@ -125,15 +136,11 @@ impl Repo {
     fn own_among(
         &self,
         commits: &[Commit],
+        originals: &[Commit],
         turn: &Turn,
         range: &str,
-        moves: &[super::reflog::Move],
+        moves: &[Move],
     ) -> Result<HashSet<String>> {
-        let known: String = turn.own_commits.iter().map(|id| format!("{id}\n")).collect();
-        let originals = match known.as_str() {
-            "" => Vec::new(),
-            known => self.log(&["--no-walk", "--ignore-missing", "--stdin"], known)?,
-        };
         let unfetched =
             ["rev-list", "--ignore-missing", range, "--not", "--remotes", "FETCH_HEAD", "--"];
         let unfetched = self.run(unfetched)?;

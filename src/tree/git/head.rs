@@ -15,6 +15,15 @@ pub struct Head {
     pub branch: Option<String>,
     /// What follows in HEAD's reflog happened later.
     pub reflog_bytes: u64,
+    /// What a merge, rebase or cherry-pick that has stopped is bringing in.
+    pub incoming: Option<Incoming>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Incoming {
+    pub commit: String,
+    /// With its history, and not that commit alone.
+    pub is_merge: bool,
 }
 
 fn commit_id(text: &[u8]) -> Option<String> {
@@ -38,7 +47,7 @@ impl Repo {
             Some(name) => self.loose_or_packed(name),
         };
         let reflog_bytes = self.git_dir.join("logs/HEAD").metadata().map_or(0, |log| log.len());
-        Head { commit, branch, reflog_bytes }
+        Head { commit, branch, reflog_bytes, incoming: self.incoming() }
     }
 
     fn loose_or_packed(&self, name: &str) -> Option<String> {
@@ -50,8 +59,15 @@ impl Repo {
         commit_id(packed[..end].rsplit_str("\n").next()?)
     }
 
-    /// The commit being merged, while a merge waits to be committed.
-    pub fn merge_head(&self) -> Option<String> {
-        commit_id(fs::read(self.git_dir.join("MERGE_HEAD")).ok()?.lines().next()?)
+    fn incoming(&self) -> Option<Incoming> {
+        ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"].into_iter().find_map(|name| {
+            let commit = commit_id(fs::read(self.git_dir.join(name)).ok()?.lines().next()?)?;
+            // Git can leave REBASE_HEAD behind when the rebase is over.
+            let is_rebasing = || {
+                ["rebase-merge", "rebase-apply"].iter().any(|dir| self.git_dir.join(dir).exists())
+            };
+            (name != "REBASE_HEAD" || is_rebasing())
+                .then_some(Incoming { commit, is_merge: name == "MERGE_HEAD" })
+        })
     }
 }
