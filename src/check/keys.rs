@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::policy;
+
 /// Values as text, by their full keys.
 pub type Selected = BTreeMap<String, String>;
 
@@ -22,7 +24,7 @@ pub fn parse_json(text: &str) -> Result<Value, String> {
 pub fn select(extension: &[u8], text: &str, keys: &[&str]) -> Result<Selected, String> {
     let document = match extension {
         b"json" | b"jsonc" => parse_json(text)?,
-        b"toml" => toml::from_str(text).map_err(|error| error.message().to_owned())?,
+        b"toml" => policy::toml_as_json(text).map_err(|error| error.message().to_owned())?,
         _ => return Ok(sections(text, keys)),
     };
     let mut selected = Selected::new();

@@ -31,7 +31,7 @@ fn pieces(
     if encoding_rs::Encoding::for_bom(&buffer).is_some() {
         has_more = fill(&mut buffer, MAX_SAVED_BYTES)?;
         buffer = text::decode(&buffer).into_owned().into_bytes();
-    } else if buffer.contains(&0) {
+    } else if memchr::memchr(0, &buffer).is_some() {
         return Ok(());
     }
     while has_more && fill(&mut buffer, MAX_SAVED_BYTES)? {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::ACCEPTED_FILE;
-use super::source::Source;
+use super::source::{Source, toml_as_json};
 use crate::error::{Error, Result};
 
 const FORMAT: u32 = 1;
@@ -30,8 +30,8 @@ struct File {
 impl Accepted {
     pub fn parse(text: &str) -> Result<Self> {
         let source = Source::new(text, ACCEPTED_FILE);
-        let table: toml::Table = text.parse().map_err(|error| source.toml_error(&error))?;
-        if table.get("version").and_then(toml::Value::as_integer) > Some(FORMAT.into()) {
+        let document = toml_as_json(text).map_err(|error| source.toml_error(&error))?;
+        if document["version"].as_u64() > Some(FORMAT.into()) {
             return Err(Error::new(format!("{ACCEPTED_FILE} was written by a newer notyet"))
                 .fix("upgrade notyet."));
         }

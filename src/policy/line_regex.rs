@@ -44,6 +44,7 @@ impl TryFrom<String> for LineRegex {
                 return Ok(Self { source, compiled: OnceLock::new() });
             }
             Err(regex_syntax::Error::Parse(error)) => error.kind().to_string(),
+            Err(regex_syntax::Error::Translate(error)) => error.kind().to_string(),
             Err(error) => error.to_string(),
         };
         Err(format!("bad regex: {problem}"))

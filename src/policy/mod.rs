@@ -18,7 +18,7 @@ pub use goal_words::{GoalWords, split_words};
 pub use line_regex::LineRegex;
 pub use own_files::{ACCEPTED_FILE, OWN_CHECK, POLICY_FILE, SKILL_FILE, is_own_file};
 pub use pattern::{Pattern, Patterns};
-pub use source::read_text;
+pub use source::{built_in, read_text, toml_as_json};
 pub use value::{Bound, CommandLine, Level};
 
 use crate::error::{Error, Result};

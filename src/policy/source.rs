@@ -28,6 +28,17 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(Some(text::decode(&bytes).into_owned()))
 }
 
+pub fn toml_as_json(text: &str) -> Result<serde_json::Value, toml::de::Error> {
+    toml::from_str(text)
+}
+
+/// One of our own data files. By way of JSON, since each type that is read straight from TOML adds
+/// tens of kilobytes to the binary.
+pub fn built_in<T: serde::de::DeserializeOwned>(text: &str) -> T {
+    let value = toml_as_json(text).expect("a test loads every data file");
+    serde_json::from_value(value).expect("a test loads every data file")
+}
+
 pub struct Source<'a> {
     pub text: &'a str,
     file: &'a str,

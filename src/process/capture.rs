@@ -1,7 +1,7 @@
 //! A command's output, of which only the start and the end are kept.
 
 use std::collections::VecDeque;
-use std::io::{self, PipeWriter, Read};
+use std::io::{self, PipeReader, Read};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -78,8 +78,7 @@ impl Default for Capture {
 }
 
 impl Capture {
-    pub fn pipe(&self, is_stdout: bool) -> io::Result<PipeWriter> {
-        let (mut reader, writer) = io::pipe()?;
+    pub fn read(&self, mut reader: PipeReader, is_stdout: bool) -> io::Result<()> {
         let (kept, reading) = (Arc::clone(&self.kept), self.reading.clone());
         std::thread::Builder::new().spawn(move || {
             let _reading = reading;
@@ -90,7 +89,7 @@ impl Capture {
                 kept.wrote_stdout |= is_stdout;
             }
         })?;
-        Ok(writer)
+        Ok(())
     }
 
     pub fn finish(self) -> Output {

@@ -96,9 +96,12 @@ fn supervise(job: &Job, capture: &Capture) -> io::Result<Ending> {
 
 fn start(job: &Job, capture: &Capture) -> io::Result<duct::Handle> {
     let (program, arguments) = job.argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let stderr = capture.pipe(false)?;
-    let stdout = if job.watch_stdout { capture.pipe(true)? } else { stderr.try_clone()? };
-    duct::cmd(platform::program(program, job), arguments)
+    let (from_stderr, stderr) = io::pipe()?;
+    let (from_stdout, stdout) = match job.watch_stdout {
+        true => io::pipe().map(|(reader, writer)| (Some(reader), writer))?,
+        false => (None, stderr.try_clone()?),
+    };
+    let handle = duct::cmd(platform::program(program, job), arguments)
         .dir(job.dir)
         .full_env(job.env.variables())
         .stdin_null()
@@ -109,7 +112,13 @@ fn start(job: &Job, capture: &Capture) -> io::Result<duct::Handle> {
             platform::isolate(command);
             Ok(())
         })
-        .start()
+        .start()?;
+    // The threads start while the command is still loading. Without them it would hang on a full pipe.
+    let reading = capture
+        .read(from_stderr, false)
+        .and_then(|()| from_stdout.map_or(Ok(()), |pipe| capture.read(pipe, true)));
+    reading.inspect_err(|_| handle.pids().into_iter().for_each(platform::kill_group))?;
+    Ok(handle)
 }
 
 /// Signals keep their default effect until the first command starts.

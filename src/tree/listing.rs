@@ -37,19 +37,14 @@ impl Place<'_> {
 
 /// The names of an earlier sweep, for a directory that has not changed since.
 pub fn unchanged(record: Record<'_>) -> Vec<Listed<'_>> {
-    let listed = |(name, entry): (_, &'_ Entry)| {
-        let shape = if entry.offset().is_some() { Shape::Directory } else { Shape::File };
-        (name, shape, entry.flags & BOTH)
-    };
-    let entries = record.entries().map(|found| (listed(found), found.1));
-    entries
-        .map(|((name, shape, ignored), entry)| Listed {
-            name,
-            shape,
-            ignored,
-            previous: Some(entry),
-        })
-        .collect()
+    let mut listed = Vec::with_capacity(record.header.entries.get() as usize);
+    listed.extend(record.entries().map(|(name, entry)| Listed {
+        name,
+        shape: if entry.offset().is_some() { Shape::Directory } else { Shape::File },
+        ignored: entry.flags & BOTH,
+        previous: Some(entry),
+    }));
+    listed
 }
 
 impl Sweep<'_> {

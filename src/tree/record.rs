@@ -32,7 +32,7 @@ impl Header {
     pub const IS_REPOSITORY: u8 = 2;
 }
 
-#[derive(Clone, Copy, PartialEq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
 pub struct Entry {
     /// A file's stat digest, zero if it must be read again; a directory's offset.
@@ -77,7 +77,8 @@ impl Entry {
 
     /// Equal apart from the name.
     pub fn same_as(&self, other: &Self) -> bool {
-        *self == Self { name_length: self.name_length, ..*other }
+        const NAMELESS: usize = std::mem::offset_of!(Entry, name_length);
+        self.as_bytes()[..NAMELESS] == other.as_bytes()[..NAMELESS]
     }
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::IntoBytes;
 
-use super::disk::{self, Dir, Name, Stat};
+use super::disk::{self, Dir, Name, Node, Stat};
 use super::git::Repo;
 use super::git::index::{Below, Index};
 use super::ignore::{RULES_FILE, Rules, Watched};
@@ -22,6 +22,8 @@ use crate::store::Contents;
 
 /// Below this many files, handing work to another thread costs more than it saves.
 const PARALLEL_FILES: u64 = 400;
+/// Up to this many files, opening their directory costs more than naming it in each call.
+const PEEKED_FILES: u64 = 24;
 
 pub struct Sweep<'a> {
     pub root: &'a Path,
@@ -132,7 +134,7 @@ impl Sweep<'_> {
         if let (Some(nested), Some(tracker)) = (&nested, outer.tracker)
             && nested.is_other_worktree_of(&tracker.repo)
         {
-            return self.record(Header::default(), &[], previous).map(Some);
+            return self.record(Header::default(), &[], &[], previous).map(Some);
         }
         // A nested repository has its own index, and the outer ignore rules end at it.
         let nested = nested.map(|repo| Tracker::new(repo, outer.path.clone()));
@@ -186,77 +188,91 @@ impl Sweep<'_> {
             (None, None) => return Ok(None),
         };
 
-        let is_large = match previous {
-            Some(record) => record.header.files.get().max(listed.len() as u64) > PARALLEL_FILES,
-            None => {
-                !place.path.is_empty() && rayon::current_thread_index().is_some()
-                    || listed.len() as u64 > PARALLEL_FILES
-                    || place.path.is_empty() && place.tracker.is_some_and(Tracker::is_large)
-            }
-        };
-        let visit = |listed: &Listed| self.entry(dir, &place, listed);
-        let entries: Vec<Option<Entry>> = match is_large {
-            true => listed.par_iter().map(visit).collect::<Result<_>>()?,
-            false => listed.iter().map(visit).collect::<Result<_>>()?,
-        };
+        let entries = self.entries(dir, &place, &listed, previous)?;
         // A name that could not be followed must be looked for again.
-        let key = if entries.contains(&None) { 0 } else { key };
-        let entries: Vec<(&[u8], Entry)> = listed
-            .iter()
-            .zip(entries)
-            .filter_map(|(listed, entry)| Some((listed.name, entry?)))
-            .collect();
+        let key = if entries.iter().any(Option::is_none) { 0 } else { key };
         let flags = if has_ignored { Header::HAS_IGNORED } else { 0 }
             | if has_git { Header::IS_REPOSITORY } else { 0 };
         let header =
             Header { listing_key: key.into(), held_rules: held, flags, ..Header::default() };
-        self.record(header, &entries, previous).map(Some)
+        self.record(header, &listed, &entries, previous).map(Some)
     }
 
-    fn record(
+    fn entries(
         &self,
-        header: Header,
-        entries: &[(&[u8], Entry)],
+        dir: &Dir,
+        place: &Place,
+        listed: &[Listed],
         previous: Option<Record>,
-    ) -> Result<(u64, Header)> {
-        let is_same = |old: &Record| {
-            let facts = |header: &Header| (header.listing_key, header.held_rules, header.flags);
-            facts(old.header) == facts(&header)
-                && old.header.entries.get() as usize == entries.len()
-                && old
-                    .entries()
-                    .zip(entries)
-                    .all(|(old, new)| old.0 == new.0 && old.1.same_as(&new.1))
-        };
-        match previous.filter(is_same) {
-            Some(old) => Ok((old.offset, *old.header)),
-            None => self.out.append(header, entries),
-        }
-    }
-
-    fn entry(&self, dir: &Dir, place: &Place, listed: &Listed) -> Result<Option<Entry>> {
-        match listed.shape {
+    ) -> Result<Vec<Option<Entry>>> {
+        let is_large = listed.len() as u64 > PARALLEL_FILES
+            || match previous {
+                Some(record) => record.header.files.get() > PARALLEL_FILES,
+                None if place.path.is_empty() => place.tracker.is_some_and(Tracker::is_large),
+                None => rayon::current_thread_index().is_some(),
+            };
+        let visit = |listed: &Listed| match listed.shape {
             Shape::File => self.file(dir, place, listed),
             Shape::Hidden => {
                 Ok(Some(Entry::file(FileKind::Opaque, Id::NONE, 0, 0, listed.ignored)))
             }
-            Shape::Directory => {
-                let path = place.path.join(listed.name);
-                // What cannot be searched is as good as deleted, for a check too.
-                let inside = match dir.open(listed.name) {
-                    Err(error) if disk::is_gone(&error) || is_denied(&error) => return Ok(None),
-                    other => self.or_fail(other, &path)?,
-                };
-                let below = Place {
-                    path: &path,
-                    ignored: listed.ignored,
-                    tracked: OnceLock::new(),
-                    ..*place
-                };
-                let (offset, header) =
-                    self.directory(&inside, &below, self.pack.directory(listed.previous)?)?;
-                Ok(Some(Entry::directory(offset, &header, listed.ignored)))
-            }
+            Shape::Directory => self.subdirectory(dir, place, listed),
+        };
+        if is_large {
+            return listed.par_iter().map(visit).collect();
+        }
+        let mut entries = Vec::with_capacity(listed.len());
+        for name in listed {
+            entries.push(visit(name)?);
+        }
+        Ok(entries)
+    }
+
+    /// Appends a record, unless `previous` says the same.
+    fn record(
+        &self,
+        header: Header,
+        listed: &[Listed],
+        entries: &[Option<Entry>],
+        previous: Option<Record>,
+    ) -> Result<(u64, Header)> {
+        let found = || {
+            listed.iter().zip(entries).filter_map(|(listed, entry)| Some((listed, entry.as_ref()?)))
+        };
+        let is_same = |old: &Record| {
+            let facts = |header: &Header| (header.listing_key, header.held_rules, header.flags);
+            facts(old.header) == facts(&header)
+                && old.header.entries.get() as usize == found().count()
+                && found()
+                    .all(|(listed, entry)| listed.previous.is_some_and(|old| old.same_as(entry)))
+        };
+        match previous.filter(is_same) {
+            Some(old) => Ok((old.offset, *old.header)),
+            None => self.out.append(
+                header,
+                &found().map(|(listed, entry)| (listed.name, *entry)).collect::<Vec<_>>(),
+            ),
+        }
+    }
+
+    fn subdirectory(&self, dir: &Dir, place: &Place, listed: &Listed) -> Result<Option<Entry>> {
+        let path = place.path.join(listed.name);
+        let below =
+            Place { path: &path, ignored: listed.ignored, tracked: OnceLock::new(), ..*place };
+        let previous = self.pack.directory(listed.previous)?;
+        let entry = |(offset, header): (u64, Header)| {
+            Some(Entry::directory(offset, &header, listed.ignored))
+        };
+        if previous.is_some_and(|record| record.header.files.get() <= PEEKED_FILES)
+            && let Ok(stat @ Stat { node: Node::Directory, .. }) = dir.stat(listed.name)
+            && let Some(done) = self.enter(&dir.peek(listed.name), &stat, &below, previous, None)?
+        {
+            return Ok(entry(done));
+        }
+        match dir.open(listed.name) {
+            // What cannot be searched is as good as deleted, for a check too.
+            Err(error) if disk::is_gone(&error) || is_denied(&error) => Ok(None),
+            opened => self.directory(&self.or_fail(opened, &path)?, &below, previous).map(entry),
         }
     }
 

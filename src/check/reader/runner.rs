@@ -140,7 +140,7 @@ impl Hazard {
 
 struct DataFile {
     text: &'static str,
-    parsed: OnceLock<Runner>,
+    parsed: OnceLock<Box<Runner>>,
 }
 
 impl DataFile {
@@ -154,8 +154,7 @@ impl DataFile {
     }
 
     fn runner(&self) -> &Runner {
-        self.parsed
-            .get_or_init(|| toml::from_str(self.text).expect("built-in data files are tested"))
+        self.parsed.get_or_init(|| Box::new(crate::policy::built_in(self.text)))
     }
 }
 

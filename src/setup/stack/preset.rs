@@ -20,8 +20,7 @@ const FILES: &[&str] = &[
 ];
 
 pub fn all() -> Vec<Preset> {
-    let parse = |text: &&str| toml::from_str(text).expect("a test loads every preset");
-    FILES.iter().map(parse).collect()
+    FILES.iter().copied().map(crate::policy::built_in).collect()
 }
 
 #[derive(Default, Deserialize)]

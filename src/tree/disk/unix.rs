@@ -7,6 +7,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 
@@ -15,7 +16,11 @@ use crate::tree::FileKind;
 
 const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
-pub struct Dir(OwnedFd);
+pub struct Dir {
+    fd: Arc<OwnedFd>,
+    /// The way from `fd`, ending in a slash; empty unless it is only peeked at.
+    via: Vec<u8>,
+}
 
 #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
 fn convert(stat: &rustix::fs::Stat) -> Stat {
@@ -40,25 +45,55 @@ pub fn stat(path: &Path) -> io::Result<Stat> {
 }
 
 impl Dir {
+    fn opened(fd: OwnedFd) -> Self {
+        Self { fd: Arc::new(fd), via: Vec::new() }
+    }
+
     pub fn open_root(path: &Path) -> io::Result<Self> {
-        Ok(Self(rustix::fs::open(path, DIRECTORY, Mode::empty())?))
+        Ok(Self::opened(rustix::fs::open(path, DIRECTORY, Mode::empty())?))
     }
 
     pub fn open(&self, name: &[u8]) -> io::Result<Self> {
-        Ok(Self(rustix::fs::openat(&self.0, name, DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?))
+        let flags = DIRECTORY | OFlags::NOFOLLOW;
+        self.at(name, |fd, path| rustix::fs::openat(fd, path, flags, Mode::empty()))
+            .map(Self::opened)
+    }
+
+    /// A directory that is reached through this one at every call. For a few calls, that is
+    /// cheaper than opening and closing it. It cannot be listed.
+    pub fn peek(&self, name: &[u8]) -> Self {
+        Self { fd: Arc::clone(&self.fd), via: [&self.via, name, b"/"].concat() }
+    }
+
+    fn at<T>(
+        &self,
+        name: &[u8],
+        call: impl FnOnce(&OwnedFd, &[u8]) -> rustix::io::Result<T>,
+    ) -> io::Result<T> {
+        let mut buffer = [0; 192];
+        Ok(match buffer.get_mut(..self.via.len() + name.len()) {
+            Some(path) => {
+                path[..self.via.len()].copy_from_slice(&self.via);
+                path[self.via.len()..].copy_from_slice(name);
+                call(&self.fd, path)?
+            }
+            None => call(&self.fd, &[&self.via, name].concat())?,
+        })
     }
 
     pub fn own_stat(&self) -> io::Result<Stat> {
-        Ok(convert(&rustix::fs::fstat(&self.0)?))
+        Ok(convert(&rustix::fs::fstat(&self.fd)?))
     }
 
     pub fn stat(&self, name: &[u8]) -> io::Result<Stat> {
-        Ok(convert(&rustix::fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)?))
+        self.at(name, |fd, path| {
+            rustix::fs::statat(fd, path, AtFlags::SYMLINK_NOFOLLOW).map(|stat| convert(&stat))
+        })
     }
 
     pub fn names(&self) -> io::Result<Vec<Name>> {
         let mut names = Vec::new();
-        for entry in rustix::fs::Dir::new(self.0.try_clone()?)? {
+        for entry in rustix::fs::Dir::new(self.fd.try_clone()?)? {
             let entry = entry?;
             let name = entry.file_name().to_bytes();
             let is_directory = match entry.file_type() {
@@ -75,11 +110,11 @@ impl Dir {
     pub fn open_file(&self, name: &[u8]) -> io::Result<File> {
         // It may have become a FIFO since the stat.
         let flags = OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        Ok(rustix::fs::openat(&self.0, name, flags, Mode::empty())?.into())
+        self.at(name, |fd, path| rustix::fs::openat(fd, path, flags, Mode::empty())).map(File::from)
     }
 
     pub fn read_link(&self, name: &[u8]) -> io::Result<Vec<u8>> {
-        Ok(rustix::fs::readlinkat(&self.0, name, Vec::new())?.into_bytes())
+        Ok(self.at(name, |fd, path| rustix::fs::readlinkat(fd, path, Vec::new()))?.into_bytes())
     }
 }
 

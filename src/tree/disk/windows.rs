@@ -41,6 +41,10 @@ impl Dir {
         Ok(Self(self.path(name)))
     }
 
+    pub fn peek(&self, name: &[u8]) -> Self {
+        Self(self.path(name))
+    }
+
     pub fn own_stat(&self) -> io::Result<Stat> {
         stat(&self.0)
     }
