@@ -7,13 +7,16 @@ use super::checkout::Checkout;
 use super::decide::{Situation, decide};
 use super::in_force::InForce;
 use super::judge::Judgement;
-use super::session::{Phase, Start};
+use super::session::{Phase, Start, Turn};
 use super::{Outcome, Stop, Verdict, open};
 use crate::check::{Blame, CheckResult, Status};
 use crate::error::Result;
 use crate::text;
 use crate::tree::{Change, NewRules, Snapshot};
 
+/// Claude Code honours 8 blocks with no tool call between them. `stuck` comes sooner, unless the
+/// findings keep changing.
+const MAX_IDLE_BLOCKS: usize = 7;
 /// Of a larger turn, only open findings can be undone after the next prompt.
 const MAX_REMEMBERED_CHANGES: usize = 200;
 
@@ -34,11 +37,8 @@ pub fn weigh(
     for result in results.iter_mut().chain(&mut rechecked) {
         open::record(checkout, rules, result)?;
     }
-    let in_turn = checkout.session.turn()?.progress.spent.blocks;
-    let host_cap = stop
-        .most_blocks
-        .filter(|most| in_turn >= *most)
-        .map(|most| format!("this host allows {most} blocks in a turn"));
+    let files = changes.digest();
+    let host_cap = host_cap(checkout.session.turn()?, stop, &files);
     let used_up = Budget::of(&checkout.session, rules)?.used_up().or(host_cap);
     let turn = checkout.session.turn_mut()?;
     let is_fresh = |result: &&CheckResult| {
@@ -55,7 +55,7 @@ pub fn weigh(
                 .map(|finding| format!("{} {} {}", result.name, finding.id, finding.count))
         })
         .collect();
-    let this_stop = (changes.digest(), text::digest(&ids));
+    let this_stop = (files, text::digest(&ids));
     let outcome = decide(Situation {
         anything_in_play: results.iter().any(|result| result.status != Status::Skipped),
         has_findings: !blocking.is_empty(),
@@ -94,6 +94,17 @@ pub fn weigh(
         _ => None,
     };
     Ok(Verdict { results, ..Verdict::new(outcome, detail) })
+}
+
+/// A host that reaches its own cap ends the turn without a word, so we stop just short of it.
+fn host_cap(turn: &Turn, stop: &Stop, files: &str) -> Option<String> {
+    let idle = turn.progress.stops.iter().rev().take_while(|(earlier, _)| earlier == files).count();
+    match stop.most_blocks.filter(|most| turn.progress.spent.blocks >= *most) {
+        Some(most) => Some(format!("this host allows {most} blocks in a turn")),
+        None => {
+            (idle >= MAX_IDLE_BLOCKS).then(|| format!("{idle} blocks in a row changed no file"))
+        }
+    }
 }
 
 pub fn release(checkout: &mut Checkout, mut now: Snapshot) -> Result<()> {

@@ -21,7 +21,7 @@ pub const DIALECT: Dialect = Dialect {
     shell_variables: &["CLAUDECODE"],
     session_variable: Some(SESSION_VARIABLE),
     sends_last_message: true,
-    // Its cap of 8 counts only blocks with no tool call between them, and `stuck` comes first.
+    // Its cap of 8 counts only blocks with no tool call between them.
     most_blocks: None,
     write,
 };

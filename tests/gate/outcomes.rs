@@ -302,3 +302,14 @@ fn a_paused_gate_says_so_at_every_stop() {
     project.write("README", "new");
     session.stop().blocks("tests");
 }
+
+#[test]
+fn an_idle_agent_is_let_go_before_the_hosts_cap_even_if_the_findings_keep_changing() {
+    let policy =
+        "[limits]\nattempts = 20\n[check.flaky]\nrun = 'echo >> ../runs; exit $(wc -l < ../runs)'";
+    let project = Project::new(policy, &[]);
+    let session = project.turn();
+    project.write("a", "");
+    (1..=7).for_each(|attempt| _ = session.stop().blocks(&format!("attempt {attempt} of 20")));
+    session.stop().tells("exhausted: 7 blocks in a row changed no file");
+}
