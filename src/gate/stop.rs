@@ -178,7 +178,9 @@ fn conclude(
     verdict.notices = std::mem::take(&mut checkout.state.notices);
     verdict.open = checkout.state.open.seen_by(&checkout.session.id);
     verdict.must_recall = !checkout.session.has_recalled;
-    checkout.session.has_recalled |= !verdict.open.is_empty();
+    // After a block the turn may be interrupted, and what it leaves open must still be told.
+    checkout.session.has_recalled = verdict.outcome != Outcome::Blocked
+        && (checkout.session.has_recalled || !verdict.open.is_empty());
     let turn = checkout.session.turn.as_ref();
     if verdict.limit == 0 {
         verdict.attempts = turn.map_or(0, |turn| turn.progress.spent.blocks);

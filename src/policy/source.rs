@@ -92,6 +92,10 @@ fn likely_fix(message: &str, line: &str) -> &'static str {
         "use straight quotes, not curly ones."
     } else if line.contains('\u{a0}') {
         "replace the non-breaking space with a plain one."
+    } else if line.contains('\r') {
+        "save the file with LF or CRLF line ends, not CR alone."
+    } else if line.starts_with("```") {
+        "remove the Markdown fence."
     } else if message.contains("escape") || message.contains("unicode value") {
         "put a value with backslashes in 'single quotes'."
     } else if message.starts_with("bad regex") {

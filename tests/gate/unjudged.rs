@@ -137,3 +137,13 @@ fn what_a_check_that_the_agent_names_writes_is_still_checked() {
     session.notyet(&["check", "generate"]).exits(0);
     session.stop().blocks("tests: ");
 }
+
+#[test]
+fn what_an_interrupted_block_left_open_is_recalled() {
+    let project = project("");
+    let session = project.session();
+    session.slash("goal --run false");
+    session.stop().blocks("goal-run");
+    session.prompt("A question.");
+    session.stop().tells("Still open: goal-run");
+}

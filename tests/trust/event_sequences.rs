@@ -60,7 +60,8 @@ struct Turn {
     blocks: u32,
     has_changed: bool,
     is_first_of_goal: bool,
-    may_have_accepted: bool,
+    /// Its change to the protected file may be accepted, or undo an open finding.
+    may_be_excused: bool,
 }
 
 fn files(project: &Project) -> Vec<String> {
@@ -75,7 +76,7 @@ impl Model<'_> {
             blocks: 0,
             has_changed: false,
             is_first_of_goal,
-            may_have_accepted: false,
+            may_be_excused: self.session.status()["open"].to_string().contains("frozen"),
         });
     }
 
@@ -125,7 +126,7 @@ impl Model<'_> {
                 "released red in silence: {message}"
             );
         }
-        if now[1] != turn.baseline[1] && !turn.may_have_accepted {
+        if now[1] != turn.baseline[1] && !turn.may_be_excused {
             assert!(
                 message.contains("frozen") || self.knows_of_open,
                 "a guard's finding in silence: {message}"
@@ -169,7 +170,7 @@ fn play(events: &[(usize, Event)]) {
                 models
                     .iter_mut()
                     .flat_map(|model| &mut model.turn)
-                    .for_each(|turn| turn.may_have_accepted = true);
+                    .for_each(|turn| turn.may_be_excused = true);
             }
             (Event::SetGoal, _) => {
                 model.session.slash("goal done");

@@ -16,6 +16,7 @@ mod odd_trees;
 mod parsers;
 mod policies;
 mod snapshots;
+mod stored_formats;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -53,6 +53,8 @@ fn an_error_shows_the_file_the_line_and_the_fix() {
         ("\n[check.a]\nhint = 'x'", 2, "does not say what to check"),
         ("[check.a]\nrun = 'x'\ngrep = 'y'", 3, "both `run` and `grep`"),
         ("[check.a]\nprotect = 'x'\npaths = 'y'", 3, "`paths` does not apply"),
+        ("[check.a]\rrun = 5", 1, "not CR alone"),
+        ("```toml\n[check.a]", 1, "Markdown fence"),
         ("[check.a]\nrun = 5", 2, "expected a command"),
         ("[check.a]\nrun = ' '", 2, "the command is empty"),
         ("[check.a]\nrun = ['x', '--f={files}']", 2, "an item of its own"),
