@@ -4,7 +4,7 @@
 use super::checkout::Checkout;
 use super::in_force::Pinned;
 use super::session::{Baseline, Phase, Start, Turn};
-use super::{Call, Stop, Surroundings, goal};
+use super::{Call, Stop, Surroundings, goal, open};
 use crate::error::Result;
 use crate::policy::{ACCEPTED_FILE, Check, POLICY_FILE};
 use crate::tree::{NewRules, RelPath, Snapshot};
@@ -22,7 +22,6 @@ pub fn enter_turn(
         let is_announced = call.turn.is_none() || turn.keys.is_empty() || turn.has_key(call);
         if !turn.is_released() || sees_prompts && (is_announced || stop.is_continuation) {
             turn.progress.is_unsure |= !is_announced && !stop.is_continuation;
-
             return checkout.snapshot(NewRules::HideNothing).map(Some);
         }
     }
@@ -49,7 +48,7 @@ pub fn enter_turn(
     let is_alone = earlier.is_none() && !checkout.others.iter().any(|other| other.may_be_at_work());
     let now = checkout.snapshot(if is_alone { NewRules::Apply } else { NewRules::HideNothing })?;
     if start == Start::NoPrompt {
-        super::open::close_what_the_person_touched(checkout, now)?;
+        open::close_what_the_person_touched(checkout, now)?;
     }
     let (at_start, unchanged_rules) = policy_at_start(checkout, &baseline, offered, now)?;
     let Some(pinned) = checkout.next_pinned(at_start) else {

@@ -28,7 +28,9 @@ pub fn wait_for(what: &str, condition: impl Fn() -> bool) {
 
 fn assert_all_ended(project: &Project) {
     for pid in project.read("../pids").lines() {
-        let state = || project.sh(&format!("ps -o stat= -p {pid} || true"));
+        let state = || {
+            project.sh(&format!("sed 's/.*) //' /proc/{pid}/stat || ps -o stat= -p {pid} || true"))
+        };
         wait_for(&format!("the end of {pid}"), || {
             matches!(state().trim().chars().next(), None | Some('Z'))
         });

@@ -5,6 +5,7 @@ import random
 import subprocess
 from pathlib import Path
 
+BATCH = 40_000
 TOPS = ["src", "lib", "app", "web", "tests", "docs"]
 EXTENSIONS = ["rs", "rs", "rs", "ts", "ts", "ts", "py", "py", "md", "json"]
 IGNORED = (
@@ -37,6 +38,19 @@ def make(root: Path, files: int, env: dict[str, str], mean_lines: int = 100) -> 
     write(root / ".gitignore", "\n".join(IGNORED.split()) + "\n")
     write(root / "Cargo.toml", '[package]\nname = "bench"\nversion = "0.1.0"\n')
     write(root / "src/main.rs", "fn main() {}\n\n#[test]\nfn runs() {\n    assert!(true);\n}\n")
-    # A threshold of one byte sends every blob straight into a pack.
-    for command in ("init -q", "-c core.bigFileThreshold=1 -c core.compression=1 add -A", "commit -qm start"):
-        subprocess.run(["git", *command.split()], cwd=root, env=env, check=True)
+    commit_all(root, env)
+
+
+def commit_all(root: Path, env: dict[str, str]) -> None:
+    def git(command: str, stdin: str = "") -> str:
+        words = ["git", *command.split()]
+        return subprocess.check_output(words, cwd=root, env=env, input=stdin, text=True)
+
+    git("init -q")
+    names = git("ls-files --others --exclude-standard").splitlines(keepends=True)
+    # A threshold of one byte sends every blob straight into a pack, at a cost that is quadratic
+    # in the size of the batch.
+    for start in range(0, len(names), BATCH):
+        batch = "".join(names[start : start + BATCH])
+        git("-c core.bigFileThreshold=1 -c core.compression=1 update-index --add --stdin", batch)
+    git("commit -qm start")

@@ -43,8 +43,14 @@ class Rig:
         """Milliseconds and output of a command under `sh`, as a host runs a hook."""
         start = time.perf_counter()
         done = subprocess.run(
-            ["/bin/sh", "-c", command], cwd=self.root, env=self.env, input=stdin, text=True,
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False,
+            ["/bin/sh", "-c", command],
+            cwd=self.root,
+            env=self.env,
+            input=stdin,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            check=False,
         )
         took = (time.perf_counter() - start) * 1000
         if done.returncode != 0 or expect not in done.stdout or "notyet: error" in done.stdout:
@@ -53,7 +59,12 @@ class Rig:
 
     def event(self, name: str, expect: str = "", wrapper: str = "") -> tuple[float, str]:
         self.turn += name == "UserPromptSubmit"
-        event = {"session_id": "bench", "prompt_id": str(self.turn), "hook_event_name": name, "cwd": str(self.root)}
+        event = {
+            "session_id": "bench",
+            "prompt_id": str(self.turn),
+            "hook_event_name": name,
+            "cwd": str(self.root),
+        }
         return self.run(f"{wrapper} notyet hook", json.dumps(event), expect)
 
     def peak_megabytes(self, name: str) -> float:

@@ -27,18 +27,35 @@ def prepare(work: Path) -> dict[str, str]:
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=PROJECT, check=True)
     packages, programs = work / "packages", work / "bin"
     if not packages.exists():
-        subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", packages, *PACKAGES], check=True)
+        subprocess.run(
+            [sys.executable, "-m", "pip", "install", "-q", "--target", packages, *PACKAGES],
+            check=True,
+        )
     programs.mkdir(exist_ok=True)
     for name in PEERS:
         machine = {"aarch64": "arm64"}.get(os.uname().machine, os.uname().machine)
-        found = [path for path in packages.rglob(name) if path.is_file() and path.read_bytes()[:4] == b"\x7fELF"]
-        shutil.copy(next(path for path in found if len(found) == 1 or f"linux-{machine}" in str(path)), programs)
-    shutil.copy(Path(os.environ.get("CARGO_TARGET_DIR", PROJECT / "target"), "release/notyet"), programs)
+        found = [
+            path
+            for path in packages.rglob(name)
+            if path.is_file() and path.read_bytes()[:4] == b"\x7fELF"
+        ]
+        shutil.copy(
+            next(path for path in found if len(found) == 1 or f"linux-{machine}" in str(path)),
+            programs,
+        )
+    shutil.copy(
+        Path(os.environ.get("CARGO_TARGET_DIR", PROJECT / "target"), "release/notyet"), programs
+    )
     (work / ".gitconfig").write_text(
-        "[user]\nname = Bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+        "[user]\nname = Bench\nemail = bench@example.invalid\n"
+        "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
     )
     git = Path(shutil.which("git") or "git").parent
-    return {"HOME": str(work), "PATH": f"{programs}:{git}:/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM": "1"}
+    return {
+        "HOME": str(work),
+        "PATH": f"{programs}:{git}:/usr/bin:/bin",
+        "GIT_CONFIG_NOSYSTEM": "1",
+    }
 
 
 def measure(rig: Rig, rounds: int) -> Figures:
@@ -47,7 +64,11 @@ def measure(rig: Rig, rounds: int) -> Figures:
         return {"first": rig.event(PROMPT)[0]}
 
     def turns() -> Figures:
-        times = {"status": rig.run(STATUS)[0], "prompt": rig.event(PROMPT)[0], "unchanged": rig.event(STOP)[0]}
+        times = {
+            "status": rig.run(STATUS)[0],
+            "prompt": rig.event(PROMPT)[0],
+            "unchanged": rig.event(STOP)[0],
+        }
         rig.event(PROMPT)
         edited = rig.edit()
         times["stop"] = rig.event(STOP, PASSED)[0]
@@ -125,13 +146,16 @@ def print_extremes(rig: Rig) -> None:
     rig.event(PROMPT)
     rig.edit()
     print(f"| Peak memory under 1 GB of check output | {rig.peak_megabytes(STOP):.0f} MB |")
-    print(f"| The stripped binary | {Path(rig.env['HOME'], 'bin/notyet').stat().st_size / 1e6:.1f} MB |")
+    size = Path(rig.env["HOME"], "bin/notyet").stat().st_size
+    print(f"| The stripped binary | {size / 1e6:.2f} MB |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, nargs="*", default=[200, 10_000, 100_000])
-    parser.add_argument("--repo", type=Path, action="append", default=[], help="also time a clone of this")
+    parser.add_argument(
+        "--repo", type=Path, action="append", default=[], help="also time a clone of this"
+    )
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--no-extremes", action="store_true")
     args = parser.parse_args()
