@@ -80,3 +80,8 @@ pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     }
     format!("{:016x}", hasher.digest())
 }
+
+/// Collapses each run of white space, line breaks included, into one space.
+pub fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -13,7 +13,7 @@ mod protect;
 pub mod reader;
 mod result;
 
-pub use evidence::Seen;
+pub use evidence::{Seen, VANISHED};
 pub use result::{Blame, CheckResult, Finding, Status, Subject};
 
 use crate::error::Result;

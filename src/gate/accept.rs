@@ -5,7 +5,7 @@ use super::inspect::{self, Request};
 use super::person::announce;
 use super::state::AcceptedChange;
 use super::{Open, Progress, Project, Reply};
-use crate::check::Subject;
+use crate::check::{Subject, VANISHED};
 use crate::error::Result;
 use crate::policy::{self, ACCEPTED_FILE, Accepted};
 use crate::tree::{NewRules, RelPath};
@@ -115,7 +115,7 @@ fn save_for_the_team(
     let local = checkout.state.accepted.clone();
     let entries: Vec<_> = local
         .entries()
-        .filter(|(check, id, _)| is_chosen(check) && !id.starts_with("vanished: "))
+        .filter(|(check, id, _)| is_chosen(check) && !id.starts_with(VANISHED))
         .collect();
     if entries.is_empty() {
         return Ok(None);

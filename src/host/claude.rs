@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Dialect, Response, object, variable};
-use crate::policy::read_text;
+use crate::policy::{SKILL_FILE, read_text};
 
 pub const DIALECT: Dialect = Dialect {
     name: "claude",
@@ -28,7 +28,7 @@ pub const DIALECT: Dialect = Dialect {
 
 const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 /// Each of these can define `/notyet`.
-const COMMAND_FILES: [&str; 2] = [".claude/skills/notyet/SKILL.md", ".claude/commands/notyet.md"];
+const COMMAND_FILES: [&str; 2] = [SKILL_FILE, ".claude/commands/notyet.md"];
 pub const PERSON_ONLY_LINE: &str = "disable-model-invocation: true";
 
 /// Codex and Gemini CLI read the same shape. Codex drops an answer that has any other key.
@@ -78,7 +78,7 @@ pub fn command_open_to_the_agent(start_dir: &Path) -> Option<PathBuf> {
         .find(is_open)
 }
 
-fn is_person_only(definition: &str) -> bool {
+pub fn is_person_only(definition: &str) -> bool {
     let mut lines = definition.lines().map(str::trim_end);
     lines.next() == Some("---")
         && lines.take_while(|line| *line != "---").any(|line| line == PERSON_ONLY_LINE)

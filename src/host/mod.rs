@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+pub use claude::{PERSON_ONLY_LINE, is_person_only};
 pub use payload::{Event, Payload};
 
 use crate::process::RUNNING_VARIABLE;

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::text;
 
-const FILES: &str = "{files}";
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -31,12 +30,12 @@ pub enum CommandLine {
 }
 
 impl CommandLine {
-    pub const FILES: &str = FILES;
+    pub const FILES: &str = "{files}";
 
     pub fn takes_files(&self) -> bool {
         match self {
-            Self::Shell(script) => script.contains(FILES),
-            Self::Words(words) => words.iter().any(|word| word == FILES),
+            Self::Shell(script) => script.contains(Self::FILES),
+            Self::Words(words) => words.iter().any(|word| word == Self::FILES),
         }
     }
 
@@ -48,7 +47,7 @@ impl CommandLine {
             }
             Self::Words(words) => words
                 .iter()
-                .any(|word| word != FILES && word.contains(FILES))
+                .any(|word| word != Self::FILES && word.contains(Self::FILES))
                 .then_some("in a list, {files} must be an item of its own"),
         }
     }

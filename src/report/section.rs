@@ -56,13 +56,7 @@ impl Section {
             _ => String::new(),
         };
         let hint = result.hint.iter().map(|hint| {
-            format!(
-                "Hint: {}",
-                clip(
-                    &text::printable(&hint.split_whitespace().collect::<Vec<_>>().join(" ")),
-                    HINT_BYTES
-                )
-            )
+            format!("Hint: {}", clip(&text::printable(&text::squeeze(hint)), HINT_BYTES))
         });
         Self {
             name: result.name.clone(),

@@ -13,7 +13,7 @@ use crate::policy::{Accepted, Check, Run};
 use crate::process::{Ending, Finished};
 use crate::text;
 
-pub use seen::Seen;
+pub use seen::{Seen, VANISHED};
 
 const NOT_FINISHED: &str = "the run did not finish";
 /// From here up, shells and `timeout` report a command that was killed or never started.
@@ -41,10 +41,9 @@ pub fn ending(ending: &Ending, limit: Option<Duration>) -> String {
 impl Ran<'_> {
     /// "`npm test` exited 1"
     fn summary(&self) -> String {
-        let command = self.run.command.to_string();
-        let words: Vec<&str> = command.split_whitespace().collect();
+        let command = text::squeeze(&self.run.command.to_string());
         let ending = ending(&self.finished.ending, self.limit);
-        format!("`{}` {ending}", text::clip(&words.join(" "), 120))
+        format!("`{}` {ending}", text::clip(&command, 120))
     }
 
     /// `rest` continues the summary.

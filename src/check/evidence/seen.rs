@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::check::Finding;
 use crate::check::reader::{FailureKind, Reading, Totals};
 
+/// Starts the id of a finding that a failing test has gone. It means nothing outside its turn.
+pub const VANISHED: &str = "vanished: ";
+
 /// What a check's earlier runs in this turn showed.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
@@ -56,7 +59,7 @@ impl Seen {
                     continue;
                 };
                 findings.push(Finding::new(
-                    format!("vanished: {id}"),
+                    format!("{VANISHED}{id}"),
                     &format!("{id} failed earlier and {fate}"),
                 ));
             }

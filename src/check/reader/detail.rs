@@ -70,11 +70,6 @@ fn unindent(line: &str) -> String {
     }
 }
 
-/// Collapses each run of white space, line breaks included, into one space.
-pub fn squeeze(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// Drops the common start of neighbouring lines such as `left: …` and `right: …`.
 fn skip_to_differences(lines: &mut [String]) {
     for second in 1..lines.len() {

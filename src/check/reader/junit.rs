@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use roxmltree::{Document, Node};
 
-use super::detail::{one_line, squeeze};
+use super::detail::one_line;
 use super::place::Project;
 use super::{Failure, FailureKind, Place, Reading, Totals};
+use crate::text::squeeze;
 
 /// The parser recurses, so deeper nesting could overflow the stack.
 const MAX_DEPTH: usize = 100;

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::detail::{one_line, squeeze};
+use super::detail::one_line;
 use super::pattern::{Pattern, group};
 use super::place::Project;
 use super::rule::{Block, Rule};
 use super::runner::{IdPart, Runner};
 use super::{Failure, FailureKind, Place};
+use crate::text::squeeze;
 
 pub struct Transcript<'a> {
     pub runner: &'static Runner,

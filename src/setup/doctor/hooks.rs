@@ -7,10 +7,9 @@ use serde_json::Value;
 
 use super::{Observation, probe, problem};
 use crate::check::keys::parse_json;
-use crate::host::Host;
 use crate::host::settings::{self, Registration};
-use crate::policy::SKILL_FILE;
-use crate::policy::read_text;
+use crate::host::{Host, PERSON_ONLY_LINE, is_person_only};
+use crate::policy::{SKILL_FILE, read_text};
 use crate::setup::registration;
 use crate::setup::template::{HOSTS, Template};
 use crate::text;
@@ -176,10 +175,9 @@ fn skill(root: &Path) -> Option<Observation> {
         let note = "this project has no /notyet command; `notyet init` adds it";
         return Some(Observation::Note(note.into()));
     };
-    let is_for_people = text.lines().any(|line| line.trim() == "disable-model-invocation: true");
-    (!is_for_people).then(|| {
+    (!is_person_only(&text)).then(|| {
         problem(
-            format!("{SKILL_FILE} lacks `disable-model-invocation: true`, which keeps /notyet from the agent"),
+            format!("{SKILL_FILE} lacks `{PERSON_ONLY_LINE}`, which keeps /notyet from the agent"),
             "delete that file and run `notyet init`.",
         )
     })
