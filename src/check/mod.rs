@@ -9,9 +9,11 @@ mod evidence;
 pub mod keys;
 mod lines;
 mod only;
+pub mod originals;
 mod protect;
 pub mod reader;
 mod result;
+pub mod scope;
 
 pub use evidence::{Seen, VANISHED};
 pub use result::{Blame, CheckResult, Finding, Status, Subject};

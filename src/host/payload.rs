@@ -158,6 +158,9 @@ impl Payload {
             | "SubagentStop"
             | "StopFailure"
             | "SessionEnd"
+            | "PreToolUse"
+            | "PostToolUse"
+            | "PostToolUseFailure"
             | "PreCompact" => Event::Other,
             "" => return Err(bad_event("has no `hook_event_name`")),
             name => {

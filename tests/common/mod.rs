@@ -17,6 +17,18 @@ pub use output::Output;
 
 pub const NOTYET: &str = env!("CARGO_BIN_EXE_notyet");
 
+/// With a throwaway HOME, rustup must be told where the toolchain is.
+pub fn toolchain() -> impl Iterator<Item = (String, String)> {
+    ["RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME"]
+        .into_iter()
+        .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)))
+}
+
+/// Where `.ci/runners` has installed the real test runners.
+pub fn runners() -> PathBuf {
+    std::env::var_os("NOTYET_RUNNERS").expect("run `. .ci/runners` first").into()
+}
+
 pub struct Project {
     /// Holds the project, HOME, and `bin`, which is first on the PATH.
     pub scratch: PathBuf,

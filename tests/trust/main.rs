@@ -8,6 +8,7 @@
 mod common;
 
 mod bounded_state;
+mod demo;
 mod event_sequences;
 mod faults;
 mod inputs;

@@ -1,0 +1,1 @@
+//! Runs the tests as they were before the turn against the new code.
