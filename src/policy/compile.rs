@@ -9,8 +9,11 @@ use toml::de::{DeTable, Deserializer};
 use super::raw::{RawCheck, RawGoal, RawPolicy};
 use super::source::Source;
 use super::value::OneOrMany;
-use super::{Bound, Check, Goal, Grep, Kind, Limits, OWN_CHECK, Patterns, Policy, Run};
+use super::{
+    Bound, Check, Goal, Grep, Kind, Limits, OWN_CHECK, Patterns, Policy, Run, Tool, tools,
+};
 use crate::error::{Error, Result};
+use crate::text;
 
 const MAX_BYTES: usize = 1 << 20;
 const GOAL_ATTEMPTS: u32 = 20;
@@ -20,8 +23,8 @@ const COMMON_KEYS: &[&str] = &["hint", "level", "at_stop"];
 #[rustfmt::skip]
 const KIND_KEYS: &[(&str, &[&str])] = &[
     ("run", &[
-        "paths", "dir", "env", "exit", "stdout_empty", "junit", "timeout", "retries", "requires",
-        "always", "parallel",
+        "tool", "defined_by", "paths", "dir", "env", "exit", "stdout_empty", "junit", "timeout",
+        "retries", "requires", "always", "parallel",
     ]),
     ("grep", &["paths", "max", "min", "code_only"]),
     ("max_lines", &["paths"]),
@@ -180,19 +183,32 @@ fn check_keys(name: &str, table: Table) -> Result<()> {
     }
 }
 
+fn patterns(key: &str, typed: OneOrMany<String>, table: Table) -> Result<Patterns> {
+    let typed = typed.into_vec();
+    if typed.is_empty() && !["only", "defined_by"].contains(&key) {
+        return Err(table
+            .child(key)
+            .error(&format!("`{key}` is empty, so the check covers nothing"))
+            .fix("list a pattern, such as \"src/\"."));
+    }
+    Patterns::parse(&typed, ["protect", "defined_by"].contains(&key)).map_err(|problem| {
+        table.child(key).error(&problem).fix("write patterns like [\"src/\", \"*.js\"].")
+    })
+}
+
+fn tool(name: &str, table: Table) -> Result<&'static Tool> {
+    tools::named(name).ok_or_else(|| {
+        let known = tools::all().iter().map(|tool| tool.name);
+        let fix = match text::closest(name, known.clone()) {
+            Some(likely) => format!("did you mean `{likely}`?"),
+            None => format!("use `defined_by` in its place, or one of: {}.", text::list(known, 99)),
+        };
+        table.child("tool").error(&format!("unknown tool `{name}`")).fix(fix)
+    })
+}
+
 fn check(name: String, mut raw: RawCheck, table: Table) -> Result<Check> {
-    let patterns = |key: &str, typed: OneOrMany<String>| {
-        let typed = typed.into_vec();
-        if typed.is_empty() && key != "only" {
-            return Err(table
-                .child(key)
-                .error(&format!("`{key}` is empty, so the check covers nothing"))
-                .fix("list a pattern, such as \"src/\"."));
-        }
-        Patterns::parse(&typed, key == "protect").map_err(|problem| {
-            table.child(key).error(&problem).fix("write patterns like [\"src/\", \"*.js\"].")
-        })
-    };
+    let patterns = |key: &str, typed| patterns(key, typed, table);
     let paths = match (raw.protect.take(), raw.paths.take()) {
         (Some(typed), _) => patterns("protect", typed)?,
         (None, Some(typed)) => patterns("paths", typed)?,
@@ -239,8 +255,11 @@ fn run(command: super::CommandLine, raw: RawCheck, table: Table) -> Result<Run> 
         return Err(table.child("exit").error("no exit code can pass").fix("write exit = [0]."));
     }
     let env = raw.env.unwrap_or_default();
+    let names = raw.tool.map(OneOrMany::into_vec).unwrap_or_default();
     Ok(Run {
         command,
+        tools: names.iter().map(|name| tool(name, table)).collect::<Result<_>>()?,
+        defined_by: raw.defined_by.map(|typed| patterns("defined_by", typed, table)).transpose()?,
         dir: raw.dir.unwrap_or_default().replace('\\', "/"),
         env: env.into_iter().map(|(name, value)| (name, value.to_string())).collect(),
         exit,

@@ -7,7 +7,9 @@ mod line_regex;
 mod own_files;
 mod pattern;
 mod raw;
+mod render;
 mod source;
+pub mod tools;
 mod value;
 
 use std::collections::BTreeMap;
@@ -18,7 +20,9 @@ pub use goal_words::{GoalWords, split_words};
 pub use line_regex::LineRegex;
 pub use own_files::{ACCEPTED_FILE, OWN_CHECK, POLICY_FILE, SKILL_FILE, is_own_file};
 pub use pattern::{Pattern, Patterns};
+pub use render::render;
 pub use source::{built_in, read_text, toml_as_json};
+pub use tools::Tool;
 pub use value::{Bound, CommandLine, Level};
 
 use crate::error::{Error, Result};
@@ -73,6 +77,10 @@ pub enum Kind {
 #[derive(Clone, Debug)]
 pub struct Run {
     pub command: CommandLine,
+    /// What the command runs, in the order written.
+    pub tools: Vec<&'static Tool>,
+    /// As typed. With `None`, the tools say which files define the check.
+    pub defined_by: Option<Patterns>,
     /// Relative to the project; empty for its root.
     pub dir: String,
     pub env: BTreeMap<String, String>,
@@ -136,6 +144,11 @@ impl Check {
             Kind::Run(run) => Some(run),
             _ => None,
         }
+    }
+
+    /// False if the policy left `paths` out, so that a default applies.
+    pub fn has_typed_paths(&self) -> bool {
+        !self.paths.is_everything()
     }
 
     /// It looks at changed files one by one, so a pass on some says nothing of others.

@@ -81,6 +81,10 @@ pub struct RawCheck {
     /// With false, only `notyet check` runs it.
     pub at_stop: Option<bool>,
 
+    /// What the command runs, such as "pytest". It supplies the default `defined_by` and `paths`.
+    pub tool: Option<OneOrMany<String>>,
+    /// The check's tests, fixtures and settings. If the agent changes them, the originals run too.
+    pub defined_by: Option<OneOrMany<String>>,
     /// Where the command runs, from the project's root.
     pub dir: Option<String>,
     /// Variables for the command.

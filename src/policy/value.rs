@@ -68,7 +68,10 @@ impl fmt::Display for CommandLine {
 /// A list, or its only item.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
-#[serde(untagged, expecting = "wrong type: expected a list of patterns, or for `exit` of numbers")]
+#[serde(
+    untagged,
+    expecting = "wrong type: expected a string or a list of strings, or for `exit` of numbers"
+)]
 pub enum OneOrMany<T> {
     One(T),
     Many(Vec<T>),
