@@ -1,5 +1,7 @@
 //! Blanks comments and multi-line strings, so that code which no longer runs is not counted.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,25 +40,39 @@ enum Token {
     Literal(usize),
 }
 
-/// Line numbers stay as they were. A file of an unknown language is left alone.
-pub fn blank(extension: &[u8], text: &mut [u8]) {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Span {
+    Comment,
+    Literal,
+}
+
+/// The comments and quoted literals, in order. A file of an unknown language has none.
+pub fn spans(extension: &[u8], text: &[u8]) -> Vec<(Range<usize>, Span)> {
+    let mut spans = Vec::new();
     let Some(family) = family(extension) else {
-        return;
+        return spans;
     };
     let mut at = 0;
     while let Some(offset) = text[at..].find_byteset(b"/#\"'`=_\\") {
         at += offset;
-        let (length, is_dead) = match token(family, &text[..at], &text[at..]) {
-            Token::Comment(length) => (length, true),
-            Token::Literal(length) => (length, text[at..at + length].contains(&b'\n')),
+        let (length, span) = match token(family, &text[..at], &text[at..]) {
+            Token::Comment(length) => (length, Span::Comment),
+            Token::Literal(length) => (length, Span::Literal),
         };
-        if is_dead {
-            text[at..at + length]
-                .iter_mut()
-                .filter(|byte| **byte != b'\n')
-                .for_each(|byte| *byte = b' ');
+        if span == Span::Comment || length > 1 && text[at] != b'\\' {
+            spans.push((at..at + length, span));
         }
         at += length;
+    }
+    spans
+}
+
+/// Line numbers stay as they were. A file of an unknown language is left alone.
+pub fn blank(extension: &[u8], text: &mut [u8]) {
+    for (range, span) in spans(extension, text) {
+        if span == Span::Comment || text[range.clone()].contains(&b'\n') {
+            text[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        }
     }
 }
 
