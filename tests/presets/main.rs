@@ -4,9 +4,12 @@
 mod common;
 mod detection;
 mod go;
+mod journey;
+mod linters;
 mod node;
 mod python;
 mod ruby;
 mod rust;
 mod sample;
+mod test_runners;
 mod wrappers;

@@ -7,7 +7,8 @@ use super::preset::{self, RecipeFile};
 
 /// The start of a rule or of a variable, with its name.
 const HEADING: &str = r"^(?:export\s+|override\s+)?@?([\w./-]+)[^:=\n]*[:=]";
-const SCRIPT_FILE: &str = r"\.(sh|bash|py|rb|pl|[cm]?[jt]s|mk|just)$|(^|/)(bin|scripts?)/[^.]+$";
+/// A file that a command runs, as opposed to one that a linter or compiler is given to read.
+const SCRIPT_FILE: &str = r#"(?:^|[&|;(]|\b(?:(?:ba|z)?sh|node|tsx|ts-node|bun|python3?|ruby|perl|include)(?:\s+-\S+)*\s|\s--(?:require|import)[ =])[\s@'"-]*([\w./-]+)"#;
 
 pub struct Recipes<'a> {
     pub file: &'a str,
@@ -51,9 +52,10 @@ impl<'a> Recipes<'a> {
     ) -> Vec<String> {
         let script_file = preset::regex(SCRIPT_FILE);
         let reached = self.reached(names);
-        let scripts: BTreeSet<&str> = (reached.iter().flat_map(|name| self.words(name)))
-            .map(|word| word.trim_start_matches("./"))
-            .filter(|file| script_file.is_match(file) && folder.lists(file) && !is_test(file))
+        let scripts: BTreeSet<&str> = (reached.iter().filter_map(|name| self.bodies.get(*name)))
+            .flat_map(|body| script_file.captures_iter(body))
+            .filter_map(|found| Some(found.get(1)?.as_str().trim_start_matches("./")))
+            .filter(|file| folder.lists(file) && !is_test(file))
             .collect();
         let table = self.table.map(|it| format!("{it}.")).unwrap_or_default();
         let keys = (reached.iter()).map(|name| format!("./{}#{table}{name}", self.file));
