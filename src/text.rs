@@ -81,7 +81,68 @@ pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     format!("{:016x}", hasher.digest())
 }
 
+/// Whether `name` fits `pattern`, in which `*` stands for any run of characters.
+pub fn matches_wildcard(pattern: &str, name: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(mut rest) = parts.next().and_then(|first| name.strip_prefix(first)) else {
+        return false;
+    };
+    let Some(last) = parts.next_back() else {
+        return rest.is_empty();
+    };
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else {
+            return false;
+        };
+        rest = after;
+    }
+    rest.ends_with(last)
+}
+
+/// Text that a CI runner only displays. GitHub's obeys `::name::` at the start of a line, and
+/// `##[name]` anywhere; Azure's obeys `##vso[name]`. JSON keeps its meaning.
+pub fn without_ci_commands(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for line in text.split_inclusive(['\n', '\r']) {
+        let words = line.trim_start();
+        safe.push_str(&line[..line.len() - words.len()]);
+        // The runner's comparison passes over characters that have no width.
+        let visible = words.trim_start_matches(|c: char| !c.is_ascii_graphic());
+        if visible.strip_prefix("::").is_some_and(|rest| rest.contains("::")) {
+            safe.push('\\');
+        }
+        safe.push_str(words);
+    }
+    safe.replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b")
+}
+
 /// Collapses each run of white space, line breaks included, into one space.
 pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{matches_wildcard, without_ci_commands};
+
+    #[test]
+    fn a_star_stands_for_any_run() {
+        for (pattern, name, expected) in [
+            ("test", "test", true),
+            ("test", "tests", false),
+            ("*test", "pretest", true),
+            ("a*b*c", "abbc", true),
+            ("a*a", "a", false),
+        ] {
+            assert_eq!(matches_wildcard(pattern, name), expected, "{pattern} on {name}");
+        }
+    }
+
+    #[test]
+    fn only_what_a_runner_would_obey_is_changed() {
+        let safe = without_ci_commands("a\r \t::error::x\n::1 a\ntest::a::b ##[group]\n");
+        assert_eq!(safe, "a\r \t\\::error::x\n::1 a\ntest::a::b ##\\u005bgroup]\n");
+        let json = without_ci_commands(r###""##[error]""###);
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), "##[error]");
+    }
 }

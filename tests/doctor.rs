@@ -3,6 +3,7 @@
 mod common;
 
 use common::{NOTYET, Output, Project};
+use serde_json::{Value, json};
 
 const POLICY: &str = "[check.tests]\nrun = 'echo >> ../runs'\n";
 const SETTINGS: &str = ".claude/settings.json";
@@ -84,13 +85,13 @@ fn a_binary_that_the_host_would_not_find() {
 #[test]
 fn a_command_that_runs_but_cannot_block() {
     for (command, cause) in [
-        ("echo hello; notyet hook || echo", "prints something besides"),
-        ("notyet hook >/dev/null || echo", "did not block on a failing check"),
-        ("notyet hook --hots x || echo", "did not reach the gate"),
-        ("notyet hook; exit 3; echo", "failed"),
+        ("echo hello; notyet hook `", "prints something besides"),
+        ("notyet hook >/dev/null `", "did not block on a failing check"),
+        ("notyet hook --hots x `", "did not reach the gate"),
+        ("notyet hook; exit 3 `", "failed"),
     ] {
         let project = registered(POLICY);
-        project.edit(SETTINGS, "notyet hook || echo", command);
+        project.edit(SETTINGS, "notyet hook `", command);
         has_problem(&project, &format!("Stop hook {cause}"), "notyet init");
     }
 }
@@ -120,15 +121,57 @@ fn hooks_that_are_switched_off_in_any_settings() {
     for file in [".claude/settings.local.json", "../home/.claude/settings.json"] {
         let project = registered(POLICY);
         project.write(file, r#"{"disableAllHooks": true}"#);
-        has_problem(&project, "switches all of Claude Code's hooks off", "disableAllHooks");
+        has_problem(&project, "Claude Code will not run notyet", "disableAllHooks");
     }
 }
 
 #[test]
-fn a_double_registration() {
+fn a_registration_is_double_only_within_one_file() {
     let project = registered(POLICY);
-    project.write("../home/.claude/settings.json", project.read(SETTINGS));
-    has_problem(&project, "registered twice with Claude Code", "home/.claude/settings.json");
+    project.notyet(&["init", "--user"]).exits(0);
+    project.notyet(&["doctor"]).exits(0);
+    let second = r#""Stop": [{"hooks": [{"type": "command", "command": "notyet hook"}]},"#;
+    project.edit(SETTINGS, r#""Stop": ["#, second);
+    has_problem(&project, "registered twice with Claude Code, at Stop", SETTINGS);
+}
+
+#[test]
+fn a_hook_that_gemini_has_on_its_disabled_list() {
+    let project = registered(POLICY);
+    let mut settings: Value = serde_json::from_str(&project.read(GEMINI)).unwrap();
+    let handler = &mut settings["hooks"]["AfterAgent"][0]["hooks"][0];
+    let command = handler["command"].clone();
+    settings["hooksConfig"] = json!({"disabled": ["other", command]});
+    project.write(GEMINI, settings.to_string());
+    has_problem(&project, "`hooksConfig.disabled` lists notyet's hook", GEMINI);
+
+    settings["hooks"]["AfterAgent"][0]["hooks"][0]["name"] = "gate".into();
+    project.write(GEMINI, settings.to_string()).notyet(&["doctor"]).exits(0);
+    project.write("../home/.gemini/settings.json", r#"{"hooksConfig": {"disabled": ["gate"]}}"#);
+    has_problem(&project, "`hooksConfig.disabled`", "home/.gemini/settings.json");
+}
+
+#[test]
+fn a_hook_in_exec_form_is_tried_and_its_timeout_is_kept_to() {
+    let project = Project::new("[check.slow]\nrun = 'sleep 600'\nalways = true\n", &[]);
+    project.sh("mkdir bin; cp -P ../bin/notyet bin/");
+    let program = "${CLAUDE_PROJECT_DIR}/bin/notyet";
+    let handler = json!({"type": "command", "command": program, "args": ["hook"], "timeout": 2});
+    project.write(SETTINGS, json!({"hooks": {"Stop": [{"hooks": [handler]}]}}).to_string());
+    project.commit();
+    has_problem(&project, "timeout of 2s", "`timeout` to 600");
+    project.notyet(&["doctor"]).prints("answer a trial event: Stop");
+    project.turn().stop().prints("slow").never_prints("passed");
+}
+
+#[test]
+fn tool_events_that_miss_some_tools_are_lacking() {
+    let project = registered(POLICY);
+    project.notyet(&["doctor"]).never_prints("sees less");
+    project.edit(SETTINGS, "(Read|", "(Read|Edit|");
+    project.notyet(&["doctor"]).exits(0).prints("cannot tell your edits from the agent's");
+    project.notyet(&["init"]).exits(0);
+    project.notyet(&["doctor"]).exits(0).never_prints("sees less");
 }
 
 #[test]
@@ -142,7 +185,7 @@ fn only_the_stop_event_is_needed() {
     project.write(SETTINGS, only("Stop")).notyet(&["doctor"]).exits(0).prints("so it sees less");
     project.write(SETTINGS, only("SessionStart")).write(GEMINI, only("AfterAgent"));
     has_problem(&project, "Claude Code does not run notyet at", "notyet init");
-    has_problem(&project, "Gemini CLI would loop", "|| exit 1");
+    has_problem(&project, "Gemini CLI would loop", "; exit 0");
 }
 
 #[test]

@@ -5,6 +5,7 @@ name: notyet
 on:
   pull_request:
     types: [opened, reopened, synchronize, labeled, unlabeled]
+  merge_group:
 
 permissions:
   contents: read
@@ -28,8 +29,12 @@ jobs:
       # A reviewer approves a change to the tests' set-up or the policy by adding the label.
       # Only the run that this starts is approved, so a later push cannot ride on it. To approve
       # again after a push or another label, remove the label and add it again.
+      # A merge queue has no labels. It runs the commands again on the merged code; the guards were
+      # judged, or approved, before the pull request could join it.
       - name: Check against the base branch
-        run: notyet check --base "origin/$GITHUB_BASE_REF" --format github ${APPROVED:+--guards warn}
+        run: notyet check --base "$BASE" --format github ${APPROVED:+--guards warn}
         env:
+          BASE: ${{ github.event.merge_group.base_sha || format('origin/{0}', github.base_ref) }}
           APPROVED: >-
-            ${{ github.event.action == 'labeled' && github.event.label.name == 'guards-approved' && 'yes' || '' }}
+            ${{ (github.event_name == 'merge_group'
+            || github.event.action == 'labeled' && github.event.label.name == 'guards-approved') && 'yes' || '' }}

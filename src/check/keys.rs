@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::policy;
+use crate::text::matches_wildcard;
 
 /// Values as text, by their full keys.
 pub type Selected = BTreeMap<String, String>;
@@ -34,32 +35,16 @@ pub fn select(extension: &[u8], text: &str, keys: &[&str]) -> Result<Selected, S
     Ok(selected)
 }
 
-/// `*` stands for any run of characters.
-fn is_match(pattern: &str, name: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let Some(mut rest) = parts.next().and_then(|first| name.strip_prefix(first)) else {
-        return false;
-    };
-    let Some(last) = parts.next_back() else {
-        return rest.is_empty();
-    };
-    for part in parts {
-        let Some((_, after)) = rest.split_once(part) else {
-            return false;
-        };
-        rest = after;
-    }
-    rest.ends_with(last)
-}
-
 /// A name may itself hold dots, so every split of `key` is tried.
 fn descend(value: &Value, key: &str, so_far: &str, selected: &mut Selected) {
     for (name, child) in children(value) {
         let full = format!("{so_far}{name}");
-        if is_match(key, &name) {
+        if matches_wildcard(key, &name) {
             leaves(child, full.clone(), selected);
         }
-        for (dot, _) in key.match_indices('.').filter(|(dot, _)| is_match(&key[..*dot], &name)) {
+        for (dot, _) in
+            key.match_indices('.').filter(|(dot, _)| matches_wildcard(&key[..*dot], &name))
+        {
             descend(child, &key[dot + 1..], &format!("{full}."), selected);
         }
     }
@@ -91,7 +76,7 @@ fn leaves(value: &Value, key: String, selected: &mut Selected) {
 
 /// In any other file: an INI section, or an unindented line with the indented ones under it.
 fn sections(text: &str, keys: &[&str]) -> Selected {
-    let wanted = |name: &str| keys.iter().any(|key| is_match(key, name));
+    let wanted = |name: &str| keys.iter().any(|key| matches_wildcard(key, name));
     let mut selected: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     let (mut section, mut block): (Option<&str>, Option<&str>) = (None, None);
     let mut is_continued = false;

@@ -7,6 +7,7 @@ use super::{Exit, say};
 use crate::error::{Context, ErrorKind, Result};
 use crate::gate::{self, Inspection, Project, Request};
 use crate::report::{github, json, terminal};
+use crate::text;
 use crate::tree::git::Repo;
 
 #[derive(clap::Args)]
@@ -70,8 +71,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         other => other?,
     };
     match args.format {
-        Format::Text => say(terminal::inspection(&inspection)),
-        Format::Json => say(format_args!("{:#}", json::inspection(&inspection))),
+        Format::Text => say(text::without_ci_commands(&terminal::inspection(&inspection))),
+        Format::Json => {
+            say(text::without_ci_commands(&format!("{:#}", json::inspection(&inspection))));
+        }
         Format::Github => {
             say(github::annotations(
                 &inspection,

@@ -1,25 +1,45 @@
-//! Cursor, from its documentation alone. It has no way to tell the person anything.
+//! Cursor, from its documentation alone. We register nothing for it, but it runs Claude Code's
+//! hooks. It has no way to tell the person anything.
 
 use serde_json::Value;
 
-use super::{Dialect, Response, claude, object};
+use super::claude;
+use super::dialect::{Dialect, LastMessage, Resemblance};
+use super::payload::Payload;
+use super::response::{Response, object};
 
-pub const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     name: "cursor",
     title: "Cursor",
+    project_files: claude::DIALECT.project_files,
+    user_dir: claude::user_dir,
+    user_file: claude::DIALECT.user_file,
     shell_variables: &["CURSOR_AGENT"],
-    session_variable: None,
-    sends_last_message: false,
+    last_message: LastMessage::NotSent,
+    resemblance: |payload| Resemblance::certain_if(payload.cursor_version.is_some()),
+    common_name,
     write,
-    ..claude::DIALECT
+    ..Dialect::COMMON
 };
+
+fn common_name(payload: &Payload) -> Option<&str> {
+    let is_completed = payload.status.as_deref().is_none_or(|status| status == "completed");
+    match payload.event_name() {
+        "sessionStart" | "SessionStart" => Some("SessionStart"),
+        "beforeSubmitPrompt" | "UserPromptSubmit" => Some("UserPromptSubmit"),
+        "stop" | "Stop" if is_completed => Some("Stop"),
+        _ => None,
+    }
+}
 
 fn write(response: &Response) -> Vec<Value> {
     let block = response.block.clone().map(Value::from);
-    vec![match response.event.eq_ignore_ascii_case("stop") {
-        true => object([("followup_message", block)]),
-        false => {
-            object([("continue", block.as_ref().map(|_| false.into())), ("user_message", block)])
-        }
-    }]
+    if response.event.eq_ignore_ascii_case("stop") {
+        return vec![object([("followup_message", block)])];
+    }
+    vec![object([
+        ("continue", block.as_ref().map(|_| false.into())),
+        ("user_message", block),
+        ("additional_context", response.context.clone().map(Value::from)),
+    ])]
 }

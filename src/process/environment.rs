@@ -76,10 +76,8 @@ impl Environment {
     /// Equal for environments in which a check must behave the same. Values are never stored.
     pub fn digest(&self) -> String {
         let is_incidental = |name: &OsStr| {
-            INCIDENTAL.iter().any(|pattern| match pattern.strip_suffix('*') {
-                Some(prefix) => name.as_encoded_bytes().starts_with(prefix.as_bytes()),
-                None => name == *pattern,
-            })
+            let name = name.to_string_lossy();
+            INCIDENTAL.iter().any(|pattern| text::matches_wildcard(pattern, &name))
         };
         let kept = self.0.iter().filter(|(name, _)| !is_incidental(name));
         text::digest(

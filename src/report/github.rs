@@ -3,10 +3,27 @@
 use super::terminal;
 use crate::check::{CheckResult, Status};
 use crate::gate::Inspection;
+use crate::text;
 use crate::tree::RelPath;
 
 /// GitHub shows only the first few, and the summary has the rest.
 const MAX_ANNOTATIONS: usize = 50;
+
+/// GitHub cuts an annotation at 4,096 characters, and drops a job summary of more than 1 MiB.
+const MESSAGE_BYTES: usize = 3900;
+const SUMMARY_BYTES: usize = 900_000;
+
+/// Within the limit even while it is escaped.
+fn message(words: &str) -> String {
+    let mut fitted = String::new();
+    for c in words.chars() {
+        if fitted.len() >= MESSAGE_BYTES {
+            return fitted + "…%0AThe job summary has the rest.";
+        }
+        fitted += &escape(c.encode_utf8(&mut [0; 4]));
+    }
+    fitted
+}
 
 fn escape(message: &str) -> String {
     message.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
@@ -30,11 +47,11 @@ pub fn annotations(inspection: &Inspection, prefix: &RelPath) -> String {
             let line = finding.line.map(|line| format!(",line={line}")).unwrap_or_default();
             lines.push(format!(
                 "::{level} file={file}{line},title={title}::{}",
-                escape(&finding.text)
+                message(&finding.text)
             ));
         }
         if needs_overview(result) {
-            lines.push(format!("::{level} title={title}::{}", escape(&terminal::details(result))));
+            lines.push(format!("::{level} title={title}::{}", message(&terminal::details(result))));
         }
     }
     let remarks = inspection
@@ -42,7 +59,7 @@ pub fn annotations(inspection: &Inspection, prefix: &RelPath) -> String {
         .iter()
         .flat_map(terminal::remarks)
         .chain(inspection.notices.iter().cloned());
-    lines.extend(remarks.map(|remark| format!("::notice title=notyet::{}", escape(&remark))));
+    lines.extend(remarks.map(|remark| format!("::notice title=notyet::{}", message(&remark))));
     lines.push(terminal::conclusion(inspection));
     lines.join("\n")
 }
@@ -55,7 +72,9 @@ fn needs_overview(result: &CheckResult) -> bool {
 
 /// Markdown. An indented block shows any text as it is.
 pub fn summary(inspection: &Inspection) -> String {
-    let block: String =
-        terminal::inspection(inspection).lines().map(|line| format!("    {line}\n")).collect();
+    // Markdown ends a line at a lone carriage return too.
+    let words = terminal::inspection(inspection).replace('\r', "\n");
+    let block: String = words.lines().map(|line| format!("    {line}\n")).collect();
+    let block = text::clip(&block, SUMMARY_BYTES);
     format!("### notyet: {}\n\n{block}\n", if inspection.is_green() { "passed" } else { "not yet" })
 }

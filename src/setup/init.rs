@@ -1,38 +1,41 @@
 //! What `init` would change. The whole plan is made before any file is touched.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::registration::{self, Refusal};
-use super::stack;
-use super::template::{SKILL, Template};
-use crate::error::{Context, Error, Result};
-use crate::host::Host;
-use crate::policy::SKILL_FILE;
-use crate::policy::{POLICY_FILE, Policy, read_text};
-use crate::store;
+use bstr::ByteSlice;
+
+use super::step::{Action, Step};
+use super::template::Template;
+use super::{exclusions, registration, stack};
+use crate::error::{Error, Result};
+use crate::host::{Host, claude, settings};
+use crate::policy::{ACCEPTED_FILE, POLICY_FILE, Policy, SKILL_FILE, read_text};
 use crate::tree::git::Repo;
 
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+/// The one line in which the skill of version 0.1 differs.
+const EARLIER_HINT: &str =
+    "argument-hint: goal [NAME | FLAGS TASK | clear] | status | accept | pause | resume";
+
+/// Whom a set-up is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    /// Everyone who works on the project, once the files are committed.
+    Team,
+    /// This person, in this checkout.
+    Local,
+    /// This person, in every project that has a policy.
+    User,
+}
 
 pub struct Plan {
     pub root: PathBuf,
+    pub audience: Audience,
     pub steps: Vec<Step>,
-    /// `None` where there is none and no stack was found, and for a removal.
+    /// `None` where there is none and no stack was found, for a removal, and for [`Audience::User`].
     pub policy: Option<Policy>,
-}
-
-pub struct Step {
-    pub file: &'static str,
-    pub action: Action,
-    pub remark: String,
-}
-
-pub enum Action {
-    Create(String),
-    Update(String),
-    Delete,
-    Keep,
+    /// Commands of the project's CI that a new policy does not run.
+    pub left_out: Vec<String>,
+    repo: Option<Repo>,
 }
 
 /// The nearest policy, or else the top of the repository, or else `cwd`.
@@ -44,121 +47,233 @@ pub fn project_root(cwd: &Path) -> PathBuf {
     root.unwrap_or(cwd).to_owned()
 }
 
-pub fn trust_step(host: Host) -> String {
-    format!("{}: {}", host.dialect().title, Template::of(host).trust)
-}
-
 impl Plan {
-    pub fn to_install(root: PathBuf, hosts: &[Host]) -> Result<Self> {
-        let mut steps = Vec::new();
-        let text = match read_text(&root.join(POLICY_FILE))? {
-            Some(text) => {
-                steps.push(step(POLICY_FILE, Action::Keep, "it is yours"));
-                Some(text)
-            }
-            None => stack::propose(&root)?.map(|proposal| {
-                let action = Action::Create(proposal.policy.clone());
-                steps.push(step(POLICY_FILE, action, &proposal.stacks.join(", ")));
-                proposal.policy
-            }),
-        };
-        let policy = (text.map(|text| Policy::parse(&text, POLICY_FILE))).transpose()?;
-        let default = || Policy::parse(stack::EXAMPLE, POLICY_FILE);
-        let deadline = policy.clone().map_or_else(default, Ok)?.limits.deadline;
-        for template in hosts.iter().copied().map(Template::of) {
-            let add = |text: &str| registration::add(text, &template, deadline).map(Some);
-            let action = edit_settings(&root, &template, add)?;
-            steps.push(step(template.file(), action, &hooks_of(&template)));
-            if template.host == Host::Claude {
-                steps.push(match read_text(&root.join(SKILL_FILE))? {
-                    Some(_) => skill_step(Action::Keep),
-                    None => skill_step(Action::Create(SKILL.to_owned())),
-                });
-            }
-        }
-        Ok(Self { root, steps, policy })
+    fn new(root: PathBuf, audience: Audience) -> Self {
+        let repo = Repo::containing(&root).filter(|_| audience != Audience::User);
+        Self { root, audience, steps: Vec::new(), policy: None, left_out: Vec::new(), repo }
     }
 
-    pub fn to_remove(root: PathBuf, hosts: &[Host]) -> Result<Self> {
-        let mut steps = Vec::new();
-        for template in hosts.iter().copied().map(Template::of) {
-            let committed = Repo::containing(&root)
-                .and_then(|repo| repo.text_in("HEAD", template.file()).ok()?);
-            let remove = |text: &str| registration::remove(text, committed.as_deref(), &template);
-            match edit_settings(&root, &template, remove)? {
+    pub fn to_install(root: PathBuf, audience: Audience, hosts: &[Template]) -> Result<Self> {
+        let mut plan = Self::new(root, audience);
+        if audience != Audience::User {
+            plan.add_policy()?;
+        }
+        let deadline = match &plan.policy {
+            Some(policy) => policy.limits.deadline,
+            None => Policy::parse(stack::EXAMPLE, POLICY_FILE)?.limits.deadline,
+        };
+        for template in hosts {
+            let path = plan.settings_file(template)?;
+            if plan.must_not_touch(&path)? {
+                let name = plan.name_of(&path);
+                return Err(Error::new(format!("{name} is tracked, so git would show the change"))
+                    .fix(format!(
+                        "use `{} --user`. Nothing was changed.",
+                        template.init_command()
+                    )));
+            }
+            let add = |text: &str| registration::add(text, template, deadline).map(Some);
+            let action = Action::of_edit(&path, add)?;
+            plan.steps.push(Step::new(path, action, &hooks_of(template)));
+            if template.dialect.command_event.is_some() {
+                plan.add_skill()?;
+            }
+        }
+        plan.update_exclusions(false)?;
+        Ok(plan)
+    }
+
+    pub fn to_remove(root: PathBuf, audience: Audience, hosts: &[Template]) -> Result<Self> {
+        let mut plan = Self::new(root, audience);
+        for template in hosts {
+            let path = plan.settings_file(template)?;
+            if plan.must_not_touch(&path)? {
+                continue;
+            }
+            // Only a nicety: it restores an empty list or object that was there before.
+            let committed = (plan.repo.as_ref())
+                .and_then(|repo| repo.text_in("HEAD", &plan.name_of(&path)).ok()?);
+            let remove = |text: &str| registration::remove(text, committed.as_deref(), template);
+            match Action::of_edit(&path, remove)? {
                 Action::Keep => {}
-                action => steps.push(step(template.file(), action, &hooks_of(&template))),
+                action => plan.steps.push(Step::new(path, action, &hooks_of(template))),
             }
-            if template.host == Host::Claude {
-                let skill = read_text(&root.join(SKILL_FILE))?;
-                steps.extend(skill.map(|text| match text.lines().eq(SKILL.lines()) {
-                    true => skill_step(Action::Delete),
-                    false => step(SKILL_FILE, Action::Keep, "it has been edited"),
-                }));
+            if template.dialect.command_event.is_some() {
+                plan.remove_skill()?;
             }
         }
-        if root.join(POLICY_FILE).exists() {
-            steps.push(step(POLICY_FILE, Action::Keep, "delete it if you are done with it"));
+        let policy = plan.root.join(POLICY_FILE);
+        if audience != Audience::User && policy.exists() {
+            plan.steps.push(Step::new(policy, Action::Keep, "delete it if you are done with it"));
         }
-        Ok(Self { root, steps, policy: None })
+        if audience == Audience::Local {
+            plan.update_exclusions(true)?;
+        }
+        Ok(plan)
     }
 
     pub fn apply(&self, step: &Step) -> Result<()> {
-        let path = self.root.join(step.file);
-        match &step.action {
-            Action::Create(text) | Action::Update(text) => {
-                store::write_user_file(&path, text.as_bytes())
+        let home = std::env::home_dir().filter(|_| self.audience == Audience::User);
+        step.apply(home.as_ref().unwrap_or(&self.root))
+    }
+
+    /// Relative to the project where it lies inside it.
+    pub fn name_of(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.root) {
+            Ok(inside) if self.audience != Audience::User => {
+                inside.to_string_lossy().replace('\\', "/")
             }
-            Action::Delete => {
-                fs::remove_file(&path).on_path("delete", &path)?;
-                // Only an empty directory can be removed, so the first that fails ends this.
-                let mut parents = path.ancestors().skip(1).take_while(|dir| *dir != self.root);
-                let _ = parents.try_for_each(fs::remove_dir);
-                Ok(())
-            }
-            Action::Keep => Ok(()),
+            _ => path.display().to_string(),
         }
+    }
+
+    /// Our files that git lists although they are excluded, as a `!` line in `.gitignore` makes it.
+    pub fn not_hidden(&self) -> Result<Vec<String>> {
+        let Some(repo) = self.repo.as_ref().filter(|_| self.audience == Audience::Local) else {
+            return Ok(Vec::new());
+        };
+        let untracked = repo.status()?.into_iter().filter(|(_, letters)| letters == "??");
+        let is_ours = |name: &String| self.steps.iter().any(|it| self.name_of(&it.path) == *name);
+        Ok(untracked.map(|(path, _)| path.to_string()).filter(is_ours).collect())
+    }
+
+    fn add_policy(&mut self) -> Result<()> {
+        let path = self.root.join(POLICY_FILE);
+        let text = if let Some(text) = read_text(&path)? {
+            self.steps.push(Step::new(path, Action::Keep, "it is yours"));
+            text
+        } else if let Some(proposal) = stack::propose(&self.root)? {
+            let action = Action::Create(proposal.policy.clone());
+            self.steps.push(Step::new(path, action, &proposal.stacks.join(", ")));
+            proposal.policy
+        } else {
+            return Ok(());
+        };
+        self.policy = Some(Policy::parse(&text, POLICY_FILE)?);
+        Ok(())
+    }
+
+    fn settings_file(&self, template: &Template) -> Result<PathBuf> {
+        let shared = template.dialect.project_files[0];
+        match self.audience {
+            Audience::Team => Ok(self.root.join(shared)),
+            Audience::Local => Ok(self.root.join(template.setup.local_file.unwrap_or(shared))),
+            Audience::User => settings::user_file(template.host).ok_or_else(no_home),
+        }
+    }
+
+    fn skill_file(&self) -> Result<PathBuf> {
+        if self.audience != Audience::User {
+            return Ok(self.root.join(SKILL_FILE));
+        }
+        let dir = (Host::CLAUDE.dialect().user_dir)().ok_or_else(no_home)?;
+        Ok(dir.join(claude::USER_SKILL_FILE))
+    }
+
+    fn add_skill(&mut self) -> Result<()> {
+        let path = self.skill_file()?;
+        let action = match read_text(&path)? {
+            _ if self.must_not_touch(&path)? => Action::Keep,
+            None => Action::Create(claude::SKILL.to_owned()),
+            Some(text) if is_stock_skill(&text) && text.contains(EARLIER_HINT) => {
+                Action::Update(claude::SKILL.to_owned())
+            }
+            Some(_) => Action::Keep,
+        };
+        self.steps.push(Step::new(path, action, "the /notyet command"));
+        Ok(())
+    }
+
+    fn remove_skill(&mut self) -> Result<()> {
+        let path = self.skill_file()?;
+        let step = match read_text(&path)? {
+            None => return Ok(()),
+            Some(_) if self.must_not_touch(&path)? => return Ok(()),
+            Some(text) if is_stock_skill(&text) => {
+                Step::new(path, Action::Delete, "the /notyet command")
+            }
+            Some(_) => Step::new(path, Action::Keep, "it has been edited"),
+        };
+        self.steps.push(step);
+        Ok(())
+    }
+
+    /// A local set-up leaves tracked files alone.
+    fn must_not_touch(&self, path: &Path) -> Result<bool> {
+        match &self.repo {
+            Some(repo) if self.audience == Audience::Local => {
+                Ok(!repo.run(["ls-files", "--", &self.name_of(path)])?.is_empty())
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// A local set-up hides its files from git. A team's shows them again, to be committed.
+    fn update_exclusions(&mut self, is_removal: bool) -> Result<()> {
+        let Some(repo) = &self.repo else {
+            return Ok(());
+        };
+        let mut files: Vec<PathBuf> =
+            [POLICY_FILE, ACCEPTED_FILE].map(|file| self.root.join(file)).into();
+        files.extend(self.steps.iter().map(|step| step.path.clone()));
+        let mut edits: Vec<(String, bool)> = Vec::new();
+        for path in files {
+            let is_hidden = match self.audience {
+                Audience::Local if is_removal => self.outlasts_removal(repo, &path)?,
+                Audience::Local => !self.must_not_touch(&path)?,
+                Audience::Team | Audience::User => false,
+            };
+            if !(is_hidden && is_removal) {
+                edits.push((exclusions::pattern(repo, &self.name_of(&path)), is_hidden));
+            }
+        }
+        let edit = |text: &str| {
+            let mut text = text.to_owned();
+            for (pattern, is_hidden) in &edits {
+                let change = if *is_hidden { exclusions::add } else { exclusions::remove };
+                text = change(&text, pattern);
+            }
+            Ok(Some(text))
+        };
+        let path = repo.common_dir.join("info/exclude");
+        let remark = if self.audience == Audience::Local && !is_removal {
+            "hides these files from git"
+        } else {
+            "no longer hides these files"
+        };
+        match Action::of_edit(&path, edit) {
+            // A team's set-up does not depend on this file.
+            Err(_) if self.audience == Audience::Team => {}
+            Ok(Action::Keep) => {}
+            // First, so that a failure half-way leaves nothing for git to show.
+            action if !is_removal => self.steps.insert(0, Step::new(path, action?, remark)),
+            action => self.steps.push(Step::new(path, action?, remark)),
+        }
+        Ok(())
+    }
+
+    /// Whether the file will still be here, or is in another worktree, which shares the exclusions.
+    fn outlasts_removal(&self, repo: &Repo, path: &Path) -> Result<bool> {
+        let is_deleted = |step: &Step| step.path == path && matches!(step.action, Action::Delete);
+        let below_top = path.strip_prefix(&repo.top).unwrap_or(path);
+        let listed = repo.run(["worktree", "list", "--porcelain"])?;
+        let tops = listed.lines().filter_map(|line| line.strip_prefix(b"worktree "));
+        let mut copies = tops.filter_map(|top| dunce::canonicalize(top.to_path_lossy()).ok());
+        Ok(path.exists() && !self.steps.iter().any(is_deleted)
+            || copies.any(|top| top != repo.top && top.join(below_top).exists()))
     }
 }
 
-fn step(file: &'static str, action: Action, remark: &str) -> Step {
-    Step { file, action, remark: remark.to_owned() }
-}
-
-fn skill_step(action: Action) -> Step {
-    step(SKILL_FILE, action, "the /notyet command")
+fn is_stock_skill(text: &str) -> bool {
+    text.lines().count() == claude::SKILL.lines().count()
+        && (text.lines().zip(claude::SKILL.lines()))
+            .all(|(line, ours)| line == ours || line == EARLIER_HINT)
 }
 
 fn hooks_of(template: &Template) -> String {
     format!("the hooks for {}", template.dialect.title)
 }
 
-/// `edit` gives the new text, or `None` if the file is no longer needed.
-fn edit_settings(
-    root: &Path,
-    template: &Template,
-    edit: impl Fn(&str) -> Result<Option<String>, Refusal>,
-) -> Result<Action> {
-    let path = root.join(template.file());
-    let refuse = |why: Refusal| {
-        Error::new(format!("cannot edit {}: {why}", template.file()))
-            .fix("correct that file and run this again. Nothing was changed.")
-    };
-    let exists = read_text(&path)?.is_some();
-    if !exists && path.is_symlink() {
-        return Err(refuse("it is a link to a file that does not exist".into()));
-    }
-    // Decoded text would not be written back as it was.
-    let bytes = if exists { fs::read(&path).on_path("read", &path)? } else { Vec::new() };
-    let whole = String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8 text".into()))?;
-    let text = whole.trim_start_matches(BYTE_ORDER_MARK);
-    let mark = &whole[..whole.len() - text.len()];
-    Ok(match edit(text).map_err(refuse)? {
-        Some(edited) if edited == text => Action::Keep,
-        Some(edited) if exists => Action::Update(format!("{mark}{edited}")),
-        Some(edited) => Action::Create(edited),
-        // The link, and the file behind it, are the user's.
-        None if path.is_symlink() => Action::Update(format!("{mark}{{}}\n")),
-        None => Action::Delete,
-    })
+fn no_home() -> Error {
+    Error::new("cannot find your home directory").fix("set HOME.")
 }

@@ -1,5 +1,6 @@
 //! Adds and removes members of a JSON text, so that one undoes the other byte for byte.
 //!
+//! A member is named by its path of keys and indices. A path that leads nowhere changes nothing.
 //! jsonc-parser's own editor spreads a one-line container over several, which cannot be undone.
 
 use jsonc_parser::ast::Value;
@@ -24,8 +25,64 @@ pub fn parse(text: &str, allow_comments: bool) -> Result<Option<Value<'_>>, Pars
     Ok(jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options)?.value)
 }
 
+/// The keys of the object at `path`, in the order written.
+pub fn keys(text: &str, path: &[String]) -> Vec<String> {
+    let properties = find(text, path).and_then(|value| match value {
+        Value::Object(object) => Some(object.properties),
+        _ => None,
+    });
+    properties.into_iter().flatten().map(|property| property.name.into_string()).collect()
+}
+
+/// The text of a member, without the indentation of the line that it starts on.
+pub fn extract(text: &str, path: &[String]) -> String {
+    let Some((container, index)) = find_member(text, path) else {
+        return String::new();
+    };
+    let member = members(&container)[index];
+    let margin = format!("\n{}", indentation(text, member.start));
+    text[member.start..member.end].replace(&margin, "\n")
+}
+
+/// Sets a key of the object at `path`.
+pub fn set(text: &str, path: &[String], key: &str, value: &serde_json::Value) -> String {
+    match find(text, &[path, &[key.to_owned()]].concat()) {
+        Some(old) => format!("{}{value}{}", &text[..old.start()], &text[old.end()..]),
+        None => append(text, path, &format!("\"{key}\": {value}")),
+    }
+}
+
+fn find<'a>(text: &'a str, path: &[String]) -> Option<Value<'a>> {
+    let mut value = parse(text, true).ok()??;
+    for step in path {
+        let index = position(&value, step)?;
+        value = match value {
+            Value::Object(mut object) => object.properties.swap_remove(index).value,
+            Value::Array(mut array) => array.elements.swap_remove(index),
+            _ => return None,
+        };
+    }
+    Some(value)
+}
+
+fn find_member<'a>(text: &'a str, path: &[String]) -> Option<(Value<'a>, usize)> {
+    let (last, parent) = path.split_last()?;
+    let container = find(text, parent)?;
+    let index = position(&container, last)?;
+    Some((container, index))
+}
+
+/// Of a repeated key, hosts read the last.
+fn position(container: &Value, step: &str) -> Option<usize> {
+    match container {
+        Value::Object(object) => object.properties.iter().rposition(|it| it.name.as_str() == step),
+        Value::Array(array) => step.parse().ok().filter(|index| *index < array.elements.len()),
+        _ => None,
+    }
+}
+
 /// The properties of an object, or the elements of an array.
-pub fn members(container: &Value) -> Vec<Range> {
+fn members(container: &Value) -> Vec<Range> {
     match container {
         Value::Object(object) => (object.properties.iter())
             .map(|property| Range::new(property.name.start(), property.value.end()))
@@ -35,15 +92,12 @@ pub fn members(container: &Value) -> Vec<Range> {
     }
 }
 
-/// The text of a member, without the indentation of the line that it starts on.
-pub fn extract(text: &str, member: Range) -> String {
-    let margin = format!("\n{}", indentation(text, member.start));
-    text[member.start..member.end].replace(&margin, "\n")
-}
-
 /// `member` is indented by two spaces a level, and takes on the layout of `text`.
-pub fn append(text: &str, container: &Value, member: &str) -> String {
-    let last = members(container).pop();
+pub fn append(text: &str, path: &[String], member: &str) -> String {
+    let Some(container) = find(text, path) else {
+        return text.to_owned();
+    };
+    let last = members(&container).pop();
     let inside_end = container.end() - 1;
     let content_end = text[..inside_end].trim_end().len();
     let is_one_line = !text[container.start()..inside_end].contains('\n');
@@ -72,8 +126,15 @@ pub fn append(text: &str, container: &Value, member: &str) -> String {
     edited
 }
 
-pub fn remove(text: &str, container: &Value, index: usize) -> String {
-    let members = members(container);
+/// Removes a member, and with it each container below the top that holds nothing else.
+pub fn remove(text: &str, path: &[String]) -> String {
+    let Some((container, index)) = find_member(text, path) else {
+        return text.to_owned();
+    };
+    let members = members(&container);
+    if members.len() == 1 && path.len() > 1 {
+        return remove(text, &path[..path.len() - 1]);
+    }
     let member = members[index];
     let mut start = text[..member.start].trim_end().len();
     let mut end = member.end;

@@ -2,27 +2,109 @@
 
 use std::time::Duration;
 
-use jsonc_parser::ast::Value;
-use jsonc_parser::common::{Range, Ranged};
+use serde_json::{Value, json};
 
 use super::json_edit;
 use super::template::Template;
-use crate::host::settings::is_our_command;
+use crate::check::keys::parse_json;
+use crate::host::command_line::{self, Remainder};
+use crate::host::settings::{self, COMMAND_KEYS, Registration};
 
 /// Why a settings file cannot be edited.
 pub type Refusal = String;
 
 const EMPTY: &str = "{}\n";
 
-/// Entries that are already there stay as they are, but for a Stop timeout that is too short.
+/// A command that the user wrote stays as it is. One that `init` wrote is brought up to date, and
+/// a timeout that is too short for the checks is raised.
 pub fn add(settings: &str, template: &Template, deadline: Duration) -> Result<String, Refusal> {
-    let wanted = template.text(deadline);
-    let mut text = if settings.trim().is_empty() { EMPTY.to_owned() } else { settings.to_owned() };
-    // Each edit moves the text, so it is parsed afresh.
-    while let Some(edited) = add_next(&text, &wanted, template)? {
-        text = edited;
+    let text = if settings.trim().is_empty() { EMPTY } else { settings };
+    let present = parse(text, template)?;
+    let ours = settings::registrations(template.host, &present);
+    let merge = Merge { template, wanted: template.text(deadline), ours: &ours };
+    let mut text = merge.apply(text.to_owned(), &[], &present, &template.json)?;
+    for model in template.registrations() {
+        for entry in ours.iter().filter(|entry| entry.event == model.event) {
+            for (key, value) in updates(entry, &model, template, deadline) {
+                text = json_edit::set(&text, &entry.path, key, &value);
+            }
+        }
     }
-    Ok(raise_timeout(&text, template, deadline)?.unwrap_or(text))
+    Ok(text)
+}
+
+struct Merge<'a> {
+    template: &'a Template,
+    wanted: String,
+    ours: &'a [Registration],
+}
+
+impl Merge<'_> {
+    /// Appends to `text` what `model` has at `path`, and `present` lacks.
+    fn apply(
+        &self,
+        mut text: String,
+        path: &[String],
+        present: &Value,
+        model: &Value,
+    ) -> Result<String, Refusal> {
+        let below = |step: String| [path, &[step]].concat();
+        let copy = |text: &str, member: &[String]| {
+            json_edit::append(text, path, &json_edit::extract(&self.wanted, member))
+        };
+        match (present, model) {
+            (Value::Object(present), Value::Object(model)) => {
+                for key in json_edit::keys(&self.wanted, path) {
+                    let member = below(key.clone());
+                    text = match present.get(&key) {
+                        Some(value) => self.apply(text, &member, value, &model[&key])?,
+                        None => copy(&text, &member),
+                    };
+                }
+            }
+            (Value::Array(present), Value::Array(model)) => {
+                let is_registered = self.ours.iter().any(|entry| {
+                    entry.path.starts_with(path) && entry.is_complete(self.template.host)
+                });
+                for (index, element) in model.iter().enumerate() {
+                    if !is_registered && !present.contains(element) {
+                        text = copy(&text, &below(index.to_string()));
+                    }
+                }
+            }
+            (_, Value::Object(_)) => return Err(format!("`{}` is not an object", path.join("."))),
+            (_, Value::Array(_)) => return Err(format!("`{}` is not a list", path.join("."))),
+            _ => {}
+        }
+        Ok(text)
+    }
+}
+
+/// The keys of a handler that must change, with their new values.
+fn updates(
+    entry: &Registration,
+    model: &Registration,
+    template: &Template,
+    deadline: Duration,
+) -> Vec<(&'static str, Value)> {
+    let mut updates = Vec::new();
+    if entry.handler["command"].as_str().is_some_and(command_line::is_stock) {
+        for key in COMMAND_KEYS {
+            let may_be_replaced = entry.handler[key].as_str().is_none_or(command_line::is_stock);
+            if let Some(command) = model.handler.get(key).filter(|_| may_be_replaced) {
+                updates.push((key, command.clone()));
+            }
+        }
+    }
+    let key = template.dialect.timeout_key;
+    let needed = template.long_timeout(deadline);
+    if template.runs_checks_at(&entry.event)
+        && entry.handler[key].as_f64().is_none_or(|timeout| timeout < needed as f64)
+    {
+        updates.push((key, json!(needed)));
+    }
+    updates.retain(|(key, value)| entry.handler[key] != *value);
+    updates
 }
 
 /// `None` if nothing of the user's is left. An empty container cannot show whether we made it,
@@ -46,153 +128,89 @@ pub fn remove(
     })
 }
 
-fn add_next(text: &str, wanted: &str, template: &Template) -> Result<Option<String>, Refusal> {
-    let (root, model) = (parse(text, template)?, parse(wanted, template)?);
-    let copy = |into: &Value, member: Range| {
-        Ok(Some(json_edit::append(text, into, &json_edit::extract(wanted, member))))
-    };
-    for (name, _, member) in properties(&model) {
-        if get(&root, name).is_none() {
-            return copy(&root, member);
-        }
-    }
-    let (Some(hooks), Some(model_hooks)) = (get(&root, "hooks"), get(&model, "hooks")) else {
-        return Ok(None);
-    };
-    for (event, model_entries, member) in properties(model_hooks) {
-        match get(hooks, event) {
-            None => return copy(hooks, member),
-            Some(entries) if our_handlers(entries).is_empty() => {
-                return copy(entries, json_edit::members(model_entries)[0]);
-            }
-            Some(_) => {}
-        }
-    }
-    Ok(None)
-}
-
-fn raise_timeout(
-    text: &str,
-    template: &Template,
-    deadline: Duration,
-) -> Result<Option<String>, Refusal> {
-    let root = parse(text, template)?;
-    let stop = get(&root, "hooks").and_then(|hooks| get(hooks, template.dialect.stop_event));
-    let Some(handler) = stop.and_then(|entries| our_handlers(entries).into_iter().next()) else {
-        return Ok(None);
-    };
-    let (key, needed) = (template.dialect.timeout_key, template.stop_timeout(deadline));
-    Ok(match get(handler, key) {
-        None => Some(json_edit::append(text, handler, &format!("\"{key}\": {needed}"))),
-        Some(value) if value.text(text).parse().is_ok_and(|it: f64| it >= needed as f64) => None,
-        Some(value) => Some(format!("{}{needed}{}", &text[..value.start()], &text[value.end()..])),
-    })
-}
-
 fn without_ours(settings: &str, template: &Template) -> Result<String, Refusal> {
     let mut text = settings.to_owned();
-    while !text.trim().is_empty() {
-        let root = parse(&text, template)?;
-        let Some(hooks) = get(&root, "hooks") else {
-            break;
+    // Each edit moves what follows it, so the text is parsed afresh.
+    loop {
+        let present = parse(&text, template)?;
+        let ours = settings::registrations(template.host, &present);
+        let edited = match ours.iter().find_map(|entry| without_entry(&text, entry)) {
+            // A permission with no hook beside it is the user's own.
+            None if text != settings => without_permission(&text, &present, &template.json, &[]),
+            edited => edited,
         };
-        let edited = match find_ours(hooks) {
-            None => break,
-            Some(Found::Member(container, index)) => json_edit::remove(&text, container, index),
-            Some(Found::Whole) => {
-                let index = properties(&root).rposition(|(name, ..)| name == "hooks");
-                json_edit::remove(&text, &root, index.unwrap_or_default())
-            }
-        };
-        text = edited;
-    }
-    Ok(text)
-}
-
-enum Found<'v, 'a> {
-    /// The value holds nothing but a handler of ours.
-    Whole,
-    Member(&'v Value<'a>, usize),
-}
-
-/// The largest part around our first handler that holds nothing else.
-fn find_ours<'v, 'a>(value: &'v Value<'a>) -> Option<Found<'v, 'a>> {
-    if is_ours(value) {
-        return Some(Found::Whole);
-    }
-    // A group's other keys, such as `matcher`, go with its handlers.
-    if let Some(handlers) = get(value, "hooks") {
-        return find_ours(handlers);
-    }
-    let children: Vec<&Value> = match value {
-        Value::Array(array) => array.elements.iter().collect(),
-        _ => properties(value).map(|(_, child, _)| child).collect(),
-    };
-    (children.iter().enumerate()).find_map(|(index, child)| match find_ours(child)? {
-        Found::Whole if children.len() > 1 => Some(Found::Member(value, index)),
-        found => Some(found),
-    })
-}
-
-fn our_handlers<'v, 'a>(entries: &'v Value<'a>) -> Vec<&'v Value<'a>> {
-    let elements = entries.as_array().into_iter().flat_map(|it| &it.elements);
-    elements
-        .flat_map(|entry| match get(entry, "hooks") {
-            Some(handlers) => our_handlers(handlers),
-            None => Vec::from_iter(is_ours(entry).then_some(entry)),
-        })
-        .collect()
-}
-
-fn is_ours(handler: &Value) -> bool {
-    (["command", "bash"].iter())
-        .filter_map(|key| get(handler, key)?.as_string_lit())
-        .any(|command| is_our_command(&command.value))
-}
-
-/// Whether the host could read these settings, and we could edit them.
-pub fn validate(settings: &str, template: &Template) -> Result<(), Refusal> {
-    match settings.trim() {
-        "" => Ok(()),
-        _ => parse(settings, template).map(drop),
-    }
-}
-
-fn parse<'a>(text: &'a str, template: &Template) -> Result<Value<'a>, Refusal> {
-    let root = json_edit::parse(text, template.reads_comments)
-        .map_err(|error| format!("it is not valid JSON: {error}"))?
-        .filter(|root| root.as_object().is_some())
-        .ok_or("it does not hold a JSON object")?;
-    if let Some(hooks) = get(&root, "hooks") {
-        hooks.as_object().ok_or("`hooks` is not an object")?;
-        let is_list_of_objects = |value: &Value| {
-            (value.as_array())
-                .is_some_and(|it| it.elements.iter().all(|it| it.as_object().is_some()))
-        };
-        let events = template.events();
-        // Other keys are left alone: Gemini CLI has kept switches among the events.
-        let malformed = properties(hooks).find(|(event, entries, _)| {
-            events.iter().any(|it| it == event) && !is_list_of_objects(entries)
-        });
-        if let Some((event, ..)) = malformed {
-            return Err(format!("`hooks.{event}` is not a list of objects"));
+        match edited {
+            Some(edited) if edited != text => text = edited,
+            _ => return Ok(text),
         }
     }
-    Ok(root)
 }
 
-fn properties<'v, 'a>(
-    object: &'v Value<'a>,
-) -> std::vec::IntoIter<(&'v str, &'v Value<'a>, Range)> {
-    let all = object.as_object().into_iter().flat_map(|it| &it.properties);
-    let listed: Vec<_> = (all.zip(json_edit::members(object)))
-        .map(|(property, member)| (property.name.as_str(), &property.value, member))
-        .collect();
-    listed.into_iter()
+/// `None` if our part cannot be cut out of the user's command.
+fn without_entry(text: &str, entry: &Registration) -> Option<String> {
+    let mut remainders = Vec::new();
+    for key in COMMAND_KEYS {
+        if let Some(command) = settings::command_under(key, &entry.handler) {
+            remainders.push((key, command_line::without_us(&command)));
+        }
+    }
+    if remainders.iter().all(|(_, rest)| *rest == Remainder::Nothing) {
+        // A group's other keys, such as `matcher`, go with its last handler.
+        let extent = if entry.is_alone_in_group { 3 } else { entry.path.len() };
+        return Some(json_edit::remove(text, &entry.path[..extent]));
+    }
+    let mut text = text.to_owned();
+    for (key, rest) in remainders {
+        let rest = match rest {
+            Remainder::Entangled => return None,
+            // The handler stays for the user's command on another system.
+            Remainder::Nothing => "exit 0".to_owned(),
+            Remainder::Command(rest) => rest,
+        };
+        text = json_edit::set(&text, &entry.path, key, &rest.into());
+    }
+    Some(text)
 }
 
-/// Of a repeated key, hosts read the last.
-fn get<'v, 'a>(object: &'v Value<'a>, key: &str) -> Option<&'v Value<'a>> {
-    let (_, value, _) = properties(object).rfind(|(name, ..)| *name == key)?;
-    Some(value)
+/// Removes one of the strings that `model` has in a list at or below `path`.
+fn without_permission(
+    text: &str,
+    present: &Value,
+    model: &Value,
+    path: &[String],
+) -> Option<String> {
+    let below = |step: String| [path, &[step]].concat();
+    match model {
+        Value::Object(members) => members.iter().find_map(|(key, model)| {
+            without_permission(text, &present[key], model, &below(key.clone()))
+        }),
+        Value::Array(ours) => {
+            let index = present.as_array()?.iter().position(|it| ours.contains(it))?;
+            Some(json_edit::remove(text, &below(index.to_string())))
+        }
+        _ => None,
+    }
+}
+
+/// The settings, if the host could read them and we could edit them.
+pub fn parse(text: &str, template: &Template) -> Result<Value, Refusal> {
+    if text.trim().is_empty() {
+        return Ok(json!({}));
+    }
+    json_edit::parse(text, template.setup.reads_comments)
+        .map_err(|error| format!("it is not valid JSON: {error}"))?;
+    let settings = parse_json(text)?;
+    settings.as_object().ok_or("it does not hold a JSON object")?;
+    if let Some(hooks) = settings.get("hooks") {
+        let hooks = hooks.as_object().ok_or("`hooks` is not an object")?;
+        let is_list_of_objects =
+            |value: &Value| value.as_array().is_some_and(|it| it.iter().all(Value::is_object));
+        // Other keys are left alone: a host may keep switches among the events.
+        for event in template.events() {
+            if !hooks.get(&event).is_none_or(is_list_of_objects) {
+                return Err(format!("`hooks.{event}` is not a list of objects"));
+            }
+        }
+    }
+    Ok(settings)
 }

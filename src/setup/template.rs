@@ -1,17 +1,13 @@
-//! The files in `hooks/`, and what else `init` knows of each host.
+//! A host's file in `hooks/`, with its timeouts fitted to the policy.
 
 use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::host::{Dialect, Host, settings};
+use crate::host::settings::{self, Registration};
+use crate::host::{Dialect, Host, Setup};
 
-/// The hosts that we register with.
-pub const HOSTS: [Host; 4] = [Host::Claude, Host::Codex, Host::Gemini, Host::Copilot];
-
-pub const SKILL: &str = include_str!("../../hooks/skill/SKILL.md");
-
-/// The Stop timeout that the files are written with.
+/// The files give this timeout to each event at which the checks may run.
 const WRITTEN_TIMEOUT: Duration = Duration::from_secs(600);
 /// Time for us to end the checks and answer before the host cuts us off.
 const MARGIN: Duration = Duration::from_secs(60);
@@ -19,61 +15,76 @@ const MARGIN: Duration = Duration::from_secs(60);
 pub struct Template {
     pub host: Host,
     pub dialect: &'static Dialect,
-    source: &'static str,
-    pub reads_comments: bool,
-    /// What a person must do before the host runs the hooks.
-    pub trust: &'static str,
+    pub setup: &'static Setup,
+    pub json: Value,
 }
 
 impl Template {
-    pub fn of(host: Host) -> Self {
-        let (source, trust) = match host {
-            Host::Claude | Host::Cursor => (
-                include_str!("../../hooks/claude.json"),
-                "start it in the project's root and trust the folder. Started in a subfolder, it skips these hooks.",
-            ),
-            Host::Codex => (
-                include_str!("../../hooks/codex.json"),
-                "trust the folder, then approve each hook. Until then `codex exec` skips them in silence.",
-            ),
-            Host::Gemini => {
-                (include_str!("../../hooks/gemini.json"), "trust the folder when it asks.")
-            }
-            Host::Copilot => (
-                include_str!("../../hooks/copilot.json"),
-                "trust the folder when it asks. Until then `copilot -p` skips the hooks in silence.",
-            ),
-        };
-        Self { host, dialect: host.dialect(), source, reads_comments: host == Host::Gemini, trust }
-    }
-
-    /// The settings that `init` writes, below the project.
-    pub fn file(&self) -> &'static str {
-        self.dialect.project_files[0]
+    /// One for each host that we register with.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Host::ALL.iter().filter_map(|&host| {
+            let setup = host.dialect().setup.as_ref()?;
+            let json = serde_json::from_str(setup.template).expect("a test loads every template");
+            Some(Self { host, dialect: host.dialect(), setup, json })
+        })
     }
 
     pub fn text(&self, deadline: Duration) -> String {
         let entry = |timeout| format!("\"{}\": {timeout}", self.dialect.timeout_key);
-        let written = entry(self.stop_timeout(WRITTEN_TIMEOUT - MARGIN));
+        let written = entry(self.long_timeout(WRITTEN_TIMEOUT - MARGIN));
         // A checkout on Windows may have embedded CRLF.
-        (self.source.replace('\r', "")).replace(&written, &entry(self.stop_timeout(deadline)))
+        let text = self.setup.template.replace('\r', "");
+        text.replace(&written, &entry(self.long_timeout(deadline)))
     }
 
-    /// In the host's unit.
-    pub fn stop_timeout(&self, deadline: Duration) -> u128 {
-        ((deadline + MARGIN).as_millis()).div_ceil(self.dialect.timeout_unit.as_millis())
+    /// Whether the checks may run at this event: a stop, or `/notyet accept --save`.
+    pub fn runs_checks_at(&self, event: &str) -> bool {
+        event == self.dialect.stop_event || self.dialect.command_event == Some(event)
+    }
+
+    /// The timeout for such an event, in the host's unit.
+    pub fn long_timeout(&self, deadline: Duration) -> u64 {
+        let units = (deadline + MARGIN).as_millis().div_ceil(self.dialect.timeout_unit.as_millis());
+        units.try_into().unwrap_or(u64::MAX)
+    }
+
+    pub fn registrations(&self) -> Vec<Registration> {
+        settings::registrations(self.host, &self.json)
     }
 
     pub fn events(&self) -> Vec<String> {
-        let json: Value = serde_json::from_str(self.source).unwrap_or_default();
-        let registrations = settings::registrations(self.host, &json).into_iter();
-        registrations.map(|it| it.event).collect()
+        self.registrations().into_iter().map(|it| it.event).collect()
     }
 
     pub fn init_command(&self) -> String {
-        match self.host {
-            Host::Claude => "notyet init".to_owned(),
-            host => format!("notyet init --host {host}"),
+        if self.host == Host::CLAUDE {
+            return "notyet init".to_owned();
+        }
+        format!("notyet init --host {}", self.host)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Template;
+    use crate::host::command_line;
+    use crate::host::settings::COMMAND_KEYS;
+
+    #[test]
+    fn every_template_hears_all_that_its_host_reports_and_suits_powershell() {
+        for template in Template::all() {
+            let dialect = template.dialect;
+            let named = ["SessionStart", dialect.prompt_event, dialect.stop_event];
+            for event in named.iter().chain(dialect.tool_events).chain(&dialect.command_event) {
+                assert!(template.events().iter().any(|it| it == event), "{event}");
+            }
+            for entry in template.registrations() {
+                assert!(entry.is_complete(template.host), "{entry:?}");
+                assert!(command_line::is_stock(entry.handler["command"].as_str().unwrap()));
+                let on_windows =
+                    COMMAND_KEYS.iter().rev().find_map(|key| entry.handler[key].as_str());
+                assert!(!command_line::needs_sh(on_windows.unwrap()), "{entry:?}");
+            }
         }
     }
 }

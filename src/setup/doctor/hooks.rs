@@ -1,17 +1,17 @@
 //! Whether each host's settings would run us, once, and for long enough.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Observation, probe, problem};
-use crate::check::keys::parse_json;
+use super::observation::{Observation, problem};
+use super::probe;
 use crate::host::settings::{self, Registration};
-use crate::host::{Host, PERSON_ONLY_LINE, is_person_only};
+use crate::host::{Host, claude, command_line};
 use crate::policy::{SKILL_FILE, read_text};
 use crate::setup::registration;
-use crate::setup::template::{HOSTS, Template};
+use crate::setup::template::Template;
 use crate::text;
 
 struct SettingsFile {
@@ -19,72 +19,85 @@ struct SettingsFile {
     name: String,
     json: Result<Value, String>,
     mentions_us: bool,
+    /// The command that brings our hooks in this file up to date.
+    init: String,
 }
+
+type Entry<'a> = (&'a SettingsFile, Registration);
 
 pub fn examine(root: &Path, deadline: Option<Duration>) -> Vec<Observation> {
-    let seen: Vec<Observation> = (HOSTS.into_iter())
-        .flat_map(|host| examine_host(root, &Template::of(host), deadline))
-        .collect();
-    match seen.is_empty() {
-        false => seen,
-        true => vec![problem(
-            "no host's settings run `notyet hook`".into(),
-            "run `notyet init`, with `--host codex`, `gemini` or `copilot` for those.",
-        )],
+    let mut seen = Vec::new();
+    let mut examined = Vec::new();
+    for template in Template::all() {
+        let mut paths = settings::files(template.host, root);
+        // A host may also run an earlier host's hooks. Such a doubled call counts once.
+        paths.retain(|path| !examined.contains(path));
+        let files: Vec<_> = paths.iter().filter_map(|path| load(root, path, &template)).collect();
+        if files.iter().any(|file| file.mentions_us) {
+            seen.extend(examine_host(root, &template, &files, deadline));
+        }
+        examined.extend(paths);
     }
+    if seen.is_empty() {
+        seen.push(problem(
+            "no host's settings run `notyet hook`".into(),
+            "run `notyet init`, with `--host` for another agent than Claude Code.",
+        ));
+    }
+    seen
 }
 
-fn examine_host(root: &Path, template: &Template, deadline: Option<Duration>) -> Vec<Observation> {
+fn examine_host(
+    root: &Path,
+    template: &Template,
+    files: &[SettingsFile],
+    deadline: Option<Duration>,
+) -> Vec<Observation> {
     let (host, title) = (template.host, template.dialect.title);
-    // Copilot also runs Claude Code's hooks. That is expected, and such a doubled call counts once.
-    let is_own = |path: &PathBuf| {
-        host == Host::Claude || !settings::files(Host::Claude, root).contains(path)
-    };
-    let files: Vec<SettingsFile> = (settings::files(host, root).into_iter().filter(is_own))
-        .filter_map(|path| load(root, &path, template))
-        .collect();
-    if !files.iter().any(|file| file.mentions_us) {
-        return Vec::new();
-    }
-
     let mut seen = Vec::new();
-    let mut entries: Vec<(&str, Registration)> = Vec::new();
-    let mut env = Vec::new();
-    for SettingsFile { name, json, .. } in &files {
-        match json {
-            Err(why) => seen
-                .push(problem(format!("{title} cannot use {name}: {why}"), "correct that file.")),
+    let mut entries: Vec<Entry> = Vec::new();
+    for file in files {
+        match &file.json {
             Ok(json) => {
-                if settings::disables_hooks(json) {
-                    seen.push(problem(
-                        format!("{name} switches all of {title}'s hooks off"),
-                        "remove `disableAllHooks` (for Gemini CLI, `hooksConfig.enabled`) from it.",
-                    ));
-                }
-                entries.extend(
-                    settings::registrations(host, json).into_iter().map(|it| (name.as_str(), it)),
-                );
-                env.extend(json["env"].as_object().into_iter().flatten());
+                entries
+                    .extend(settings::registrations(host, json).into_iter().map(|it| (file, it)));
+            }
+            Err(why) => {
+                let cause = format!("{title} cannot use {}: {why}", file.name);
+                seen.push(problem(cause, "correct that file."));
             }
         }
+    }
+    let ours: Vec<Registration> = entries.iter().map(|(_, it)| it.clone()).collect();
+    let mut env = Vec::new();
+    // The user's file comes after the project's, and yields to them.
+    for file in files.iter().rev() {
+        let Ok(json) = &file.json else {
+            continue;
+        };
+        seen.extend(settings::switch(host, json, &ours).map(|obstacle| {
+            let cause = format!("{title} will not run notyet: {}", obstacle.cause);
+            problem(cause, format!("in {}, {}.", file.name, obstacle.fix))
+        }));
+        let given = json["env"].as_object().filter(|_| template.setup.passes_env).into_iter();
+        env.extend(given.flatten().filter_map(|(name, it)| Some((name.as_str(), it.as_str()?))));
     }
     if entries.is_empty() {
         return seen;
     }
-    // Claude Code gives hooks the `env` of its settings; the user's file, which is last, yields.
-    let env: Vec<(&str, &str)> = (env.iter().rev().filter(|_| host == Host::Claude))
-        .filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
-        .collect();
 
     seen.extend(missing_events(template, &entries));
     seen.extend(doubled(template, &entries));
-    seen.extend(entries.iter().flat_map(|(file, it)| stop_entry(template, file, it, deadline)));
-    seen.extend((host == Host::Claude).then(|| skill(root)).flatten());
-    let failure = (entries.iter()).find_map(|(_, it)| probe::run(root, template, it, &env).err());
-    seen.push(match failure {
+    seen.extend(unfit_for_powershell(template, &entries));
+    for entry in &entries {
+        seen.extend(deadline.and_then(|deadline| short_timeout(template, entry, deadline)));
+        seen.extend(bad_stop_command(template, entry));
+    }
+    seen.extend(template.dialect.command_event.and_then(|_| skill(root)));
+    seen.push(match ours.iter().find_map(|it| probe::run(root, template, it, &env).err()) {
         Some(error) => Observation::Problem(error),
         None => {
-            let events = text::list(entries.iter().map(|(_, it)| &it.event), 10);
+            let events = text::list(distinct(ours.iter().map(|it| &it.event)), 12);
             Observation::Fine(format!("{title}'s hooks answer a trial event: {events}"))
         }
     });
@@ -93,92 +106,123 @@ fn examine_host(root: &Path, template: &Template, deadline: Option<Duration>) ->
 
 fn load(root: &Path, path: &Path, template: &Template) -> Option<SettingsFile> {
     let text = read_text(path).map_err(|error| error.cause).transpose()?;
+    let flag = if settings::user_file(template.host).is_some_and(|file| file == path) {
+        " --user"
+    } else if template.setup.local_file.is_some_and(|file| path.ends_with(file)) {
+        " --local"
+    } else {
+        ""
+    };
     Some(SettingsFile {
         name: path.strip_prefix(root).unwrap_or(path).display().to_string(),
         mentions_us: text.as_ref().is_ok_and(|text| text.contains("notyet")),
-        json: text.and_then(|text| {
-            registration::validate(&text, template).and_then(|()| parse_json(&text))
-        }),
+        json: text.and_then(|text| registration::parse(&text, template)),
+        init: template.init_command() + flag,
     })
 }
 
-fn missing_events(template: &Template, entries: &[(&str, Registration)]) -> Option<Observation> {
-    let (title, init) = (template.dialect.title, template.init_command());
-    let mut missing = template.events();
-    missing.retain(|event| entries.iter().all(|(_, it)| it.event != *event));
-    let said = format!("{title} does not run notyet at {}", text::list(&missing, 10));
-    if missing.iter().any(|event| event == template.dialect.stop_event) {
-        return Some(problem(said, format!("run `{init}`.")));
-    }
-    (!missing.is_empty())
-        .then(|| Observation::Note(format!("{said}, so it sees less; `{init}` adds that")))
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> std::collections::BTreeSet<T> {
+    items.collect()
 }
 
-fn doubled(template: &Template, entries: &[(&str, Registration)]) -> Option<Observation> {
-    let (mut events, mut files) = (Vec::new(), Vec::new());
-    for (file, entry) in entries {
-        if entries.iter().filter(|(_, it)| it.event == entry.event).count() > 1 {
-            events.push(&entry.event);
-            files.push(file);
-        }
+fn missing_events(template: &Template, entries: &[Entry]) -> Option<Observation> {
+    let dialect = template.dialect;
+    let init = &entries.first()?.0.init;
+    let mut missing = template.events();
+    missing.retain(|event| {
+        !entries.iter().any(|(_, it)| it.event == *event && it.is_complete(template.host))
+    });
+    let said = format!("{} does not run notyet at {}", dialect.title, text::list(&missing, 12));
+    if missing.iter().any(|event| event == dialect.stop_event) {
+        return Some(problem(said, format!("run `{init}`.")));
     }
-    events.sort();
-    events.dedup();
-    files.dedup();
-    (!events.is_empty()).then(|| {
-        let (title, events) = (template.dialect.title, text::list(events, 10));
+    let lacks_tools = missing.iter().any(|event| dialect.tool_events.contains(&event.as_str()));
+    let loss = if lacks_tools { " and cannot tell your edits from the agent's" } else { "" };
+    (!missing.is_empty())
+        .then(|| Observation::Note(format!("{said}, so it sees less{loss}; `{init}` adds that")))
+}
+
+/// A person's own registration beside the project's is expected, and counts once.
+fn doubled(template: &Template, entries: &[Entry]) -> Option<Observation> {
+    let complete: Vec<&Entry> =
+        entries.iter().filter(|(_, it)| it.is_complete(template.host)).collect();
+    let has_twin = |(file, entry): &&&Entry| {
+        let alike = |(other, it): &&&Entry| other.name == file.name && it.event == entry.event;
+        complete.iter().filter(alike).count() > 1
+    };
+    let twins: Vec<_> = complete.iter().filter(has_twin).collect();
+    (!twins.is_empty()).then(|| {
+        let events = text::list(distinct(twins.iter().map(|(_, it)| &it.event)), 12);
+        let files = text::list(distinct(twins.iter().map(|(file, _)| &file.name)), 12);
         problem(
-            format!("notyet is registered twice with {title}, at {events}"),
-            format!("keep one entry for each event in {}.", text::list(files, 10)),
+            format!("notyet is registered twice with {}, at {events}", template.dialect.title),
+            format!("keep one entry for each event in {files}."),
         )
     })
 }
 
-fn stop_entry(
-    template: &Template,
-    file: &str,
-    entry: &Registration,
-    deadline: Option<Duration>,
-) -> Vec<Observation> {
-    let (dialect, mut seen) = (template.dialect, Vec::new());
-    if entry.event != dialect.stop_event {
-        return seen;
-    }
+/// On Windows the trial event shows whether it matters. Elsewhere it may, for a teammate.
+fn unfit_for_powershell(template: &Template, entries: &[Entry]) -> Option<Observation> {
+    let is_unfit = |it: &Registration| command_line::needs_sh(&it.command_on_windows());
+    let (file, entry) = entries.iter().find(|(_, it)| is_unfit(it))?;
+    let fix = if command_line::is_stock(&entry.command_on_windows()) {
+        format!("`{}` rewrites it", file.init)
+    } else {
+        "join its parts with `;`".to_owned()
+    };
+    Some(Observation::Note(format!(
+        "Windows PowerShell cannot read the `||` or `&&` of {}'s hook in {}; {fix}",
+        template.dialect.title, file.name
+    )))
+}
+
+fn short_timeout(template: &Template, entry: &Entry, deadline: Duration) -> Option<Observation> {
+    let (file, entry) = entry;
+    let dialect = template.dialect;
     let timeout = entry.timeout.unwrap_or(dialect.default_timeout);
-    if let Some(deadline) = deadline.filter(|it| settings::time_within(timeout) < *it) {
-        seen.push(problem(
-            format!(
-                "{}'s timeout of {} leaves the checks less than their deadline of {}",
-                dialect.title,
-                text::duration(timeout),
-                text::duration(deadline)
-            ),
-            format!(
-                "set `{}` to {} for {} in {file}, or lower `deadline` in the policy.",
-                dialect.timeout_key,
-                template.stop_timeout(deadline),
-                dialect.stop_event
-            ),
-        ));
+    (template.runs_checks_at(&entry.event) && settings::time_within(timeout) < deadline).then(
+        || {
+            problem(
+                format!(
+                    "{}'s timeout of {} leaves the checks less than their deadline of {}",
+                    dialect.title,
+                    text::duration(timeout),
+                    text::duration(deadline)
+                ),
+                format!(
+                    "set `{}` to {} for {} in {}, or lower `deadline` in the policy.",
+                    dialect.timeout_key,
+                    template.long_timeout(deadline),
+                    entry.event,
+                    file.name
+                ),
+            )
+        },
+    )
+}
+
+fn bad_stop_command(template: &Template, (file, entry): &Entry) -> Option<Observation> {
+    if entry.event != template.dialect.stop_event {
+        return None;
     }
-    if template.host == Host::Gemini && !entry.command.contains("||") {
-        seen.push(problem(
-            "Gemini CLI would loop for a teammate without notyet: it takes \"not found\" for a block".into(),
-            format!("end the command in {file} with `|| exit 1`."),
-        ));
-    }
-    seen
+    let fault = (template.setup.stop_command_fault)(&entry.command())?;
+    let cause = format!("{} {}", template.dialect.title, fault.cause);
+    Some(problem(cause, format!("in {}, {}.", file.name, fault.fix)))
 }
 
 fn skill(root: &Path) -> Option<Observation> {
-    let Ok(Some(text)) = read_text(&root.join(SKILL_FILE)) else {
+    let of_user = (Host::CLAUDE.dialect().user_dir)().map(|dir| dir.join(claude::USER_SKILL_FILE));
+    let files = [root.join(SKILL_FILE)].into_iter().chain(of_user);
+    let found: Vec<_> =
+        files.filter_map(|file| Some((read_text(&file).ok().flatten()?, file))).collect();
+    if found.is_empty() {
         let note = "this project has no /notyet command; `notyet init` adds it";
         return Some(Observation::Note(note.into()));
-    };
-    (!is_person_only(&text)).then(|| {
-        problem(
-            format!("{SKILL_FILE} lacks `{PERSON_ONLY_LINE}`, which keeps /notyet from the agent"),
-            "delete that file and run `notyet init`.",
-        )
-    })
+    }
+    let (_, file) = found.iter().find(|(text, _)| !claude::is_person_only(text))?;
+    let name = file.strip_prefix(root).unwrap_or(file).display();
+    Some(problem(
+        format!("{name} lacks `{}`, which keeps /notyet from the agent", claude::PERSON_ONLY_LINE),
+        "delete that file and run `notyet init`.",
+    ))
 }

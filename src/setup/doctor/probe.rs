@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use crate::error::{Context, Error, Result};
 use crate::gate::{self, Project};
-use crate::host::Host;
 use crate::host::settings::Registration;
+use crate::host::{Host, claude};
 use crate::policy::POLICY_FILE;
 use crate::process::{self, Ending, Environment, Job};
 use crate::setup::template::Template;
@@ -18,8 +18,8 @@ use crate::{store, text};
 const POLICY: &str = "[check.trial]\nrun = 'exit 1'\nalways = true\n";
 const SESSION: &str = "notyet-doctor";
 const TIME_LIMIT: Duration = Duration::from_secs(30);
-/// A command may find the binary through Claude's variable, but notyet finds its project through it.
-const CLAUDE_ROOT: &str = "CLAUDE_PROJECT_DIR";
+/// A command may find the binary through the variable that gives notyet its project. For the trial
+/// the command gets this one, which names the real project.
 const REAL_ROOT: &str = "GEMINI_PROJECT_DIR";
 
 pub fn run(
@@ -32,18 +32,23 @@ pub fn run(
     let guard = tempfile::tempdir().on_path("create a directory in", &temp)?;
     let scratch = dunce::canonicalize(guard.path()).on_path("find", guard.path())?;
     let (project, state) = (scratch.join("project"), scratch.join("state"));
-    let event = event(template.host, &entry.event, &project).to_string();
+    let event = event(template, &entry.event, &project).to_string();
     store::write_private(&project.join(POLICY_FILE), POLICY.as_bytes())?;
     store::write_private(&scratch.join("event"), event.as_bytes())?;
 
-    let command = entry.command.replace(CLAUDE_ROOT, REAL_ROOT);
+    let command = command(template, entry, root);
     let mut argv = process::shell(&format!("exec <\"$1\" >\"$2\"; set --; {command}"));
     argv.extend(["event", "answer"].map(|name| OsString::from(scratch.join(name))));
     let env = Environment::for_checks()
         .with(env.iter().copied())
-        .with([(store::STATE_VARIABLE, &*state), (CLAUDE_ROOT, &project), (REAL_ROOT, root)])
-        .with([("CLAUDE_CODE_SESSION_ID", ""), ("NOTYET_GOAL", "")])
-        .with([("COPILOT_CLI", if template.host == Host::Copilot { "1" } else { "" })]);
+        .with([
+            (store::STATE_VARIABLE, &*state),
+            (claude::START_VARIABLE, &project),
+            (REAL_ROOT, root),
+        ])
+        .with([(claude::SESSION_VARIABLE, ""), ("NOTYET_GOAL", "")])
+        .with(Host::ALL.iter().filter_map(|host| Some((host.dialect().hook_variable?, ""))))
+        .with(template.dialect.hook_variable.map(|name| (name, "1")));
     let finished = process::run(&Job {
         argv: &argv,
         dir: root,
@@ -54,15 +59,15 @@ pub fn run(
 
     let stdout = store::read(&scratch.join("answer"))?.unwrap_or_default();
     let has_fired = gate::last_fired(&Project::with_state_in(&project, &state))?.is_some();
-    let answer = parse_answer(template.host, &stdout);
+    let answer = parse_answer(template, &stdout);
     let stderr = text::decode(&finished.output.bytes);
     let fault = match (&finished.ending, &answer) {
         (Ending::TimedOut, _) => "did not answer in time",
-        _ if !has_fired && stderr.contains("not found") => "cannot find its program",
+        _ if !has_fired && is_not_found(&stderr) => "cannot find its program",
         (Ending::Exited(0), None) => {
             "prints something besides notyet's answer, which the host then drops"
         }
-        (Ending::Exited(0), _) if !has_fired && template.events().contains(&entry.event) => {
+        (Ending::Exited(0), _) if !has_fired && leaves_a_trace(template, &entry.event) => {
             "did not reach the gate"
         }
         (Ending::Exited(0), Some(answer)) => {
@@ -85,6 +90,34 @@ pub fn run(
     Err(Error::new(cause).fix(fix(template)))
 }
 
+/// A line for `sh` that runs the entry in the shell that its host would use.
+fn command(template: &Template, entry: &Registration, root: &Path) -> String {
+    if entry.is_exec_form() {
+        // With no shell to do it, the host fills in this placeholder.
+        let placeholder = format!("${{{}}}", claude::START_VARIABLE);
+        let words = shlex::split(&entry.command()).unwrap_or_default();
+        let words = words.iter().map(|word| word.replace(&placeholder, &root.to_string_lossy()));
+        return words.map(|it| text::shell_word(&it).into_owned()).collect::<Vec<_>>().join(" ");
+    }
+    let command = entry.command().replace(claude::START_VARIABLE, REAL_ROOT);
+    let uses_powershell =
+        entry.handler["shell"] == "powershell" || !template.setup.prefers_git_bash;
+    if cfg!(windows) && uses_powershell {
+        return format!("powershell.exe -NoProfile -Command {}", text::shell_word(&command));
+    }
+    command
+}
+
+fn is_not_found(stderr: &str) -> bool {
+    ["not found", "No such file", "is not recognized"].iter().any(|words| stderr.contains(words))
+}
+
+/// At the other events, the hook has nothing to record for a session that has had no prompt.
+fn leaves_a_trace(template: &Template, event: &str) -> bool {
+    ["SessionStart", template.dialect.prompt_event].contains(&event)
+        || template.runs_checks_at(event)
+}
+
 fn fix(template: &Template) -> String {
     let init = template.init_command();
     match (which::which("notyet"), std::env::current_exe()) {
@@ -96,15 +129,15 @@ fn fix(template: &Template) -> String {
     }
 }
 
-/// `None` if the host could not read it. Only Copilot takes further values before the answer.
-fn parse_answer(host: Host, stdout: &[u8]) -> Option<Value> {
+/// `None` if the host could not read it.
+fn parse_answer(template: &Template, stdout: &[u8]) -> Option<Value> {
     let values = serde_json::Deserializer::from_slice(stdout).into_iter::<Value>();
     let mut values: Vec<Value> = values.collect::<Result<_, _>>().ok()?;
-    (values.len() <= 1 || host == Host::Copilot).then(|| values.pop().unwrap_or_default())
+    (values.len() <= 1 || template.setup.reads_last_value).then(|| values.pop().unwrap_or_default())
 }
 
 /// The fields of every event together, with those by which each host is recognised.
-fn event(host: Host, name: &str, project: &Path) -> Value {
+fn event(template: &Template, name: &str, project: &Path) -> Value {
     let mut event = json!({
         "hook_event_name": name,
         "session_id": SESSION,
@@ -114,14 +147,11 @@ fn event(host: Host, name: &str, project: &Path) -> Value {
         "prompt": "A trial by notyet doctor.",
         "command_name": "notyet",
         "command_args": "status",
+        "tool_name": "Bash",
+        "tool_input": {"command": "true"},
+        "tool_use_id": SESSION,
     });
-    let (key, value) = match host {
-        Host::Claude | Host::Cursor => ("prompt_id", SESSION.to_owned()),
-        Host::Codex => ("turn_id", SESSION.to_owned()),
-        Host::Gemini | Host::Copilot => {
-            ("timestamp", humantime::format_rfc3339_millis(SystemTime::now()).to_string())
-        }
-    };
+    let (key, value) = (template.setup.trial_field)();
     event[key] = value.into();
     event
 }
