@@ -7,6 +7,8 @@ use serde_json::Value;
 use super::command_line;
 use super::dialect::{Dialect, LastMessage, Obstacle, Resemblance, Setup, dir_from};
 use super::payload::Payload;
+use crate::error::Result;
+use crate::gate::Call;
 
 pub(super) const DIALECT: Dialect = Dialect {
     name: "gemini",
@@ -29,6 +31,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     last_message: LastMessage::WholeTurn,
     resemblance,
     common_name,
+    complete_call,
     ..Dialect::COMMON
 };
 
@@ -49,6 +52,13 @@ fn common_name(payload: &Payload) -> Option<&str> {
         STOP_EVENT => "Stop",
         name => name,
     })
+}
+
+/// On GitHub Actions it withholds most variables from hooks, so the template passes the goal on.
+/// An older version leaves the template's placeholder as it is.
+fn complete_call(_: &Payload, call: &mut Call) -> Result<()> {
+    call.goal_words.take_if(|words| words.starts_with("${NOTYET_GOAL"));
+    Ok(())
 }
 
 fn switch(settings: &Value, handlers: &[&Value]) -> Option<Obstacle> {

@@ -1,6 +1,7 @@
 //! The list of hosts, and how to tell which one is running us.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use clap::builder::PossibleValue;
 use serde_json::json;
@@ -74,11 +75,14 @@ impl fmt::Display for Host {
 
 impl clap::ValueEnum for Host {
     fn value_variants<'a>() -> &'a [Self] {
-        Self::ALL
+        static REGISTERED: LazyLock<Vec<Host>> = LazyLock::new(|| {
+            Host::ALL.iter().copied().filter(|host| host.0.setup.is_some()).collect()
+        });
+        &REGISTERED
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        self.0.setup.as_ref().map(|_| PossibleValue::new(self.0.name))
+        Some(PossibleValue::new(self.0.name))
     }
 }
 

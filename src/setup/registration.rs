@@ -95,6 +95,9 @@ fn updates(
                 updates.push((key, command.clone()));
             }
         }
+        if let Some(env) = model.handler.get("env").filter(|_| entry.handler["env"].is_null()) {
+            updates.push(("env", env.clone()));
+        }
     }
     let key = template.dialect.timeout_key;
     let needed = template.long_timeout(deadline);
