@@ -7,17 +7,16 @@ use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 
-use super::evidence::{self, Ran, Seen};
-use super::reader::{self, Reading};
+use super::evidence::{self, Ran, Reports, Seen};
+use super::reader;
 use super::{CheckResult, Status};
 use crate::error::{Error, Result};
 use crate::policy::{Accepted, Check, CommandLine, Run};
 use crate::process::{self, Ending, Environment, Finished, Job};
-use crate::tree::{RelPath, Stat};
+use crate::tree::RelPath;
 use crate::{store, text};
 
 const PROBE_TIME: Duration = Duration::from_secs(60);
-const MAX_REPORT_BYTES: u64 = 64 << 20;
 
 pub struct Runner<'a> {
     pub root: &'a Path,
@@ -85,21 +84,27 @@ impl Runner<'_> {
         let arguments: Vec<OsString> = files.iter().map(|file| self.argument(file, &dir)).collect();
         let mut tries = 0;
         loop {
-            let report = run.junit.as_ref().map(|path| Report::before_run(dir.join(path), path));
+            let report = run.junit.as_ref().map(|path| Reports::before_run(&dir, path));
             let started = Instant::now();
             let finished = in_batches(&arguments, run, |batch| {
                 job(&argv(&run.command, batch), run.timeout, started, run.stdout_empty)
             })?;
             let output = reader::clean(&finished.output.bytes);
             self.log(check, &output)?;
-            let reading = report.map_or_else(
-                || Ok(reader::read(&output, &dir)),
-                |report| report.read(&dir, &output),
-            );
+            let reading = report
+                .map_or_else(|| Ok(reader::read(&output, &dir)), |report| report.read(&output));
             let limit = run.timeout.filter(|limit| started + *limit <= self.deadline);
-            let ran = Ran { check, run, finished: &finished, output: &output, limit };
+            let ran = Ran {
+                check,
+                run,
+                root: self.root,
+                env: &env,
+                finished: &finished,
+                output: &output,
+                limit,
+            };
             let mut now_seen = seen.clone();
-            let mut result = evidence::judge(&ran, reading, self.accepted, &mut now_seen);
+            let mut result = evidence::assess(&ran, reading, self.accepted, &mut now_seen);
             if result.status == Status::Passed || result.timed_out || tries == run.retries {
                 if tries > 0 && result.status == Status::Passed {
                     result.notes.push(format!("passed only on retry {tries}"));
@@ -154,7 +159,8 @@ fn argv(command: &CommandLine, files: &[OsString]) -> Vec<OsString> {
     }
 }
 
-/// As `xargs` does. The ending is that of the first batch that failed.
+/// As `xargs` does. The ending is the worst of any batch, so that a crash cannot hide behind
+/// accepted failures.
 fn in_batches(
     files: &[OsString],
     run: &Run,
@@ -167,54 +173,23 @@ fn in_batches(
         let Ending::Exited(code) = all.ending else {
             break;
         };
+        // The next batch would overwrite the report of this one's failures.
+        if run.junit.is_some() && !run.exit.contains(&code) {
+            all.ending =
+                Ending::NotStarted("its remaining files would overwrite its report".into());
+            break;
+        }
         let next = start(batch)?;
-        if run.exit.contains(&code) || !matches!(next.ending, Ending::Exited(_)) {
+        let is_worse = match next.ending {
+            Ending::Exited(next) => {
+                run.exit.contains(&code) || !run.exit.contains(&next) && next > code
+            }
+            _ => true,
+        };
+        if is_worse {
             all.ending = next.ending;
         }
         all.output.append(next.output);
     }
     Ok(all)
-}
-
-/// A JUnit report, which counts only if this very run wrote it.
-struct Report<'a> {
-    path: PathBuf,
-    shown: &'a str,
-    stamp_before: Option<u64>,
-}
-
-impl<'a> Report<'a> {
-    fn before_run(path: PathBuf, shown: &'a str) -> Self {
-        let stat = Stat::of(&path);
-        // Rewritten within the same clock tick, it would look untouched.
-        for _ in (0..100).take_while(|_| stat.is_some_and(|stat| stat.is_young())) {
-            std::thread::sleep(Duration::from_millis(21));
-        }
-        Self { path, shown, stamp_before: stat.map(|stat| stat.stamp()) }
-    }
-
-    fn read(&self, dir: &Path, output: &str) -> Result<Reading, String> {
-        let problem = match Stat::of(&self.path).filter(|_| self.path.is_file()) {
-            None => "is missing".to_owned(),
-            Some(stat) if Some(stat.stamp()) == self.stamp_before => {
-                "is stale: this run did not write it".to_owned()
-            }
-            Some(stat) if stat.size > MAX_REPORT_BYTES => {
-                "is larger than the limit of 64 MiB".to_owned()
-            }
-            Some(_) => {
-                let xml = std::fs::read(&self.path).map_err(|error| error.to_string());
-                match xml.and_then(|xml| reader::read_junit(&xml, dir)) {
-                    Ok(mut reading) => {
-                        if !reading.failures.is_empty() {
-                            reading.consider_output(output, dir);
-                        }
-                        return Ok(reading);
-                    }
-                    Err(problem) => format!("cannot be read: {problem}"),
-                }
-            }
-        };
-        Err(format!("its report {} {problem}", self.shown))
-    }
 }

@@ -15,7 +15,7 @@ pub mod reader;
 mod result;
 pub mod scope;
 
-pub use evidence::{Seen, VANISHED};
+pub use evidence::{Seen, VANISHED, accepted_after_renames, is_report};
 pub use result::{Blame, CheckResult, Finding, Status, Subject};
 
 use crate::error::Result;

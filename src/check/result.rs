@@ -22,6 +22,12 @@ pub struct Finding {
     pub path: Option<RelPath>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// For a command: a digest of how it fails, which moved lines, times and the like leave alone.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub manner: String,
+    /// For a command: the project's files that the failure names, with the test's own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<RelPath>,
     /// For a guard, the file before the change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Version>,

@@ -6,9 +6,14 @@
 mod common;
 
 mod accepting;
+mod early_stops;
+mod following;
 mod hollow;
 mod reasons;
+mod renames;
 mod reports;
+mod task_runners;
+mod tools;
 
 use std::path::Path;
 
@@ -60,4 +65,37 @@ fn node_project(tests: &[(&str, u32)]) -> Project {
         "[check.tests]\nrun = 'node --test'\n",
         &[("shelf.test.js", &format!("{imports}\n{lines}"))],
     )
+}
+
+/// A project whose only check is `run`, and that ignores what real runners leave behind.
+fn running(run: &str, files: &[(&str, &str)]) -> Project {
+    let ignored =
+        "node_modules\n__pycache__\n.*_cache\n*.cache\n.turbo\n.nx\n.gradle\nbuild\ntarget\n";
+    let policy = format!("[check.tests]\nrun = '''{run}'''\n");
+    Project::new(&policy, &[files, &[(".gitignore", ignored)]].concat())
+}
+
+fn accept_and_commit(project: &Project) {
+    project.notyet(&["accept", "--save"]).exits(0).never_prints("cannot be accepted");
+    project.commit();
+}
+
+#[track_caller]
+fn refuses_to_accept(project: &Project, why: &str) {
+    project.notyet(&["accept", "--save"]).prints("cannot be accepted").prints(why);
+    assert!(!project.root.join("notyet.accepted.toml").exists());
+}
+
+/// A turn that changes something harmless, and is blocked for what already fails.
+#[track_caller]
+fn blocked_turn<'a>(project: &'a Project, failure: &str) -> common::Session<'a> {
+    let agent = project.turn();
+    project.write("touched", "");
+    agent.stop().blocks(failure);
+    agent
+}
+
+/// With a throwaway HOME, every test would compile Go's standard library again.
+fn go_cache() -> (String, String) {
+    ("GOCACHE".into(), common::runners().join("go-cache").display().to_string())
 }

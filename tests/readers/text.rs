@@ -59,3 +59,20 @@ fn an_excerpt_without_errors_is_the_bounded_tail() {
     assert_eq!(lines.len(), 25);
     assert!(lines[24].starts_with("99 x") && lines[24].len() <= 200);
 }
+
+#[test]
+fn a_line_that_repeats_appears_once_with_its_count() {
+    let output: String = (0..200)
+        .map(|n| {
+            format!("12:00:{:02} Error: connect ECONNREFUSED 127.0.0.1:5432\nretrying\n", n % 60)
+        })
+        .collect();
+    assert_eq!(
+        excerpt(&format!("{output}gave up\n")),
+        [
+            "12:00:00 Error: connect ECONNREFUSED 127.0.0.1:5432 (200 times)",
+            "retrying (200 times)",
+            "gave up"
+        ]
+    );
+}

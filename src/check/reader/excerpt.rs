@@ -1,10 +1,11 @@
 //! The most telling lines of output that no reader understands.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::fingerprint::steady;
 use crate::text::clip;
 
 const MAX_LINES: usize = 25;
@@ -39,15 +40,39 @@ static PASSING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The first lines that look like errors, with some context, and the last few. Without any
-/// such line, the tail.
+/// such line, the tail. A line that repeats, if only with another time or port, appears once.
 pub fn excerpt(output: &str) -> Vec<String> {
-    let mut all: Vec<&str> =
-        output.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-    all.dedup();
-    let telling: Vec<&str> =
-        all.iter().copied().filter(|line| !BOILERPLATE.is_match(line)).collect();
-    let lines = if telling.is_empty() { all } else { telling };
-    choose(&lines).into_iter().map(|index| clip(lines[index], MAX_LINE_BYTES)).collect()
+    let all = distinct_lines(output);
+    let telling: Vec<_> =
+        all.iter().copied().filter(|(line, _)| !BOILERPLATE.is_match(line)).collect();
+    let (lines, counts): (Vec<&str>, Vec<usize>) =
+        if telling.is_empty() { all } else { telling }.into_iter().unzip();
+    let shown = choose(&lines).into_iter().map(|index| match counts[index] {
+        1 => clip(lines[index], MAX_LINE_BYTES),
+        count => {
+            let times = format!(" ({count} times)");
+            clip(lines[index], MAX_LINE_BYTES - times.len()) + &times
+        }
+    });
+    shown.collect()
+}
+
+/// Each line where it first occurs, with how often it does.
+fn distinct_lines(output: &str) -> Vec<(&str, usize)> {
+    let steady = steady(output);
+    let mut positions: HashMap<&str, usize> = HashMap::new();
+    let mut lines: Vec<(&str, usize)> = Vec::new();
+    for (line, key) in output.lines().zip(steady.lines()) {
+        if line.trim().is_empty() {
+            continue;
+        }
+        let position = *positions.entry(key.trim_end()).or_insert(lines.len());
+        match lines.get_mut(position) {
+            Some((_, count)) => *count += 1,
+            None => lines.push((line.trim_end(), 1)),
+        }
+    }
+    lines
 }
 
 fn choose(lines: &[&str]) -> BTreeSet<usize> {

@@ -6,9 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use roxmltree::{Document, Node};
 
+use super::counts::Totals;
 use super::detail::one_line;
-use super::place::Project;
-use super::{Failure, FailureKind, Place, Reading, Totals};
+use super::failure::{Failure, FailureKind};
+use super::fingerprint::manner;
+use super::place::{Place, Project};
+use super::reading::Reading;
 use crate::text::squeeze;
 
 /// The parser recurses, so deeper nesting could overflow the stack.
@@ -43,11 +46,17 @@ pub fn read_junit(xml: &[u8], dir: &Path) -> Result<Reading, String> {
     let mut totals = Totals::default();
     for case in root.descendants().filter(|node| node.has_tag_name("testcase")) {
         let id = identify(case, &project);
-        if let Some(problem) = case.children().find(|&child| is_problem(child)) {
+        let skip = case.children().find(|child| child.has_tag_name("skipped"));
+        let problem = case.children().find(|&child| is_problem(child) && !is_risky(child));
+        if let Some(skip) = skip.filter(|&skip| could_not_start(case, skip)) {
+            totals.failed += 1;
+            let failure = failure(id, case, skip, &project);
+            reading.failures.push(Failure { kind: FailureKind::Fatal, ..failure });
+        // Node lists a failing `todo` as both skipped and failed.
+        } else if let Some(problem) = problem.filter(|_| !skip.is_some_and(is_todo)) {
             totals.failed += 1;
             reading.failures.push(failure(id, case, problem, &project));
-        } else if case.children().any(|child| child.has_tag_name("skipped"))
-            || matches!(case.attribute("status"), Some("notrun" | "disabled"))
+        } else if skip.is_some() || matches!(case.attribute("status"), Some("notrun" | "disabled"))
         {
             totals.skipped += 1;
             reading.skipped.push(id);
@@ -66,6 +75,8 @@ pub fn read_junit(xml: &[u8], dir: &Path) -> Result<Reading, String> {
         }
     }
     reading.ran = Some(totals.passed + totals.failed > 0);
+    // pytest lists a test again if its teardown fails too.
+    reading.tests_run = totals.passed + reading.failing_tests().len() as u64;
     reading.tests = Some(totals);
     Ok(reading)
 }
@@ -117,6 +128,26 @@ fn is_problem(node: Node) -> bool {
     matches!(node.tag_name().name(), "failure" | "error")
 }
 
+fn is_todo(skip: Node) -> bool {
+    skip.attribute("type") == Some("todo")
+}
+
+/// PHPUnit lists a test without assertions as an error, and passes all the same.
+fn is_risky(problem: Node) -> bool {
+    let kind = problem.attribute("type").unwrap_or_default();
+    let risks = ["Risky", "OutputError", "CoversAnnotationException", "UnintentionallyCovered"];
+    kind.starts_with("PHPUnit") && risks.iter().any(|risk| kind.contains(risk))
+}
+
+/// ctest lists a test as skipped, and fails, when its program or its fixture is missing.
+fn could_not_start(case: Node, skip: Node) -> bool {
+    let why = skip.attribute("message").unwrap_or_default();
+    case.attribute("status") == Some("notrun")
+        && ["Unable to find", "Fixture dependency", "Required Files", "Failed to", "Missing Config"]
+            .iter()
+            .any(|start| why.starts_with(start))
+}
+
 fn declared_problems(suite: Node) -> usize {
     ["failures", "errors"]
         .into_iter()
@@ -139,8 +170,14 @@ fn identify(case: Node, project: &Project) -> String {
 
 fn failure(id: String, case: Node, problem: Node, project: &Project) -> Failure {
     let name = case.attribute("name").unwrap_or_default();
-    let body: String = problem.children().filter_map(|child| child.text()).collect();
+    let text_of = |node: Node| node.children().filter_map(|child| child.text()).collect::<String>();
     let message = problem.attribute("message").unwrap_or_default();
+    let mut body = text_of(problem);
+    // ctest leaves the failure empty.
+    if body.trim().is_empty() && message.is_empty() {
+        body.extend(case.children().filter(|it| it.has_tag_name("system-out")).map(text_of));
+    }
+    let body = project.relative(&body);
     let place = place(case, &body, project);
     // Node and vitest report a file that failed to load as a case named after the file.
     let named_after_file = [".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"]
@@ -148,12 +185,20 @@ fn failure(id: String, case: Node, problem: Node, project: &Project) -> Failure 
         .any(|ending| name.ends_with(ending))
         && (name.contains(['/', '\\']) || !name.contains(' '));
     let fatal = named_after_file || [&id, message].iter().any(|text| DID_NOT_RUN.is_match(text));
+    let explanation = project.relative(&explanation(message, &body));
+    let own = case.attribute("file").map(|file| project.path(file));
+    let paths = own.into_iter().chain(place.as_ref().map(|place| place.path.clone()));
     Failure {
+        paths: paths.chain(project.mentions(&body)).collect(),
+        manner: manner(&explanation),
+        test: id.clone(),
+        package: String::new(),
+        is_counted_again: false,
         kind: if fatal { FailureKind::Fatal } else { FailureKind::Test },
         name: squeeze(&project.relative(name)),
         id,
         place,
-        detail: one_line(&project.relative(&explanation(message, &body))),
+        detail: one_line(&explanation),
     }
 }
 
@@ -187,8 +232,10 @@ fn place(case: Node, body: &str, project: &Project) -> Option<Place> {
         .filter(Place::is_in_project)
         .collect();
     // A JVM trace starts in the assertion library, and names files without their directory.
-    let class =
-        case.attribute("classname").and_then(|class| class.rsplit('.').next()).unwrap_or_default();
+    let qualified = case.attribute("classname").unwrap_or_default();
+    let class = qualified.rsplit('.').next().unwrap_or_default();
     let in_class = frames.iter().find(|frame| frame.path.split('.').next() == Some(class));
-    in_class.or(frames.first()).cloned().or(declared)
+    let place = in_class.or(frames.first()).cloned().or(declared)?;
+    let found = place.is_jvm_source().then(|| project.beside_class(qualified, &place.path));
+    Some(Place { path: found.flatten().unwrap_or(place.path), line: place.line })
 }

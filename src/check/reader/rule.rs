@@ -1,4 +1,4 @@
-//! One `[[failure]]` table of a data file: how to cut the output into one block a failure.
+//! One `[[output.failure]]` table of a data file: how to cut the output into one block a failure.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,7 +6,7 @@ use std::ops::Range;
 use regex::Captures;
 use serde::Deserialize;
 
-use super::FailureKind;
+use super::failure::FailureKind;
 use super::pattern::{Pattern, group};
 
 /// Rules are tried in order, and none looks inside a block that an earlier one took.
@@ -15,7 +15,8 @@ use super::pattern::{Pattern, group};
 pub struct Rule {
     pub kind: FailureKind,
     /// Starts a block. Its groups may be `name`, `message`, `line`, the `path` of the fault and
-    /// the test's own `file`.
+    /// the test's own `file` or `class`. `case` tells a subtest from its siblings, and `again` matches
+    /// where the totals count the same test once more.
     head: Pattern,
     /// Ends the block, as the next `head` does. Without it, the head is all there is.
     until: Option<Pattern>,
@@ -53,6 +54,10 @@ impl<'t> Block<'t> {
         let span = head.get_match().start()..head.get_match().end() + rest.len();
         let body = format!("{}{rest}", group(&head, "message"));
         Self { span, body, head, listed: None }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.listed.iter().chain([&self.head]).any(|groups| groups.name(name).is_some())
     }
 
     pub fn group(&self, name: &str) -> &'t str {

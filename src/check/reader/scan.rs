@@ -1,19 +1,30 @@
-//! Adds what one tool printed to a reading, and holds it against the tool's own totals.
+//! Reads what one tool printed, and holds it against the tool's own totals.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
 
-use super::counts::Summary;
+use super::counts::{Summary, Totals};
+use super::failure::Failure;
+use super::format::Format;
+use super::hazard::Risk;
+use super::pattern::group;
 use super::place::Project;
-use super::runner::Runner;
-use super::script::Source;
+use super::reading::{Reading, Source};
 use super::transcript::Transcript;
-use super::{Failure, Reading, Totals};
 
-pub fn scan(runner: &'static Runner, output: &str, project: &Project, reading: &mut Reading) {
-    let run = Run::new(Transcript::new(runner, output, project));
-    if !runner.linter {
-        run.add_tests(reading);
-        reading.cut_short |= run.owes_totals();
+pub fn scan(format: &'static Format, output: &str, project: &Project) -> Reading {
+    let mut repaired = Cow::Borrowed(output);
+    for (pattern, replacement) in &format.repair {
+        if pattern.is_in(&repaired) {
+            repaired = Cow::Owned(pattern.replace_in(repaired.into_owned(), replacement));
+        }
+    }
+    let run = Run::new(Transcript::new(format, &repaired, project));
+    let mut reading = Reading::default();
+    if !format.linter {
+        run.add_tests(&mut reading);
+        reading.cut_short = run.owes_totals();
+        reading.is_up_to_date = run.text.says(&format.up_to_date);
     }
     // A run without failures can still be the cause of the exit code, as with low coverage.
     if run.failed() || run.totals.is_some() {
@@ -22,14 +33,13 @@ pub fn scan(runner: &'static Runner, output: &str, project: &Project, reading: &
     if run.failed() {
         reading.doubts.extend(run.unaccounted_scope());
         reading.doubts.extend(run.unreached_tests());
+        reading.doubts.extend(run.unfinished_file());
         reading.miscounts.extend(run.miscount());
-        reading.sources.push(Source {
-            runner,
-            runs: run.summaries.len(),
-            configured_hazard: run.configured_hazard(),
-        });
+        reading.risks = run.configured_risks();
+        reading.sources.push(Source { format, runs: run.summaries.len() });
     }
-    reading.failures.extend(run.failures.into_iter().map(|(_, failure)| failure));
+    reading.failures = run.failures.into_iter().map(|(_, failure)| failure).collect();
+    reading
 }
 
 struct Run<'a> {
@@ -41,12 +51,12 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(text: Transcript<'a>) -> Self {
-        let format = text.runner.totals.as_ref();
+        let format = text.format.totals.as_ref();
         let summaries = format.map(|format| format.summaries(text.output)).unwrap_or_default();
         let totals = summaries.iter().map(|summary| summary.totals).reduce(Totals::plus);
         let mut failures = text.failures();
         // Runners print a test once for each of its errors, or again in a closing list.
-        if !text.runner.linter && totals.is_some_and(|totals| totals.failed < failures.len() as u64)
+        if !text.format.linter && totals.is_some_and(|totals| totals.failed < failures.len() as u64)
         {
             let mut seen = HashSet::new();
             failures.retain(|(_, failure)| seen.insert((failure.id.clone(), failure.name.clone())));
@@ -64,44 +74,75 @@ impl<'a> Run<'a> {
         let Self { text, totals, .. } = self;
         let ran = self.failed()
             || totals.is_some_and(|totals| totals.passed > 0)
-            || text.says(&text.runner.some_tests);
-        if !ran && totals.is_none() && !text.says(&text.runner.no_tests) {
+            || text.says(&text.format.some_tests);
+        if !ran && totals.is_none() && !text.says(&text.format.no_tests) {
             return;
         }
-        let passed = text.ids(&text.runner.passed);
+        let passed = text.ids(&text.format.passed);
         let named_all = passed.len() as u64 >= totals.map_or(ran.into(), |totals| totals.passed);
-        reading.unnamed_passes |= !named_all;
-        reading.passed.extend(passed);
-        if reading.unnamed_passes {
-            reading.passed.clear();
+        reading.tests_run = self.tests_run(passed.len());
+        reading.unnamed_passes = !named_all;
+        if named_all {
+            reading.passed = passed;
         }
-        reading.skipped.extend(text.ids(&text.runner.skipped));
-        reading.tests = reading.tests.into_iter().chain(*totals).reduce(Totals::plus);
-        reading.ran = Some(ran || reading.ran == Some(true));
+        reading.skipped = text.ids(&text.format.skipped);
+        reading.tests = *totals;
+        reading.ran = Some(ran);
+        reading.is_silent_when_green = text.format.is_silent_when_green;
+    }
+
+    fn tests_run(&self, named_passes: usize) -> u64 {
+        let Some(counted) = self.summaries.iter().map(|it| it.run).reduce(u64::saturating_add)
+        else {
+            // `go test -v` has no totals, but names every test.
+            let failed = if named_passes > 0 { self.failures.len() } else { 0 };
+            return (named_passes + failed) as u64;
+        };
+        let again = self.failures.iter().filter(|(_, failure)| failure.is_counted_again);
+        counted.saturating_sub(again.count() as u64)
     }
 
     fn owes_totals(&self) -> bool {
-        let Transcript { runner, output, .. } = self.text;
-        let starts = runner.start.iter().flat_map(|start| start.spans(output)).count();
+        let Transcript { format, output, .. } = self.text;
+        let starts = format.start.iter().flat_map(|start| start.spans(output)).count();
         let after_totals = &output[self.summaries.last().map_or(0, |summary| summary.offset)..];
-        let underway = runner.underway.as_ref().is_some_and(|line| line.is_in(after_totals));
-        (starts > self.summaries.len() || underway) && !self.text.says(&runner.no_tests)
+        let underway = format.underway.as_ref().is_some_and(|line| line.is_in(after_totals));
+        (starts > self.summaries.len() || underway) && !self.text.says(&format.no_tests)
     }
 
     fn printed_doubts(&self) -> impl Iterator<Item = String> {
-        let doubts = self.text.runner.doubts.iter();
+        let doubts = self.text.format.doubts.iter();
         doubts
             .filter(|doubt| doubt.when.is_in(self.text.output) && !self.text.says(&doubt.unless))
             .map(|doubt| doubt.why.clone())
     }
 
-    fn configured_hazard(&self) -> Option<String> {
-        let hazard = self.text.runner.hazard.as_ref()?;
-        let holds_it = |file: &&String| {
-            let settings = self.text.project.read(file);
-            settings.is_some_and(|settings| hazard.applies(&settings, self.text.output))
-        };
-        Some(format!("{} (see {})", hazard.why, hazard.files.iter().find(holds_it)?))
+    fn configured_risks(&self) -> Vec<Risk> {
+        let Transcript { format, output, project, .. } = self.text;
+        let risks = format.hazards.iter().filter_map(|hazard| {
+            let why = format!("{} (see {})", hazard.why, hazard.configured_in(project, output)?);
+            Some(Risk { hazard, tool: format.command.as_ref(), why })
+        });
+        risks.collect()
+    }
+
+    /// A file with a failing test, whose last test the output never mentions.
+    fn unfinished_file(&self) -> Option<String> {
+        let Transcript { format, output, project, .. } = self.text;
+        let declaration = format.declaration.as_ref()?;
+        let files: BTreeSet<&String> =
+            self.failures.iter().filter_map(|(_, failure)| failure.paths.first()).collect();
+        let unescaped = output.replace('\\', "");
+        files.into_iter().find_map(|file| {
+            let Ok(source) = project.read(file) else {
+                return Some(format!("{file} cannot be read"));
+            };
+            let source = source?;
+            let name = group(&declaration.matches(&source).last()?, "name");
+            (!unescaped.contains(name)).then(|| {
+                format!("{file} ended before its test `{name}` ran, perhaps through process.exit")
+            })
+        })
     }
 
     /// Where a closing line for each package is all the totals that there are.
@@ -119,11 +160,11 @@ impl<'a> Run<'a> {
         }
         offsets
             .next()
-            .map(|_| format!("{} ended before it printed its result", self.text.runner.name))
+            .map(|_| format!("{} ended before it printed its result", self.text.format.name))
     }
 
     fn unreached_tests(&self) -> Option<String> {
-        let tool = &self.text.runner.name;
+        let tool = &self.text.format.name;
         let stopped = self.summaries.iter().any(|summary| summary.not_run > 0);
         stopped.then(|| {
             format!(
@@ -133,8 +174,8 @@ impl<'a> Run<'a> {
     }
 
     fn miscount(&self) -> Option<String> {
-        let tool = &self.text.runner.name;
-        let format = self.text.runner.totals.as_ref()?;
+        let tool = &self.text.format.name;
+        let format = self.text.format.totals.as_ref()?;
         let Some(Totals { failed, .. }) = self.totals else {
             return Some(format!("{tool} printed no totals; make it less quiet"));
         };

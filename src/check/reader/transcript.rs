@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::detail::one_line;
+use super::failure::{Failure, FailureKind};
+use super::fingerprint::manner;
+use super::format::{Format, IdPart};
 use super::pattern::{Pattern, group};
-use super::place::Project;
+use super::place::{Place, Project};
 use super::rule::{Block, Rule};
-use super::runner::{IdPart, Runner};
-use super::{Failure, FailureKind, Place};
 use crate::text::squeeze;
 
 pub struct Transcript<'a> {
-    pub runner: &'static Runner,
+    pub format: &'static Format,
     pub output: &'a str,
     pub project: &'a Project<'a>,
     pub scopes: Vec<ScopeLine<'a>>,
@@ -25,8 +26,8 @@ pub struct ScopeLine<'a> {
 }
 
 impl<'a> Transcript<'a> {
-    pub fn new(runner: &'static Runner, output: &'a str, project: &'a Project) -> Self {
-        let lines = runner.scope.iter().flat_map(|scope| scope.line.matches(output));
+    pub fn new(format: &'static Format, output: &'a str, project: &'a Project) -> Self {
+        let lines = format.scope.iter().flat_map(|scope| scope.line.matches(output));
         let scopes = lines
             .map(|line| ScopeLine {
                 offset: line.get_match().start(),
@@ -35,7 +36,7 @@ impl<'a> Transcript<'a> {
                 finished: line.name("finished").is_some(),
             })
             .collect();
-        Self { runner, output, project, scopes }
+        Self { format, output, project, scopes }
     }
 
     pub fn says(&self, pattern: &Option<Pattern>) -> bool {
@@ -43,7 +44,7 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn scopes_close(&self) -> bool {
-        self.runner.scope.as_ref().is_some_and(|scope| scope.closes)
+        self.format.scope.as_ref().is_some_and(|scope| scope.closes)
     }
 
     /// The identities of the tests whose lines match.
@@ -51,7 +52,8 @@ impl<'a> Transcript<'a> {
         let lines = line.iter().flat_map(|line| line.matches(self.output));
         lines
             .map(|line| {
-                self.test_id(line.get_match().start(), group(&line, "file"), group(&line, "name"))
+                let name = test_name(group(&line, "class"), group(&line, "name"));
+                self.test_id(line.get_match().start(), group(&line, "file"), &name)
             })
             .collect()
     }
@@ -59,7 +61,7 @@ impl<'a> Transcript<'a> {
     /// Each failure with its offset in the output, in that order.
     pub fn failures(&self) -> Vec<(usize, Failure)> {
         let mut taken: BTreeMap<usize, (usize, Failure)> = BTreeMap::new();
-        for rule in &self.runner.rules {
+        for rule in &self.format.rules {
             for block in rule.blocks(self.output) {
                 let before = taken.range(..=block.span.start).next_back();
                 if before.is_none_or(|(_, (end, _))| *end <= block.span.start) {
@@ -74,28 +76,35 @@ impl<'a> Transcript<'a> {
         let body = self.project.relative(&block.body);
         let frames = self.frames(&body);
         let file = self.own_file(block);
-        let frame = if self.runner.innermost_last { frames.last() } else { frames.first() };
+        let frame = if self.format.innermost_last { frames.last() } else { frames.first() };
         let declared = [block.group("path"), &file]
             .into_iter()
             .find_map(|path| self.project.place(path, block.group("line")));
-        let place = frame.cloned().or(declared).map(|place| self.located(place, block.span.start));
+        let place = frame.cloned().or(declared).map(|place| self.located(place, block));
+        let own = [&file].into_iter().chain(place.iter().map(|place| &place.path));
+        let mut paths: Vec<String> = own.filter(|path| !path.is_empty()).cloned().collect();
+        for path in self.project.mentions(&body) {
+            paths.push(self.located(Place { path, line: None }, block).path);
+        }
 
-        let tidy = rule.tidy.as_ref().unwrap_or(&self.runner.tidy);
+        let tidy = rule.tidy.as_ref().unwrap_or(&self.format.tidy);
         let message = tidy
             .iter()
             .fold(body, |text, (pattern, replacement)| pattern.replace_in(text, replacement));
         let path = place.as_ref().map_or("", |place| &place.path);
-        let mut name = squeeze(&self.project.relative(block.group("name")));
+        let mut name = test_name(block.group("class"), block.group("name"));
+        name = squeeze(&self.project.relative(&name));
         // Node names a failed file as if it were a test.
         if name == self.project.path(block.group("path")) {
             name.clear();
         }
-        let id = if rule.kind == FailureKind::Test {
+        let test = if rule.kind == FailureKind::Test {
             let outermost = frames.first().filter(|_| file.is_empty());
+            let file = outermost.map_or(&file, |frame| &frame.path);
             self.test_id(
                 block.span.start,
-                outermost.map_or(&file, |frame| &frame.path),
-                block.group("name"),
+                file,
+                &test_name(block.group("class"), block.group("name")),
             )
         } else {
             let headline = one_line(message.trim_start().lines().next().unwrap_or_default());
@@ -103,9 +112,21 @@ impl<'a> Transcript<'a> {
         };
         // The place is the fault's, so the name has to say where the test is.
         if rule.kind == FailureKind::Test && !file.is_empty() && file != path {
-            name = format!("{file}{}{name}", self.runner.id_separator);
+            name = format!("{file}{}{name}", self.format.id_separator);
         }
-        Failure { kind: rule.kind, id, name, place, detail: one_line(&message) }
+        let case = block.group("case");
+        Failure {
+            kind: rule.kind,
+            id: self.stable(&[&test, case], " "),
+            test,
+            name: squeeze(&format!("{name} {case}")),
+            place,
+            detail: one_line(&message),
+            manner: manner(&message),
+            paths,
+            package: String::new(),
+            is_counted_again: block.has("again"),
+        }
     }
 
     /// The places in the project that the first successful `place` pattern finds.
@@ -116,7 +137,7 @@ impl<'a> Transcript<'a> {
             });
             places.filter(Place::is_in_project).collect()
         };
-        self.runner
+        self.format
             .place
             .iter()
             .map(frames_of)
@@ -125,17 +146,29 @@ impl<'a> Transcript<'a> {
     }
 
     fn own_file(&self, block: &Block) -> String {
-        let scope_is_file = self.runner.scope.as_ref().is_some_and(|scope| scope.is_file);
+        let scope_is_file = self.format.scope.as_ref().is_some_and(|scope| scope.is_file);
         self.project.path(match block.group("file") {
             "" if scope_is_file => self.scope_at(block.span.start),
             file => file,
         })
     }
 
-    fn located(&self, place: Place, offset: usize) -> Place {
-        let bare = self.scopes_close() && !place.path.contains('/');
-        let found = bare.then(|| self.project.in_package(self.scope_at(offset), &place.path));
-        Place { path: found.flatten().unwrap_or(place.path), line: place.line }
+    /// Go and the JVM print a file's name without its folder.
+    fn located(&self, place: Place, block: &Block) -> Place {
+        let own = self.own_file(block);
+        // In a stack frame, the part before a space looks like a function's name.
+        let found = if own.ends_with(&format!(" {}", place.path)) {
+            Some(own)
+        } else if place.path.contains('/') {
+            None
+        } else if self.scopes_close() {
+            self.project.in_package(self.scope_at(block.span.start), &place.path)
+        } else if place.is_jvm_source() {
+            self.project.beside_class(block.group("class"), &place.path)
+        } else {
+            None
+        };
+        Place { path: found.unwrap_or(place.path), line: place.line }
     }
 
     fn scope_at(&self, offset: usize) -> &str {
@@ -145,18 +178,22 @@ impl<'a> Transcript<'a> {
     }
 
     fn test_id(&self, offset: usize, file: &str, name: &str) -> String {
-        let qualifier = match self.runner.qualified_by {
+        let qualifier = match self.format.qualified_by {
             Some(IdPart::Scope) => self.scope_at(offset),
             Some(IdPart::File) => file,
             None => "",
         };
         let parts = [self.project.path(qualifier), self.project.relative(name)];
-        self.stable(&[&parts[0], &parts[1]], &self.runner.id_separator)
+        self.stable(&[&parts[0], &parts[1]], &self.format.id_separator)
     }
 
     fn stable(&self, parts: &[&str], separator: &str) -> String {
         let parts: Vec<&str> = parts.iter().copied().filter(|part| !part.is_empty()).collect();
-        let unstable = self.runner.unstable.iter();
+        let unstable = self.format.unstable.iter();
         squeeze(&unstable.fold(parts.join(separator), |id, unstable| unstable.replace_in(id, "")))
     }
+}
+
+fn test_name(class: &str, name: &str) -> String {
+    if class.is_empty() { name.to_owned() } else { format!("{class} > {name}") }
 }

@@ -1,0 +1,166 @@
+//! Turns a finished command into a result.
+
+use super::excuses::{no_longer_failing, with_ids_from_packages, without_accepted};
+use super::findings;
+use super::ran::Ran;
+use super::renames::accepted_after_renames;
+use super::seen::Seen;
+use crate::check::reader::{self, Reading};
+use crate::check::scope::parent_name;
+use crate::check::{CheckResult, Finding};
+use crate::policy::Accepted;
+use crate::process::Ending;
+use crate::text;
+
+const NOT_FINISHED: &str = "the run did not finish";
+/// From here up, shells and `timeout` report a command that was killed or never started.
+const FIRST_ABNORMAL_CODE: i32 = 124;
+
+/// A failure with no parts. `rest` continues the summary.
+fn broken(ran: &Ran, rest: &str, why_inexcusable: &str) -> CheckResult {
+    let mut result = CheckResult::broken(ran.check, &(ran.summary() + rest), why_inexcusable);
+    result.excerpt = reader::excerpt(ran.output);
+    for finding in &mut result.findings {
+        finding.manner = reader::fingerprint(ran.output);
+        finding.files = ran.existing(&reader::mentioned_paths(ran.output, &ran.dir()));
+    }
+    result
+}
+
+/// `reading` is an error if the check's report is missing, stale or unreadable.
+pub fn assess(
+    ran: &Ran,
+    reading: Result<Reading, String>,
+    accepted: &Accepted,
+    seen: &mut Seen,
+) -> CheckResult {
+    let Ending::Exited(code) = ran.finished.ending else {
+        return CheckResult {
+            timed_out: ran.finished.ending == Ending::TimedOut,
+            ..broken(ran, "", NOT_FINISHED)
+        };
+    };
+    let reading = match reading {
+        Ok(reading) => reading,
+        Err(problem) => return broken(ran, &format!(", and {problem}"), &problem),
+    };
+    let had_totals = seen.had_totals;
+    seen.had_totals |= reading.tests.is_some() && !reading.is_silent_when_green;
+    // A report lists a test that passed on a retry once for each try.
+    let never_passed = reading.failures.iter().any(|failure| !reading.has_passed(&failure.id));
+    let report_is_red = code == 0 && ran.run.junit.is_some() && never_passed;
+    if !ran.run.exit.contains(&code) || report_is_red {
+        return assess_red(ran, code, reading, accepted, seen);
+    }
+    if let Some(problem) = hollow_pass(ran, code, &reading, had_totals) {
+        return broken(ran, &format!(", but {problem}"), problem);
+    }
+    let mut dodged = Vec::new();
+    if ran.runs_whole_suite() {
+        dodged.extend(seen.still_failing(&reading));
+        dodged.extend(seen.vanished(&reading));
+    }
+    let result = complete(ran, dodged, accepted);
+    if result.findings.is_empty() {
+        return result;
+    }
+    uncounted(ran, ", but tests that failed earlier in this turn were not seen to pass", result)
+}
+
+/// Why an accepted exit code proves nothing.
+fn hollow_pass(ran: &Ran, code: i32, reading: &Reading, had_totals: bool) -> Option<&'static str> {
+    // With `{files}`, or a code that the policy lists, an empty run is what was asked for.
+    let expects_tests = code == 0 && ran.runs_whole_suite();
+    let lacks_totals = had_totals && reading.tests.is_none() && !reading.hides_passes;
+    // Among the packages that a `dir` with `*` stands for, some may have no tests at all.
+    let may_be_empty = parent_name(&ran.check.name) != ran.check.name
+        && reading.tests.is_none_or(|totals| totals.skipped == 0);
+    if ran.run.stdout_empty && ran.finished.output.wrote_stdout {
+        Some("it printed to stdout, which must stay empty")
+    } else if reading.cut_short() || expects_tests && lacks_totals {
+        Some("the run ended without its totals, so the tests did not finish")
+    } else {
+        (expects_tests && reading.ran_no_test() && !may_be_empty).then_some("it ran no test")
+    }
+}
+
+fn assess_red(
+    ran: &Ran,
+    code: i32,
+    mut reading: Reading,
+    accepted: &Accepted,
+    seen: &mut Seen,
+) -> CheckResult {
+    let variable = |name: &str| {
+        let value = ran.env.variables().get(std::ffi::OsStr::new(name))?;
+        Some(value.to_string_lossy().into_owned())
+    };
+    reading.consider_environment(&variable, ran.output);
+    reading.consider_command(&ran.run.command.to_string(), ran.output);
+    let explained = explained(ran, code, &reading);
+    let (fatal, mut findings) = findings::of(&reading.failures, ran);
+    let accepted = &with_ids_from_packages(accepted, ran, &reading.failures);
+    let accepted = &*accepted_after_renames(accepted, ran.check, ran.root, &findings);
+    if ran.runs_whole_suite() {
+        if explained.is_ok() {
+            findings.extend(seen.vanished(&reading));
+        }
+        seen.remember(ran, &reading, |id| accepted.count(&ran.check.name, id) > 0);
+    }
+    let Err(why) = explained else {
+        return complete(ran, findings, accepted);
+    };
+    let (findings, excused) = without_accepted(findings, ran.check, accepted);
+    let is_partial = !fatal.is_empty() || reading.cut_short();
+    let findings = [fatal, findings].concat();
+    if findings.is_empty() {
+        let rest = format!(", and its accepted failures do not explain that: {why}");
+        return CheckResult { excused, ..broken(ran, if excused > 0 { &rest } else { "" }, &why) };
+    }
+    let result = CheckResult {
+        inexcusable: Some(why),
+        excused,
+        ..CheckResult::of(ran.check, &ran.summary(), findings)
+    };
+    if is_partial { uncounted(ran, ", and not all of it could run", result) } else { result }
+}
+
+/// Whether the failures that were read are all that is wrong.
+fn explained(ran: &Ran, code: i32, reading: &Reading) -> Result<(), String> {
+    if ran.finished.output.is_cut && ran.run.junit.is_none() {
+        return Err("its output was too long to read whole; set `junit`".into());
+    }
+    reading.fully_explained()?;
+    // Mocha exits with the number of its failures.
+    let counts_failures = usize::try_from(code) == Ok(reading.failures.len().min(255));
+    if !(0..FIRST_ABNORMAL_CODE).contains(&code) && !counts_failures {
+        return Err(format!("exit code {code} means a crash or a timeout"));
+    }
+    Ok(())
+}
+
+/// The result of a run in which nothing is wrong besides `findings`.
+fn complete(ran: &Ran, findings: Vec<Finding>, accepted: &Accepted) -> CheckResult {
+    let no_longer_failing = if ran.runs_whole_suite() {
+        no_longer_failing(accepted, ran.check, &findings)
+    } else {
+        Vec::new()
+    };
+    let (findings, excused) = without_accepted(findings, ran.check, accepted);
+    CheckResult {
+        no_longer_failing,
+        excused,
+        ..CheckResult::of(ran.check, &ran.summary(), findings)
+    }
+}
+
+/// Lists the findings without a count. "1 failing (9 last time)" would make a syntax error look
+/// like progress.
+fn uncounted(ran: &Ran, rest: &str, result: CheckResult) -> CheckResult {
+    CheckResult {
+        summary: text::printable(&(ran.summary() + rest)),
+        is_itemised: false,
+        excerpt: result.findings.iter().map(|finding| finding.text.clone()).collect(),
+        ..result
+    }
+}

@@ -1,0 +1,80 @@
+//! The output formats of all tools, each parsed only once some output shows a sign of it.
+
+use std::sync::{LazyLock, OnceLock};
+
+use memchr::memmem;
+use serde::Deserialize;
+
+use super::format::Format;
+use crate::policy::built_in;
+
+macro_rules! data_files {
+    ($($name:literal),* $(,)?) => { [$(include_str!(concat!("tools/", $name, ".toml"))),*] };
+}
+
+const FILES: [&str; 27] = data_files![
+    "biome", "bun", "cargo", "clippy", "ctest", "eslint", "flake8", "go", "gradle", "jest",
+    "maven", "minitest", "mocha", "mypy", "nextest", "node", "oxlint", "phpunit", "prettier",
+    "pyright", "pytest", "rspec", "rubocop", "ruff", "tsc", "unittest", "vitest"
+];
+
+#[derive(Deserialize)]
+struct File {
+    output: Format,
+}
+
+struct Entry {
+    text: &'static str,
+    format: OnceLock<Box<Format>>,
+}
+
+static ENTRIES: LazyLock<Vec<Entry>> =
+    LazyLock::new(|| FILES.iter().map(|text| Entry { text, format: OnceLock::new() }).collect());
+
+impl Entry {
+    fn formats(&self) -> impl Iterator<Item = &Format> {
+        let first = self.format.get_or_init(|| Box::new(built_in::<File>(self.text).output));
+        std::iter::successors(Some(&**first), |format| format.alternative.as_deref())
+    }
+}
+
+/// The literal strings on a data file's `signs` lines, taken without the cost of parsing it.
+pub fn signs(data_file: &str) -> impl Iterator<Item = &str> {
+    memmem::find_iter(data_file.as_bytes(), "\nsigns = [").flat_map(|offset| {
+        let line = data_file[offset + 1..].lines().next().unwrap_or_default();
+        line.split('\'').skip(1).step_by(2)
+    })
+}
+
+pub fn has_sign<S: AsRef<str>>(output: &str, signs: impl IntoIterator<Item = S>) -> bool {
+    signs
+        .into_iter()
+        .any(|sign| memmem::find(output.as_bytes(), sign.as_ref().as_bytes()).is_some())
+}
+
+/// The formats of the tools that may have printed some of `output`.
+pub fn signed_in(output: &str) -> impl Iterator<Item = &'static Format> {
+    let entries = ENTRIES.iter().filter(|entry| has_sign(output, signs(entry.text)));
+    entries.flat_map(Entry::formats).filter(|format| has_sign(output, &format.signs))
+}
+
+/// Reads `file:line: message` from any tool.
+pub fn file_and_line() -> &'static Format {
+    static FORMAT: LazyLock<Format> = LazyLock::new(|| built_in(include_str!("file-line.toml")));
+    &FORMAT
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Under test, parsing a format also compiles every pattern in it.
+    #[test]
+    fn every_format_is_valid_and_its_signs_are_found_without_parsing() {
+        assert!(file_and_line().linter);
+        for entry in ENTRIES.iter() {
+            let parsed: Vec<&String> = entry.formats().flat_map(|format| &format.signs).collect();
+            assert_eq!(signs(entry.text).collect::<Vec<_>>(), parsed);
+        }
+    }
+}
