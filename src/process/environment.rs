@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 
+use super::mask;
 use crate::text;
 
 /// Holds the project's root while its checks run.
@@ -71,6 +72,11 @@ impl Environment {
 
     pub fn variables(&self) -> &BTreeMap<OsString, OsString> {
         &self.0
+    }
+
+    /// `output` without the values of secret-looking variables.
+    pub fn mask(&self, output: Vec<u8>) -> Vec<u8> {
+        mask::apply(&self.0, output)
     }
 
     /// Equal for environments in which a check must behave the same. Values are never stored.

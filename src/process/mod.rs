@@ -1,10 +1,15 @@
-//! Runs a command so that it cannot hang us, flood us, write to our output or outlive us.
+//! Runs a command so that it cannot hang us, flood us, write to our output, print a secret or
+//! outlive us.
 
 mod capture;
 mod environment;
+mod mask;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
+pub mod secrets;
+#[cfg(unix)]
+mod strays;
 
 use std::ffi::OsString;
 use std::io;
@@ -15,7 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use capture::Output;
 pub use environment::{Environment, GIT_LOCATION_VARIABLES, RUNNING_VARIABLE};
-pub use platform::{MAX_ARGUMENT_BYTES, end_strays, is_gone};
+pub use platform::{MAX_ARGUMENT_BYTES, is_gone};
 
 use capture::Capture;
 
@@ -64,7 +69,21 @@ pub fn run(job: &Job) -> Finished {
             false => format!("the directory {} does not exist", job.dir.display()),
         })
     });
-    Finished { ending, output: capture.finish() }
+    let mut output = capture.finish();
+    output.bytes = job.env.mask(output.bytes);
+    Finished { ending, output }
+}
+
+/// Ends what commands left running, build daemons aside. No command of ours may be running.
+/// Gives the names of all the programs that have been ended for this since the last call.
+pub fn end_strays() -> Vec<String> {
+    #[cfg(unix)]
+    return strays::end_adopted();
+    #[cfg(windows)]
+    {
+        platform::end_strays();
+        Vec::new()
+    }
 }
 
 fn supervise(job: &Job, capture: &Capture) -> io::Result<Ending> {
@@ -88,7 +107,12 @@ fn supervise(job: &Job, capture: &Capture) -> io::Result<Ending> {
             break ending;
         }
     };
-    // Even after a clean exit: the leader may have left children behind.
+    // Even after a clean exit, the leader may have left children behind.
+    #[cfg(unix)]
+    if matches!(ending, Ending::Exited(_)) {
+        groups.iter().copied().for_each(strays::end_rest_of_group);
+        return Ok(ending);
+    }
     groups.iter().copied().for_each(platform::kill_group);
     handle.wait_timeout(GRACE)?;
     Ok(ending)

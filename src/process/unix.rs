@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use rustix::process::{Pid, Signal, WaitOptions};
+use rustix::process::{Pid, Signal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::Job;
@@ -44,34 +44,6 @@ pub fn kill_group(leader: u32) {
 pub fn adopt_descendants() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-}
-
-/// Ends the adopted orphans. No command of ours may be running.
-pub fn end_strays() {
-    // Killing a stray hands us its own children, so go on until there is none.
-    for _generation in 0..32 {
-        if rustix::process::wait(WaitOptions::NOHANG).is_err() {
-            return;
-        }
-        for child in children() {
-            if rustix::process::kill_process(child, Signal::KILL).is_ok() {
-                let _ = rustix::process::waitpid(Some(child), WaitOptions::empty());
-            }
-        }
-    }
-}
-
-fn children() -> Vec<Pid> {
-    let us = std::process::id().to_string();
-    let child = |entry: std::fs::DirEntry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // The parent follows the name in brackets and the state.
-        let fields =
-            String::from_utf8_lossy(stat.rsplit(|byte| *byte == b')').next()?).into_owned();
-        (fields.split_whitespace().nth(1)? == us).then_some(pid)
-    };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).collect()
 }
 
 /// Whether that process is known to have ended.

@@ -1,5 +1,7 @@
 //! The part of a file that `#key` names.
 
+mod yaml;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;
@@ -22,15 +24,24 @@ pub fn parse_json(text: &str) -> Result<Value, String> {
     })
 }
 
+/// The first document of a YAML file. Blank text is null.
+pub fn parse_yaml(text: &str) -> Result<Value, String> {
+    Ok(yaml::documents(text)?.into_iter().next().unwrap_or_default())
+}
+
 pub fn select(extension: &[u8], text: &str, keys: &[&str]) -> Result<Selected, String> {
-    let document = match extension {
-        b"json" | b"jsonc" => parse_json(text)?,
-        b"toml" => policy::toml_as_json(text).map_err(|error| error.message().to_owned())?,
+    let documents = match extension {
+        b"json" | b"jsonc" => vec![parse_json(text)?],
+        b"toml" => vec![policy::toml_as_json(text).map_err(|error| error.message().to_owned())?],
+        b"yml" | b"yaml" => yaml::documents(text)?,
         _ => return Ok(sections(text, keys)),
     };
     let mut selected = Selected::new();
-    for key in keys {
-        descend(&document, key, "", &mut selected);
+    for (index, document) in documents.iter().enumerate() {
+        let prefix = if index == 0 { String::new() } else { format!("(document {}) ", index + 1) };
+        for key in keys {
+            descend(document, key, &prefix, &mut selected);
+        }
     }
     Ok(selected)
 }
