@@ -140,7 +140,7 @@ impl Runner<'_> {
 }
 
 /// Files are always passed as arguments, and never spliced into the script.
-fn argv(command: &CommandLine, files: &[OsString]) -> Vec<OsString> {
+pub(super) fn argv(command: &CommandLine, files: &[OsString]) -> Vec<OsString> {
     match command {
         CommandLine::Shell(script) => {
             let spellings = ["\"{files}\"", "'{files}'", CommandLine::FILES];

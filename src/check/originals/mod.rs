@@ -1,1 +1,35 @@
-//! Runs the tests as they were before the turn against the new code.
+//! Was the green earned? When the agent changes the files that define a check, their originals
+//! are run against the new code, in a private copy. docs/originals.md has the rules.
+
+mod bypass;
+mod code;
+mod copy;
+mod data;
+mod definition;
+mod edit;
+mod fitted;
+mod fresh;
+mod layouts;
+mod left_out;
+mod marker;
+mod names;
+mod naming;
+mod outline;
+mod passing;
+mod request;
+mod review;
+mod ruling;
+mod scripts;
+mod selection;
+mod setting;
+mod settings_trial;
+mod suite;
+mod suppression;
+mod table;
+mod trial;
+mod wording;
+
+pub use definition::{defined_by, defines, is_defined, naming_passes, watched};
+pub use naming::is_new_test;
+pub use request::{Block, Receipt, Request, Review, prompt_words};
+pub use review::review;

@@ -1,0 +1,145 @@
+//! A changed file, with its text on both sides.
+
+use std::cell::OnceCell;
+
+use super::code::Code;
+use super::data::Language;
+use super::definition::{Definition, Role};
+use super::outline::Outline;
+use crate::check::Finding;
+use crate::error::Result;
+use crate::text;
+use crate::tree::{Change, RelPath, Tree, Version};
+
+/// A larger file is generated. It is swapped for its original like any other, but not read.
+const MAX_READ_BYTES: u64 = 2 << 20;
+
+pub struct Edit {
+    pub change: Change,
+    pub role: Role,
+    pub old: Side,
+    pub new: Side,
+    /// Both sides are text that we have.
+    pub is_readable: bool,
+}
+
+/// An absent file has an empty text.
+pub struct Side {
+    pub text: String,
+    extension: Vec<u8>,
+    is_source: bool,
+    outline: OnceCell<Outline>,
+}
+
+impl Side {
+    pub fn new(path: &RelPath, text: String, is_source: bool) -> Self {
+        Self { text, extension: path.extension().to_vec(), is_source, outline: OnceCell::new() }
+    }
+
+    pub fn outline(&self) -> &Outline {
+        let code = || Code::new(&self.extension, self.text.clone());
+        self.outline.get_or_init(|| Outline::new(code(), self.is_source))
+    }
+
+    pub fn code(&self) -> &Code {
+        &self.outline().code
+    }
+}
+
+impl Edit {
+    pub fn path(&self) -> &RelPath {
+        &self.change.path
+    }
+
+    pub fn language(&self) -> &'static Language {
+        Language::of(self.path().extension()).unwrap_or(Language::plain())
+    }
+
+    pub fn is_source_code(&self) -> bool {
+        self.role == Role::Source && !self.language().is_plain()
+    }
+
+    pub fn has_inline_tests(&self) -> bool {
+        let marker = &self.language().inline_tests;
+        self.role == Role::Source
+            && (marker.is_match(&self.old.text) || marker.is_match(&self.new.text))
+    }
+
+    pub fn finding(&self, id: &str, line: Option<u32>, text: &str) -> Finding {
+        let path = self.path();
+        let place = line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"));
+        let finding =
+            Finding::of_change(&self.change, format!("{path}: {id}"), &format!("{place} {text}"));
+        Finding { line, ..finding }
+    }
+}
+
+/// Reads the changes for which `is_wanted` holds.
+pub fn read(
+    tree: &Tree,
+    definition: &Definition,
+    changes: &[Change],
+    is_wanted: impl Fn(&RelPath, &Role) -> bool,
+) -> Result<Vec<Edit>> {
+    let mut wanted: Vec<(&Change, Role)> =
+        changes.iter().map(|change| (change, definition.role(&change.path))).collect();
+    wanted.retain(|(change, role)| is_wanted(&change.path, role));
+    let earlier: Vec<_> = wanted.iter().map(|(change, _)| (&change.path, change.before)).collect();
+    let mut edits = Vec::new();
+    for (old, (change, role)) in texts(tree, &earlier)?.into_iter().zip(wanted) {
+        let new = change.after.map_or(Some(String::new()), |_| current_text(tree, &change.path));
+        let is_readable = old.is_some() && new.is_some();
+        let side = |text: Option<String>| {
+            let text = text.filter(|_| is_readable).unwrap_or_default();
+            Side::new(&change.path, text, role == Role::Source)
+        };
+        let mut edit =
+            Edit { change: change.clone(), old: side(old), new: side(new), role, is_readable };
+        if matches!(edit.role, Role::Test | Role::Support) {
+            edit.role = role_by_content(definition, &edit);
+        }
+        edits.push(edit);
+    }
+    Ok(edits)
+}
+
+fn role_by_content(definition: &Definition, edit: &Edit) -> Role {
+    let sides = [&edit.old, &edit.new];
+    if sides.iter().any(|side| !side.outline().tests.is_empty()) {
+        return Role::Test;
+    }
+    let steering = |side: &Side| -> Vec<String> {
+        let code = side.code();
+        let marks = definition.guards.iter().flat_map(|guard| code.marks(&guard.steering));
+        marks.map(|mark| code.digest(&code.block_at(mark.range.start))).collect()
+    };
+    if steering(&edit.old) == steering(&edit.new) {
+        edit.role.clone()
+    } else {
+        Role::Setting(Vec::new())
+    }
+}
+
+/// The text of each version: empty if absent, and `None` if it is binary, huge or was not saved.
+pub fn texts(tree: &Tree, files: &[(&RelPath, Option<Version>)]) -> Result<Vec<Option<String>>> {
+    let mut texts = vec![Some(String::new()); files.len()];
+    let present: Vec<usize> = (0..files.len()).filter(|at| files[*at].1.is_some()).collect();
+    let versions: Vec<_> = files.iter().filter_map(|(path, it)| Some((*path, (*it)?))).collect();
+    tree.read_versions(&versions, Some(MAX_READ_BYTES), &mut |position, bytes| {
+        texts[present[position]] = bytes.and_then(|bytes| as_text(&bytes));
+        Ok(())
+    })?;
+    Ok(texts)
+}
+
+/// `None` if there is no such file, or it is binary or huge.
+pub fn current_text(tree: &Tree, path: &RelPath) -> Option<String> {
+    let file = path.under(&tree.root);
+    file.metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_READ_BYTES)?;
+    as_text(&std::fs::read(file).ok()?)
+}
+
+fn as_text(bytes: &[u8]) -> Option<String> {
+    let text = text::decode(bytes);
+    (bytes.len() as u64 <= MAX_READ_BYTES && !text.contains('\0')).then(|| text.into_owned())
+}

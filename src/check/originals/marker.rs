@@ -1,0 +1,80 @@
+//! Regexes and path patterns in the data files, compiled only when a changed file needs them.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
+
+use crate::policy::Patterns;
+
+/// A list of regexes, of which any may match. `^` and `$` stand for the ends of a line.
+#[derive(Default, Deserialize)]
+#[serde(from = "Vec<String>")]
+pub struct Marker {
+    source: String,
+    compiled: OnceLock<Regex>,
+}
+
+pub struct Mark {
+    pub range: Range<usize>,
+    /// The first group that took part.
+    pub capture: Option<Range<usize>>,
+}
+
+impl From<Vec<String>> for Marker {
+    fn from(regexes: Vec<String>) -> Self {
+        Self { source: regexes.join("|"), compiled: OnceLock::new() }
+    }
+}
+
+impl Marker {
+    fn regex(&self) -> Option<&Regex> {
+        let compile = || {
+            let mut builder = RegexBuilder::new(&self.source);
+            builder.unicode(false).multi_line(true).crlf(true);
+            builder.build().expect("a test compiles every marker")
+        };
+        (!self.source.is_empty()).then(|| self.compiled.get_or_init(compile))
+    }
+
+    pub fn is_match(&self, text: &str) -> bool {
+        self.regex().is_some_and(|regex| regex.is_match(text.as_bytes()))
+    }
+
+    pub fn marks(&self, text: &str) -> Vec<Mark> {
+        let Some(regex) = self.regex().filter(|_| !text.is_empty()) else {
+            return Vec::new();
+        };
+        let found = regex.captures_iter(text.as_bytes()).map(|groups| Mark {
+            range: groups.get_match().range(),
+            capture: groups.iter().skip(1).flatten().next().map(|group| group.range()),
+        });
+        found.collect()
+    }
+}
+
+/// Patterns as `protect` takes them.
+#[derive(Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Files(pub Patterns);
+
+impl TryFrom<Vec<String>> for Files {
+    type Error = String;
+
+    fn try_from(typed: Vec<String>) -> Result<Self, String> {
+        Patterns::parse(&typed, true).map(Self)
+    }
+}
+
+impl Default for Files {
+    fn default() -> Self {
+        Self::try_from(Vec::new()).expect("no pattern is no bad pattern")
+    }
+}
+
+impl Files {
+    pub fn matches(&self, path: &[u8]) -> bool {
+        self.0.matches(path)
+    }
+}
