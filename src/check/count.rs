@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{CheckResult, Finding, lines};
 use crate::error::Result;
 use crate::policy::{Accepted, Bound, Check, Grep, Kind};
-use crate::tree::{Change, FileKind, RelPath, Snapshot, Tree, Version};
+use crate::tree::{Change, RelPath, Snapshot, Tree, Version};
 use crate::{store, text};
 
 /// More matching lines than this are counted, but cannot be listed or accepted.
@@ -115,10 +115,9 @@ impl Counter<'_> {
     }
 
     fn count(&self, check: &Check, path: &RelPath, version: Version) -> Result<u64> {
-        let open = || self.tree.open_current(path, version);
-        let is_hidden_directory = version.kind == FileKind::Opaque && version.size == Some(0);
+        let open = || self.tree.open_on_disk(path, version.kind);
         match &check.kind {
-            _ if is_hidden_directory => Ok(0),
+            _ if version.is_hidden_directory() => Ok(0),
             Kind::Grep(grep) => {
                 let mut count = 0;
                 lines::matching(grep, open()?, path, |_, _| count += 1)?;
@@ -188,32 +187,37 @@ impl Counter<'_> {
                 break;
             };
             let mut positions = BTreeMap::new();
-            lines::matching(grep, self.tree.open_current(path, version)?, path, |number, line| {
-                listed += 1;
-                if listed > MAX_LISTED {
-                    return;
-                }
-                let line = lines::identity(line);
-                let position = *positions.entry(line.clone()).or_insert(findings.len());
-                match findings.get_mut(position) {
-                    Some(repeated) => {
-                        repeated.count += 1;
-                        if repeated.count <= 4 {
-                            let lead = if repeated.count == 2 { "  also line" } else { "," };
-                            repeated.text += &format!("{lead} {number}");
-                        }
+            lines::matching(
+                grep,
+                self.tree.open_on_disk(path, version.kind)?,
+                path,
+                |number, line| {
+                    listed += 1;
+                    if listed > MAX_LISTED {
+                        return;
                     }
-                    None => findings.push(Finding {
-                        path: Some(path.clone()),
-                        line: Some(number),
-                        after: Some(version),
-                        ..Finding::new(
-                            format!("{path}: {line}"),
-                            &format!("{path}:{number} {line}"),
-                        )
-                    }),
-                }
-            })?;
+                    let line = lines::identity(line);
+                    let position = *positions.entry(line.clone()).or_insert(findings.len());
+                    match findings.get_mut(position) {
+                        Some(repeated) => {
+                            repeated.count += 1;
+                            if repeated.count <= 4 {
+                                let lead = if repeated.count == 2 { "  also line" } else { "," };
+                                repeated.text += &format!("{lead} {number}");
+                            }
+                        }
+                        None => findings.push(Finding {
+                            path: Some(path.clone()),
+                            line: Some(number),
+                            after: Some(version),
+                            ..Finding::new(
+                                format!("{path}: {line}"),
+                                &format!("{path}:{number} {line}"),
+                            )
+                        }),
+                    }
+                },
+            )?;
         }
         Ok(findings)
     }

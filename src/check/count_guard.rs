@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use super::{Finding, Guarded, lines};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::policy::{Bound, Grep};
 use crate::text;
-use crate::tree::{Change, FileKind, Tree};
+use crate::tree::{Change, Tree};
 
 /// Distinct lines kept for one file. Any further ones are counted together.
 const MAX_DISTINCT: usize = 10_000;
@@ -30,7 +30,8 @@ impl Balance {
             let (net, after, last) = self.lines.entry(line).or_default();
             *net += sign;
             if sign > 0 {
-                (*after, *last) = (*after + 1, number);
+                *after += 1;
+                *last = number;
             }
         })
     }
@@ -42,45 +43,58 @@ impl Balance {
 
 pub fn judge(grep: &Grep, tree: &Tree, changes: &[&Change]) -> Result<Guarded> {
     let mut balances = Vec::new();
+    let mut problems = Vec::new();
     for change in changes {
         let mut balance = Balance { is_comparable: true, ..Balance::default() };
-        if let Some(after) = change.after.filter(|after| after.kind != FileKind::Opaque) {
-            balance.add(grep, tree.open_current(&change.path, after)?, change, 1)?;
+        if let Some(after) = change.after.filter(|after| !after.is_hidden_directory()) {
+            let file = tree.open_current(&change.path, after);
+            if let Err(error) = file.and_then(|file| balance.add(grep, file, change, 1)) {
+                balance.is_comparable = false;
+                problems.push(error.cause);
+            }
         }
         balances.push(balance);
     }
-    // The usual case for a skip marker, and it needs no earlier content.
+    // With no `min`, files that have no matching line cannot break the bound. That is the usual
+    // case for a skip marker, and it needs no earlier content.
     if grep.min.is_none() && balances.iter().all(|balance| balance.lines.is_empty()) {
-        return Ok(Guarded::default());
+        return conclude(Vec::new(), problems);
     }
     let existed = changes
         .iter()
         .enumerate()
+        .filter(|(at, _)| balances[*at].is_comparable)
         .filter_map(|(at, change)| Some((at, (&change.path, change.before?))));
     let (positions, wanted): (Vec<usize>, Vec<_>) = existed.unzip();
     tree.read_versions(&wanted, None, &mut |asked, before| {
         let balance = &mut balances[positions[asked]];
+        if before.is_none() && (grep.min.is_some() || !balance.lines.is_empty()) {
+            let path = wanted[asked].0;
+            problems
+                .push(format!("{path} could not be compared: its earlier content was not saved"));
+        }
         balance.is_comparable = before.is_some();
         balance.add(grep, &before.unwrap_or_default()[..], changes[positions[asked]], -1)?;
         balance.lines.retain(|_, line| line.0 != 0);
         Ok(())
     })?;
 
-    let (files, unknown): (Vec<_>, Vec<_>) =
-        changes.iter().copied().zip(balances).partition(|(_, balance)| balance.is_comparable);
-    let notes = (unknown
-        .iter()
-        .filter(|(change, balance)| change.after.is_none() || !balance.lines.is_empty()))
-    .map(|(change, _)| {
-        format!("{} could not be compared: its earlier content was not saved", change.path)
-    })
-    .collect();
+    let files = changes.iter().copied().zip(balances);
+    let files: Vec<_> = files.filter(|(_, balance)| balance.is_comparable).collect();
     let findings = match files.iter().map(|(_, balance)| balance.net()).sum() {
         1.. if grep.max == Some(Bound::Start) => culprits(&files, 1).flat_map(gained).collect(),
         ..=-1 if grep.min == Some(Bound::Start) => culprits(&files, -1).map(lost).collect(),
         _ => Vec::new(),
     };
-    Ok(Guarded { findings, notes })
+    conclude(findings, problems)
+}
+
+/// A file that could not be read hides no finding in another, and leaves the guard unverified.
+fn conclude(findings: Vec<Finding>, problems: Vec<String>) -> Result<Guarded> {
+    if findings.is_empty() && !problems.is_empty() {
+        return Err(Error::new(text::list(problems, 3)));
+    }
+    Ok(Guarded { findings, notes: problems })
 }
 
 type Culprit<'a> = (&'a Change, &'a Balance, Vec<&'a String>);

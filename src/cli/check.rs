@@ -47,7 +47,11 @@ pub fn run(args: &Args) -> Result<Exit> {
     // A branch may have deleted its policy, or put a weaker one nearer.
     let base = args.base.as_deref().zip(Repo::containing(&caller.cwd)).filter(|_| !guards_warn);
     let base = base.map(|(reference, repo)| repo.merge_base(reference)).transpose()?;
-    let root = match base.and_then(|commit| Project::root_in_commit(&caller.cwd, &commit)) {
+    let root = match base
+        .map(|commit| Project::root_in_commit(&caller.cwd, &commit))
+        .transpose()?
+        .flatten()
+    {
         Some(root) => root,
         None => caller.root()?,
     };

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::caller::{Caller, SessionArg};
 use super::{Exit, say};
 use crate::error::{Error, Result};
-use crate::tree::RelPath;
+use crate::tree::{RelPath, Undoing};
 use crate::{gate, text};
 
 #[derive(clap::Args)]
@@ -30,19 +30,25 @@ pub fn run(args: &Args) -> Result<Exit> {
     if !restored.files.is_empty() {
         say(format_args!("Session {}:", text::printable(&restored.session)));
     }
-    for (change, kept) in &restored.files {
-        let verb = if change.before.is_some() { "Restored" } else { "Removed" };
-        let kept = kept.as_ref().map(|kept| {
-            format!("; what was there is kept in {}", text::printable(&kept.to_string_lossy()))
-        });
-        say(format_args!("{verb} {}{}", change.path, kept.unwrap_or_default()));
+    let kept_in = |kept: &Path| {
+        format!("; what was there is kept in {}", text::printable(&kept.to_string_lossy()))
+    };
+    for file in &restored.files {
+        let path = &file.change.path;
+        match &file.outcome {
+            Undoing::Restored { kept } => {
+                say(format_args!(
+                    "Restored {path}{}",
+                    kept.as_deref().map(kept_in).unwrap_or_default()
+                ));
+            }
+            Undoing::Removed { kept } => say(format_args!("Removed {path}{}", kept_in(kept))),
+            Undoing::Spared => {
+                say(format_args!("Kept {path}: it was there before, and was ignored then"))
+            }
+        }
     }
-    match restored.problems.is_empty() {
-        true => Ok(Exit::Passed),
-        false => Err(Error::new(
-            restored.problems.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"),
-        )),
-    }
+    Ok(Exit::Passed)
 }
 
 /// The file may be gone or be a symlink, so only the directory above it is resolved.

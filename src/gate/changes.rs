@@ -7,7 +7,7 @@ use crate::check;
 use crate::error::{ErrorKind, Result};
 use crate::policy::{self, Check};
 use crate::text;
-use crate::tree::git::authorship::{self, Theirs};
+use crate::tree::git::{Theirs, Worktrees};
 use crate::tree::{Change, RelPath, Snapshot, Tree, Version};
 
 const MAX_OWN_COMMITS: usize = 2000;
@@ -144,16 +144,13 @@ fn commits_of_others(
     let (Some(repo), Some(start)) = (&tree.repo, &turn.head) else {
         return BTreeMap::new();
     };
-    let now = repo.head();
     let own_commits = &mut turn.progress.own_commits;
-    if now.reflog_bytes != start.reflog_bytes {
+    let theirs = tree.head().and_then(|now| {
         if own_commits.len() > MAX_OWN_COMMITS {
             own_commits.clear();
         }
-        own_commits.extend(repo.commits_made_since(start));
-    }
-    let known = authorship::Turn { head: start, started: turn.started_ms / 1000, own_commits };
-    let theirs = repo.changes_of_others(&known, &now).and_then(|mut theirs| {
+        own_commits.extend(repo.commits_since(start, &now, Worktrees::ThisAndNewer)?);
+        let mut theirs = repo.changes_of_others(start, &now, own_commits)?;
         if let Some(commit) = &start.commit {
             for (path, version) in tree.created_by_submodules(commit, changes)? {
                 theirs.insert(path, Theirs::Moved { from: None, to: Some(version) });

@@ -167,11 +167,15 @@ impl Checkout {
     }
 
     pub fn snapshot(&mut self, new_rules: NewRules) -> Result<Snapshot> {
-        self.tree.snapshot(&mut self.state.tree, new_rules)
+        let snapshot = self.tree.snapshot(&mut self.state.tree, new_rules)?;
+        if let Some(notice) = self.state.tree.take_notice() {
+            self.state.notify(notice);
+        }
+        Ok(snapshot)
     }
 
-    pub fn head(&self) -> Head {
-        self.tree.repo.as_ref().map(|repo| repo.head()).unwrap_or_default()
+    pub fn head(&self) -> Result<Head> {
+        self.tree.head()
     }
 
     pub fn save(&mut self) -> Result<()> {

@@ -118,7 +118,7 @@ fn against_commit(
     is_plain: bool,
 ) -> Result<Inspection> {
     let commit = match (request.base, &checkout.tree.repo) {
-        (None, _) => checkout.head().commit,
+        (None, _) => checkout.head()?.commit,
         (Some(reference), Some(repo)) => Some(repo.merge_base(reference)?),
         (Some(_), None) => {
             return Err(Error::new("--base needs git, and this is not a git repository"));

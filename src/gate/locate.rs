@@ -86,11 +86,15 @@ impl Project {
     }
 
     /// The nearest directory at or above `dir` whose policy is in `commit`.
-    pub fn root_in_commit(dir: &Path, commit: &str) -> Option<PathBuf> {
+    pub fn root_in_commit(dir: &Path, commit: &str) -> Result<Option<PathBuf>> {
         let repos = canonical(dir).ancestors().map_while(Repo::containing).collect::<Vec<_>>();
-        let found =
-            repos.iter().find(|repo| matches!(repo.text_in(commit, POLICY_FILE), Ok(Some(_))))?;
-        Some(found.prefix.under(&found.top))
+        // An outer repository does not have the commit.
+        for repo in repos.iter().filter(|repo| repo.top == repos[0].top) {
+            if repo.text_in(commit, POLICY_FILE)?.is_some() {
+                return Ok(Some(repo.prefix.under(&repo.top)));
+            }
+        }
+        Ok(None)
     }
 
     /// For a command: the project of the caller's session, or else the one around `cwd`.
@@ -145,7 +149,8 @@ impl Project {
             }
             None => {
                 // With no prompt to show us the policy, the agent may have deleted it.
-                let deleted = || is_stop.then(|| Self::root_in_commit(&start, "HEAD")).flatten();
+                let deleted =
+                    || is_stop.then(|| Self::root_in_commit(&start, "HEAD").ok()?).flatten();
                 Self::root_above(&start).or_else(deleted).map(|home| (home.clone(), home))
             }
         };

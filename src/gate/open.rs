@@ -202,7 +202,7 @@ pub fn touched_since_recorded(checkout: &Checkout, now: Snapshot) -> Result<Hash
     }
     let mut touched: HashSet<RelPath> =
         checkout.tree.without_false_changes(edits).into_iter().map(|edit| edit.path).collect();
-    if let (Some(repo), Some(head)) = (&checkout.tree.repo, checkout.head().commit)
+    if let (Some(repo), Some(head)) = (&checkout.tree.repo, checkout.head()?.commit)
         && checkout.state.head.as_ref() != Some(&head)
     {
         touched

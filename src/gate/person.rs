@@ -91,7 +91,7 @@ pub fn typed_command(call: &Call, command: Result<PersonCommand>) -> Result<Repl
     })?;
     let _one_registration_at_a_time = locate::lock_session(call)?;
     Checkout::with(&project, Who::Caller(call), |checkout| {
-        let head = checkout.head();
+        let head = checkout.head()?;
         // The prompt began a turn that no stop will end, unless it sets a goal.
         if let Some(turn) = checkout
             .session

@@ -159,7 +159,7 @@ pub fn begin_turn(checkout: &mut Checkout, call: &Call, start: Start) -> Result<
         Err(error) => news.push(format!("Nothing can be checked in this turn: {error}")),
     }
 
-    let head = checkout.head();
+    let head = checkout.head()?;
     checkout.state.head.clone_from(&head.commit);
     let mut turn =
         Turn::new(checkout.state.serial, start, pinned, Baseline::Snapshot(now), Some(head));

@@ -1,7 +1,6 @@
 //! Undoes the agent's change to files, and keeps what that overwrites.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use super::changes::TurnChanges;
 use super::checkout::{Checkout, Who};
@@ -9,15 +8,12 @@ use super::session::Phase;
 use super::{Project, timeline};
 use crate::check::Subject;
 use crate::error::{Error, Result};
-use crate::tree::{Change, NewRules, RelPath, Version};
+use crate::tree::{Change, NewRules, RelPath, Undone, Version};
 use crate::{store, text};
 
 pub struct Restored {
     pub session: String,
-    /// Each change that was undone, and where what it overwrote is kept.
-    pub files: Vec<(Change, Option<PathBuf>)>,
-    /// What went wrong with other files.
-    pub problems: Vec<Error>,
+    pub files: Vec<Undone>,
 }
 
 /// `paths` are files, or directories that stand for all the agent changed below them.
@@ -40,7 +36,7 @@ pub fn restore(
         {
             changes.push(Change { after: checkout.tree.get(now, &path)?, path, before });
         }
-        let mut changes = checkout.tree.without_false_changes(changes);
+        let changes = checkout.tree.without_false_changes(changes);
         if let Some(untouched) =
             paths.iter().find(|asked| !changes.iter().any(|change| change.path.is_within(asked)))
         {
@@ -58,27 +54,16 @@ pub fn restore(
             )
             .fix("ask the user to run this command."));
         }
-        // Removals first: a file may stand where a directory has to be again.
-        changes.sort_by_key(|change| change.before.is_some());
         let keep_in = store::state_dir()?.join("restored").join(format!(
             "{}-{}",
             store::now(),
             std::process::id()
         ));
-        let mut restored = Restored {
-            session: checkout.session.id.clone(),
-            files: Vec::new(),
-            problems: Vec::new(),
-        };
-        for change in changes {
-            match checkout.tree.restore(&change.path, change.before, &keep_in) {
-                Ok(kept) => restored.files.push((change, kept)),
-                Err(problem) => restored.problems.push(problem),
-            }
-        }
-        let undone = restored.files.iter().map(|(change, _)| change.path.clone()).collect();
+        let files = checkout.tree.restore(&changes, now, &keep_in)?;
+        let restored = Restored { session: checkout.session.id.clone(), files };
+        let undone = restored.files.iter().map(|file| file.change.path.clone()).collect();
         checkout.state.open.close_files(&undone, |subject| subject == Subject::Change);
-        let names = text::list(restored.files.iter().map(|(change, _)| &change.path), 5);
+        let names = text::list(restored.files.iter().map(|file| &file.change.path), 5);
         timeline::add_note(
             checkout,
             &format!("Restored {names}; what stood there is in {}.", keep_in.display()),

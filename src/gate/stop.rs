@@ -174,7 +174,7 @@ fn conclude(
     mut verdict: Verdict,
     around: &dyn Surroundings,
 ) -> Result<Answer> {
-    checkout.state.head = checkout.head().commit;
+    checkout.state.head = checkout.head()?.commit;
     verdict.notices = std::mem::take(&mut checkout.state.notices);
     verdict.open = checkout.state.open.seen_by(&checkout.session.id);
     verdict.must_recall = !checkout.session.has_recalled;

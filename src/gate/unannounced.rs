@@ -35,7 +35,7 @@ pub fn enter_turn(
     let start = if sees_prompts && earlier.is_some() { Start::NoPrompt } else { Start::Unseen };
     let (baseline, head) = match earlier.as_ref().map(|turn| &turn.phase) {
         Some(Phase::Released(snapshot, head)) => (Baseline::Snapshot(*snapshot), head.clone()),
-        _ => (Baseline::Commit(checkout.head().commit), checkout.head()),
+        _ => (Baseline::Commit(checkout.head()?.commit), checkout.head()?),
     };
     if earlier.is_none()
         && (stop.is_continuation || around.prompts_are_registered(&checkout.tree.root))

@@ -14,7 +14,7 @@ use crate::tree::{NewRules, Snapshot};
 
 /// Records the current session's changes up to `now`, and gives what to tell the person.
 pub fn note(checkout: &mut Checkout, now: Snapshot, because: &str) -> Result<Option<String>> {
-    checkout.state.head = checkout.head().commit;
+    checkout.state.head = checkout.head()?.commit;
     let turn = checkout.session.turn_mut()?;
     if turn.progress.judged_files == Some(now.files())
         || turn.progress.noted_files.replace(now.files()) == Some(now.files())

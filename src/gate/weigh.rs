@@ -114,7 +114,7 @@ pub fn release(checkout: &mut Checkout, mut now: Snapshot) -> Result<()> {
         state.open.about_files().for_each(|(path, _)| state.tree.watched.add_path(path.clone()));
         now = checkout.snapshot(NewRules::Apply)?;
     }
-    let head = checkout.head();
+    let head = checkout.head()?;
     let turn = checkout.session.turn_mut()?;
     (turn.phase, turn.progress.judged_files) = (Phase::Released(now, head), Some(now.files()));
     Ok(())

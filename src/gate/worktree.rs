@@ -6,7 +6,7 @@ use super::checkout::{Checkout, Who};
 use super::session::{Baseline, Phase, Session, Turn};
 use super::{Call, Project, unannounced, unjudged};
 use crate::error::Result;
-use crate::tree::git::{Head, Repo};
+use crate::tree::git::Repo;
 use crate::tree::{NewRules, RelPath};
 
 /// The project's place in the worktree that holds `cwd`, if that is not the project's own.
@@ -30,7 +30,7 @@ pub fn carry_session(call: &Call, from: &Project, to: &Project, home: &Path) -> 
             let now = checkout.snapshot(NewRules::HideNothing)?;
             notice =
                 unjudged::note(checkout, now, &format!("the agent left {}", from.root.display()))?;
-            checkout.session.turn_mut()?.phase = Phase::Released(now, checkout.head());
+            checkout.session.turn_mut()?.phase = Phase::Released(now, checkout.head()?);
         }
         Ok((leaving, checkout.state.texts.clone(), checkout.state.accepted.clone()))
     })?;
@@ -59,13 +59,8 @@ fn continue_turn(checkout: &mut Checkout, from: &Turn) -> Result<()> {
     let mut turn = match checkout.session.turn.take() {
         Some(earlier) if earlier.id == from.id => earlier,
         earlier => {
-            let mut head = checkout.head();
-            let origin = checkout
-                .tree
-                .repo
-                .as_ref()
-                .filter(|repo| repo.git_dir != repo.common_dir)
-                .and_then(Repo::origin);
+            let mut head = checkout.head()?;
+            let origin = checkout.tree.repo.as_ref().map(Repo::origin).transpose()?.flatten();
             let is_new = origin.as_ref().is_some_and(|(_, made)| *made >= from.started_ms / 1000);
             let (baseline, is_sure) = match earlier.map(|earlier| earlier.phase) {
                 Some(Phase::Released(snapshot, then)) if !is_new => {
@@ -73,8 +68,8 @@ fn continue_turn(checkout: &mut Checkout, from: &Turn) -> Result<()> {
                     (Baseline::Snapshot(snapshot), false)
                 }
                 _ => {
-                    if let Some((commit, _)) = origin {
-                        head = Head { commit: Some(commit), reflog_bytes: 0, ..head };
+                    if let Some((first, _)) = origin {
+                        head = first;
                     }
                     // In a worktree that was already there, anyone may have made the changes.
                     (Baseline::Commit(head.commit.clone()), is_new)

@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::files;
 use crate::error::Result;
 
 /// Of a larger file only the hash is kept.
 pub const MAX_SAVED_BYTES: u64 = 8 << 20;
-/// One event never copies more than this.
-const MAX_BYTES_AN_EVENT: u64 = 512 << 20;
 /// What even an empty file costs on disk.
 const BLOCK: u64 = 4096;
 
@@ -21,25 +20,25 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn new(dir: PathBuf) -> Self {
-        Self { dir, written: AtomicU64::new(0) }
+    /// `dir` is the checkout's folder in the state.
+    pub fn of_checkout(dir: &Path) -> Self {
+        Self { dir: dir.join("contents"), written: AtomicU64::new(0) }
     }
 
     /// Not atomic, for speed: a torn file has the wrong length, and readers check the hash.
+    /// Nothing is truncated, so two processes may save the same content at once.
     pub fn save(&self, id: &str, bytes: &[u8]) -> Result<()> {
         let path = self.dir.join(id);
         let length = bytes.len() as u64;
-        if self.written.load(Ordering::Relaxed) + length > MAX_BYTES_AN_EVENT
-            || path.metadata().is_ok_and(|saved| saved.len() == length)
-        {
+        if path.metadata().is_ok_and(|saved| saved.len() == length) {
             return Ok(());
         }
         self.written.fetch_add(length.max(BLOCK), Ordering::Relaxed);
-        super::open_private(&path, fs::File::options().write(true).truncate(true))?
-            .write_all(bytes)
-            .map_err(|error| super::unwritable(&path, &error))
+        let mut file = files::open_private(&path, fs::File::options().write(true))?;
+        file.write_all(bytes).map_err(|error| files::unwritable(&path, &error))
     }
 
+    /// `None` if it is lost, whatever the reason. Callers then turn to git, or say so.
     pub fn load(&self, id: &str) -> Option<Vec<u8>> {
         fs::read(self.dir.join(id)).ok()
     }

@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::files;
 use crate::error::Result;
 
 /// Held until dropped.
@@ -16,7 +17,7 @@ pub struct Lock {
 impl Lock {
     /// `None` if another process holds it for longer than `patience`.
     pub fn acquire(path: &Path, patience: Duration) -> Result<Option<Self>> {
-        let file = super::open_private(path, File::options().write(true))?;
+        let file = files::open_private(path, File::options().write(true))?;
         let started = Instant::now();
         let mut waited = false;
         loop {
@@ -24,7 +25,7 @@ impl Lock {
                 Ok(()) => {
                     return Ok(Some(Self { _file: file, waited }));
                 }
-                Err(TryLockError::Error(error)) => return Err(super::unwritable(path, &error)),
+                Err(TryLockError::Error(error)) => return Err(files::unwritable(path, &error)),
                 Err(TryLockError::WouldBlock) if started.elapsed() >= patience => return Ok(None),
                 Err(TryLockError::WouldBlock) => waited = true,
             }

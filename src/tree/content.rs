@@ -1,80 +1,64 @@
-//! The bytes of earlier versions, from our saved contents or from git, and putting them back.
+//! The bytes of a version: from the disk, from our saved contents, or from git.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::io::{Cursor, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, Cursor, Read};
+use std::path::Path;
 
 use bstr::ByteSlice;
+use zerocopy::IntoBytes;
 
+use super::disk::{self, Dir, Node};
 use super::git::Repo;
-use super::{FileKind, Id, RelPath, Tree, Version, disk};
+use super::path::RelPath;
+use super::sweep;
+use super::version::{FileKind, Id, Version};
+use super::work_tree::Tree;
 use crate::error::{Context, Error, Result};
-use crate::store;
+use crate::store::{Contents, MAX_SAVED_BYTES};
 
-/// Positions in the caller's list, each with its path inside the repository.
-type Group = Vec<(usize, RelPath)>;
+type Visit<'a> = dyn FnMut(usize, Option<Vec<u8>>) -> Result<()> + 'a;
 
 impl Tree {
-    /// Sorts paths by the innermost repository that holds them.
-    pub(super) fn by_repository<'a>(
-        &self,
-        paths: impl Iterator<Item = &'a RelPath>,
-    ) -> Vec<(Repo, Group)> {
-        let mut nested: BTreeMap<&[u8], Option<Repo>> = BTreeMap::new();
-        let mut groups: BTreeMap<&[u8], Group> = BTreeMap::new();
-        for (position, path) in paths.enumerate() {
-            let mut dirs = path.rfind_iter("/").map(|end| &path[..end]);
-            let mount = dirs.find(|dir| {
-                nested
-                    .entry(dir)
-                    .or_insert_with(|| Repo::at(&RelPath::new(*dir).under(&self.root)))
-                    .is_some()
-            });
-            let mount = mount.unwrap_or_default();
-            groups
-                .entry(mount)
-                .or_default()
-                .push((position, RelPath::new(path.below(mount).unwrap_or(path))));
+    /// Identifies one file and saves its content below `dir`, as [`Self::open`] takes it. It needs
+    /// no snapshot, lock or git. `None` if no file is there.
+    pub fn version_on_disk(root: &Path, dir: &Path, path: &RelPath) -> Result<Option<Version>> {
+        let Some((version, bytes)) = identify(&path.under(root))? else {
+            return Ok(None);
+        };
+        if let Some(bytes) = bytes {
+            Contents::of_checkout(dir).save(&version.id.to_string(), &bytes)?;
         }
-        nested.insert(b"", self.repo.clone());
-        groups
-            .into_iter()
-            .filter_map(|(mount, group)| Some((nested.remove(mount)??, group)))
-            .collect()
+        Ok(Some(version))
+    }
+
+    /// Whether the file at `path` is known to have these very bytes now.
+    pub(super) fn is_on_disk(&self, path: &RelPath, version: Version) -> bool {
+        matches!(identify(&self.on_disk(path)), Ok(Some((found, _))) if found.id == version.id)
     }
 
     /// Visits each version once, in no set order, with its position in `wanted`. One that was
     /// never saved, or is above `limit` (by default the cap on saved contents), has no bytes.
+    /// A version from a commit comes as git stores it, and it is an error if git has lost it.
     pub fn read_versions(
         &self,
         wanted: &[(&RelPath, Version)],
         limit: Option<u64>,
-        visit: &mut dyn FnMut(usize, Option<Vec<u8>>) -> Result<()>,
+        visit: &mut Visit,
     ) -> Result<()> {
         let mut unsaved = Vec::new();
         for (position, (_, version)) in wanted.iter().enumerate() {
-            let saved = self.contents.load(&version.id.to_string()).filter(|bytes| {
-                version.size.is_none_or(|size| size == bytes.len() as u64)
-                    && Id::of(bytes) == version.id
-            });
+            let saved = self.saved(*version);
             if saved.is_some() || version.kind == FileKind::Opaque || self.repo.is_none() {
                 visit(position, saved)?;
             } else {
                 unsaved.push(position);
             }
         }
-        for (repo, group) in self.by_repository(unsaved.iter().map(|position| wanted[*position].0))
-        {
-            let ids: Vec<Id> =
-                group.iter().map(|(asked, _)| wanted[unsaved[*asked]].1.id).collect();
-            repo.blobs(&ids, limit, &mut |index, blob| {
-                let (asked, inner) = &group[index];
-                let version = wanted[unsaved[*asked]].1;
-                visit(
-                    unsaved[*asked],
-                    blob.and_then(|blob| as_checked_out(&repo, inner, version, blob)),
-                )
+        for (repo, group) in self.by_repository(unsaved.iter().map(|at| wanted[*at].0)) {
+            let files: Vec<_> =
+                group.iter().map(|(at, inner)| (inner, wanted[unsaved[*at]].1)).collect();
+            self.read_from_git(&repo, &files, limit, &mut |at, bytes| {
+                visit(unsaved[group[at].0], bytes)
             })?;
         }
         Ok(())
@@ -94,114 +78,119 @@ impl Tree {
         Ok(content)
     }
 
-    /// What is at `path` now, if `version` says that it can be read.
+    /// A version that is, or lately was, at `path`. If someone has changed the file since, the
+    /// bytes come from our saved contents or from git.
     pub fn open_current(&self, path: &RelPath, version: Version) -> Result<Box<dyn Read>> {
-        let target = path.under(&self.root);
-        let opened: std::io::Result<Box<dyn Read>> = match version.kind {
-            FileKind::Opaque => Err(std::io::ErrorKind::PermissionDenied.into()),
+        if version.kind == FileKind::Opaque || version.size > Some(MAX_SAVED_BYTES) {
+            return self.open_on_disk(path, version.kind);
+        }
+        let is_wanted = |found: &Version, bytes: &[u8]| {
+            found.id == version.id
+                || version.from_git && Id::of(&bytes.replace("\r\n", "\n")) == version.id
+        };
+        let bytes = match identify(&self.on_disk(path))? {
+            Some((found, Some(bytes))) if is_wanted(&found, &bytes) => Some(bytes),
+            _ => self.read_version(path, version, None)?,
+        };
+        let lost =
+            || Error::new(format!("{path} has changed again, and that version was not saved"));
+        Ok(Box::new(Cursor::new(bytes.ok_or_else(lost)?)))
+    }
+
+    /// Whatever is at `path` now. This is for files of a snapshot that was just taken.
+    pub fn open_on_disk(&self, path: &RelPath, kind: FileKind) -> Result<Box<dyn Read>> {
+        let target = self.on_disk(path);
+        let opened: io::Result<Box<dyn Read>> = match kind {
+            FileKind::Opaque => Err(io::ErrorKind::PermissionDenied.into()),
             FileKind::Link => fs::read_link(&target)
                 .map(|text| Box::new(Cursor::new(text.into_os_string().into_encoded_bytes())) as _),
             FileKind::Plain | FileKind::Executable => {
                 fs::File::open(&target).map(|file| Box::new(file) as _)
             }
         };
-        opened.on_path("read", &target)
+        opened.or_else(|error| Err(error).on_path("read", &path.under(&self.root)))
     }
 
-    /// Makes `path` be `version` again, or absent. What stood there is moved below `keep_in`,
-    /// and its new path is given.
-    pub fn restore(
-        &self,
-        path: &RelPath,
-        version: Option<Version>,
-        keep_in: &Path,
-    ) -> Result<Option<PathBuf>> {
-        let target = path.under(&self.root);
-        let content = version.map(|version| self.exact_content(path, version)).transpose()?;
-        let parent = target.parent().unwrap_or(&self.root);
-        if parent.ancestors().take_while(|dir| *dir != self.root).any(Path::is_symlink) {
-            return Err(Error::new(format!("a directory above {path} is now a symlink"))
-                .fix("restore that first."));
-        }
-        let kept =
-            set_aside(&target, &path.under(keep_in), content.as_ref().map(|content| content.1))?;
-        match content {
-            None => {}
-            Some((text, FileKind::Link)) => {
-                fs::create_dir_all(parent)
-                    .and_then(|()| disk::link(&text, &target))
-                    .on_path("write", &target)?;
-            }
-            Some((bytes, kind)) => {
-                store::write_user_file(&target, &bytes)?;
-                disk::set_executable(&target, kind == FileKind::Executable)
-                    .on_path("write", &target)?;
-            }
-        }
-        Ok(kept)
-    }
-
-    fn exact_content(&self, path: &RelPath, version: Version) -> Result<(Vec<u8>, FileKind)> {
-        let bytes = match (&self.repo, version.size) {
-            (Some(repo), None) if version.kind.is_regular() => {
-                repo.filtered_blob(version.id, path).ok()
-            }
-            _ => None,
-        };
-        let bytes = match bytes {
-            Some(bytes) => Some(bytes),
-            None => self.read_version(path, version, Some(u64::MAX))?,
-        };
-        bytes.map(|bytes| (bytes, version.kind)).ok_or_else(|| {
-            Error::new(format!("the earlier content of {path} was not saved: git does not have it, and it was unreadable or above 8 MiB"))
+    pub(super) fn saved(&self, version: Version) -> Option<Vec<u8>> {
+        self.contents.load(&version.id.to_string()).filter(|bytes| {
+            version.size.is_none_or(|size| size == bytes.len() as u64)
+                && Id::of(bytes) == version.id
         })
     }
-}
 
-/// The blob with git's filters applied, if the size in the work tree shows that some were.
-fn as_checked_out(repo: &Repo, path: &RelPath, version: Version, blob: Vec<u8>) -> Option<Vec<u8>> {
-    match version.size.map(|size| size as usize) {
-        None => Some(blob),
-        Some(size) if size == blob.len() => Some(blob),
-        Some(size) if size == blob.len() + blob.find_iter("\n").count() => {
-            Some(blob.replace("\n", "\r\n"))
+    /// Applies git's filters where a version's size in the work tree shows that some were.
+    fn read_from_git(
+        &self,
+        repo: &Repo,
+        files: &[(&RelPath, Version)],
+        limit: Option<u64>,
+        visit: &mut Visit,
+    ) -> Result<()> {
+        let ids: Vec<Id> = files.iter().map(|(_, version)| version.id).collect();
+        let mut filtered = Vec::new();
+        let mut absent = Vec::new();
+        repo.blobs(&ids, limit, &mut |at, blob| {
+            let size = files[at].1.size.map(|size| size as usize);
+            match blob {
+                Some(blob) if size.is_none_or(|size| size == blob.len()) => visit(at, Some(blob)),
+                Some(blob) if size == Some(blob.len() + blob.find_iter("\n").count()) => {
+                    visit(at, Some(blob.replace("\n", "\r\n")))
+                }
+                Some(_) if files[at].1.size <= Some(limit.unwrap_or(MAX_SAVED_BYTES)) => {
+                    filtered.push(at);
+                    Ok(())
+                }
+                _ => {
+                    absent.push(at);
+                    Ok(())
+                }
+            }
+        })?;
+        let committed = absent.iter().map(|at| files[*at]).filter(|(_, file)| file.size.is_none());
+        repo.whole_ids(&committed.collect::<Vec<_>>())?;
+        absent.into_iter().try_for_each(|at| visit(at, None))?;
+        if filtered.is_empty() {
+            return Ok(());
         }
-        Some(size) => repo.filtered_blob(version.id, path).ok().filter(|bytes| bytes.len() == size),
+        let scratch = tempfile::tempdir_in(&self.dir).on_path("write in", &self.dir)?;
+        let wanted: Vec<_> = filtered.iter().map(|at| files[*at]).collect();
+        for (at, place) in filtered.into_iter().zip(repo.check_out(&wanted, scratch.path())?) {
+            let bytes = fs::read(&place).on_path("read", &place)?;
+            visit(at, Some(bytes).filter(|bytes| files[at].1.size == Some(bytes.len() as u64)))?;
+        }
+        Ok(())
     }
 }
 
-/// Copies what is at `target` to `copy`, and clears the way for a file of kind `next`.
-fn set_aside(target: &Path, copy: &Path, next: Option<FileKind>) -> Result<Option<PathBuf>> {
-    let Ok(metadata) = target.symlink_metadata() else {
+/// The version of the file at `target`, and its bytes unless it is large or unreadable.
+fn identify(target: &Path) -> Result<Option<(Version, Option<Vec<u8>>)>> {
+    let (Some(parent), Some(name)) = (target.parent(), target.file_name()) else {
         return Ok(None);
     };
-    if metadata.is_dir() {
-        let error =
-            Error::new(format!("{} is a directory that still holds files", target.display()));
-        return remove_empty_dirs(target)
-            .map(|()| None)
-            .map_err(|_| error.fix("move it away first."));
-    }
-    store::create_private_dir(copy.parent().unwrap_or(copy)).on_path("write", copy)?;
-    if metadata.is_symlink() {
-        let text = fs::read_link(target).on_path("read", target)?;
-        disk::link(text.as_os_str().as_encoded_bytes(), copy).on_path("write", copy)?;
-    } else {
-        fs::copy(target, copy).on_path("keep a copy of", target)?;
-    }
-    // One regular file replaces another in one step, and keeps its permissions.
-    if !(metadata.is_file() && next.is_some_and(FileKind::is_regular)) {
-        fs::remove_file(target).on_path("remove", target)?;
-    }
-    Ok(Some(copy.to_owned()))
-}
-
-fn remove_empty_dirs(dir: &Path) -> std::io::Result<()> {
-    for entry in fs::read_dir(dir)? {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            remove_empty_dirs(&entry.path())?;
+    let name = name.as_encoded_bytes();
+    let read = || {
+        let dir = Dir::open_root(parent)?;
+        let stat = dir.stat(name)?;
+        let Node::File(kind) = stat.node else {
+            return Ok(None);
+        };
+        let version = |kind, id| Version {
+            id,
+            kind,
+            size: Some(stat.size),
+            from_git: false,
+            mode: stat.mode,
+        };
+        match sweep::read_file(&dir, name, kind, stat.size) {
+            Ok((id, bytes)) => Ok(Some((version(kind, id), bytes))),
+            Err(error) if disk::is_unreadable(&error) => {
+                Ok(Some((version(FileKind::Opaque, Id::of(stat.stamp().as_bytes())), None)))
+            }
+            Err(error) => Err(error),
         }
+    };
+    match read() {
+        Err(error) if disk::is_gone(&error) => Ok(None),
+        other => other.on_path("read", target),
     }
-    fs::remove_dir(dir)
 }

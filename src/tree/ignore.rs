@@ -1,22 +1,18 @@
 //! Ignore rules, in two editions: today's, and those held from the start of the turn.
 
-use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use serde::{Deserialize, Serialize};
+use gix_glob::pattern::Case;
+use gix_glob::{Pattern, wildmatch};
 use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::IntoBytes;
 
-use super::disk::Stat;
-use super::git::Repo;
-use super::{Id, RelPath};
-use crate::policy::{Check, Kind};
+use super::git::{Repo, Settings};
+use super::path::RelPath;
+use super::version::Id;
 use crate::store::Contents;
-use crate::text;
 
 pub const RULES_FILE: &[u8] = b".gitignore";
 
@@ -38,55 +34,6 @@ pub fn marks_tool_cache(name: &[u8], marker: &[u8]) -> bool {
         || marker == b"CACHEDIR.TAG" && (name == b"target" || name.starts_with(b"."))
 }
 
-/// Files that are visible even if ignored.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
-pub struct Watched {
-    /// At any depth, outside ignored directories.
-    names: BTreeSet<String>,
-    paths: BTreeSet<RelPath>,
-}
-
-impl Watched {
-    /// Adds the files that a `protect` gives by their exact names.
-    pub fn add_protected(&mut self, check: &Check) {
-        let is_protect = matches!(check.kind, Kind::Protect { .. });
-        for (name, anchored) in
-            check.paths.iter().filter(|_| is_protect).filter_map(|p| p.exact_name())
-        {
-            match anchored {
-                true => self.paths.insert(RelPath::new(name)),
-                false => self.names.insert(name.to_owned()),
-            };
-        }
-    }
-
-    pub fn add_all(&mut self, other: &Self) {
-        self.names.extend(other.names.iter().cloned());
-        self.paths.extend(other.paths.iter().cloned());
-    }
-
-    pub fn add_path(&mut self, path: RelPath) {
-        self.paths.insert(path);
-    }
-
-    pub(super) fn has_name(&self, name: &[u8]) -> bool {
-        name.to_str().is_ok_and(|name| self.names.contains(name))
-    }
-
-    pub(super) fn has_path(&self, path: &RelPath) -> bool {
-        self.paths.contains(path)
-    }
-
-    pub(super) fn has_below(&self, dir: &RelPath) -> bool {
-        self.paths.range(dir.join(b"")..).next().is_some_and(|path| path.below(dir).is_some())
-    }
-
-    pub(super) fn fingerprint(&self) -> u64 {
-        let names = self.names.iter().map(String::as_bytes).chain([&b"/"[..]]);
-        xxh3_64(text::digest(names.chain(self.paths.iter().map(|path| &path[..]))).as_bytes())
-    }
-}
-
 #[derive(Clone, Copy)]
 pub enum Edition {
     Today,
@@ -100,7 +47,8 @@ pub struct Rules<'a> {
     drop: usize,
     prepend: RelPath,
     ids: [Id; 2],
-    matchers: [OnceLock<Gitignore>; 2],
+    /// `None` if the saved text is lost.
+    patterns: [OnceLock<Option<Vec<Pattern>>>; 2],
     /// Of this and all outer rules.
     pub fingerprint: u64,
 }
@@ -111,77 +59,51 @@ impl<'a> Rules<'a> {
         let drop = if dir.is_empty() { 0 } else { dir.len() + 1 };
         let before = [outer.map_or(0, |outer| outer.fingerprint), drop as u64];
         let fingerprint = xxh3_64(&[before.as_bytes(), ids.as_bytes()].concat());
-        Self { outer, drop, prepend, ids, matchers: Default::default(), fingerprint }
+        Self { outer, drop, prepend, ids, patterns: Default::default(), fingerprint }
     }
 
     pub fn editions_differ(&self) -> bool {
         self.ids[0] != self.ids[1] || self.outer.is_some_and(Self::editions_differ)
     }
 
+    /// `None` if the saved text of a rule that matters is lost.
     pub fn ignores(
         &self,
         edition: Edition,
         path: &[u8],
         is_dir: bool,
+        ignores_case: bool,
         contents: &Contents,
-    ) -> bool {
+    ) -> Option<bool> {
         let slot = if self.ids[0] == self.ids[1] { 0 } else { edition as usize };
         if self.ids[slot] != Id::NONE {
-            let matcher = self.matchers[slot].get_or_init(|| compile(self.ids[slot], contents));
-            let found =
-                matcher.matched(self.prepend.join(&path[self.drop..]).to_path_lossy(), is_dir);
-            if !found.is_none() {
-                return found.is_ignore();
+            let patterns = self.patterns[slot].get_or_init(|| parse(self.ids[slot], contents));
+            let own_path = self.prepend.join(&path[self.drop..]);
+            let name_start = own_path.rfind_byte(b'/').map(|slash| slash + 1);
+            let case = if ignores_case { Case::Fold } else { Case::Sensitive };
+            let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
+            let last = patterns.as_ref()?.iter().rfind(|pattern| {
+                let path = own_path.as_bstr();
+                pattern.matches_repo_relative_path(path, name_start, Some(is_dir), case, mode)
+            });
+            if let Some(last) = last {
+                return Some(!last.is_negative());
             }
         }
-        self.outer.is_some_and(|outer| outer.ignores(edition, path, is_dir, contents))
-    }
-}
-
-fn compile(id: Id, contents: &Contents) -> Gitignore {
-    let bytes = contents.load(&id.to_string()).unwrap_or_default();
-    let mut builder = GitignoreBuilder::new(".");
-    for line in text::decode(&bytes).lines() {
-        // Git has no `{a,b}`, and passes over a line that it cannot read.
-        let _ = builder.add_line(None, &line.replace('{', "[{]").replace('}', "[}]"));
-    }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
-}
-
-/// The user's global ignore file, which only git can name, remembered while its settings stand.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct GlobalIgnore {
-    settings: String,
-    path: RelPath,
-}
-
-impl GlobalIgnore {
-    fn path(&mut self, repo: &Repo) -> PathBuf {
-        let home = std::env::home_dir().unwrap_or_default();
-        let config =
-            std::env::var_os("XDG_CONFIG_HOME").map_or_else(|| home.join(".config"), PathBuf::from);
-        let global = std::env::var_os("GIT_CONFIG_GLOBAL")
-            .map_or_else(|| home.join(".gitconfig"), PathBuf::from);
-        let files = [repo.common_dir.join("config"), global, config.join("git/config")];
-        let stamps =
-            files.iter().map(|file| Stat::of(file).map_or(0, |stat| stat.stamp()).to_le_bytes());
-        let settings = text::digest(stamps);
-        if settings != self.settings {
-            // Starting git costs as much as a small project's whole sweep.
-            let may_name_one = files.iter().filter_map(|file| fs::read(file).ok()).any(|text| {
-                let text = text.to_ascii_lowercase();
-                text.contains_str("excludesfile") || text.contains_str("[include")
-            });
-            let named =
-                may_name_one.then(|| repo.ask(&["config", "--path", "core.excludesFile"]).ok()?);
-            *self = Self { settings, path: RelPath::new(named.flatten().unwrap_or_default()) };
+        match self.outer {
+            Some(outer) => outer.ignores(edition, path, is_dir, ignores_case, contents),
+            None => Some(false),
         }
-        if self.path.is_empty() { config.join("git/ignore") } else { self.path.under(&repo.top) }
     }
+}
+
+fn parse(id: Id, contents: &Contents) -> Option<Vec<Pattern>> {
+    let bytes = contents.load(&id.to_string()).filter(|bytes| Id::of(bytes) == id)?;
+    Some(gix_ignore::parse(&bytes, false).map(|(pattern, ..)| pattern).collect())
 }
 
 /// The ignore files outside the project, lowest rank first, each with the way from it to `root`.
-pub fn outer_files(repo: &Repo, root: &Path, global: &mut GlobalIgnore) -> Vec<(PathBuf, RelPath)> {
+pub fn outer_files(repo: &Repo, root: &Path, settings: &Settings) -> Vec<(PathBuf, RelPath)> {
     let mut files: Vec<(PathBuf, RelPath)> = (root.ancestors().skip(1))
         .take_while(|dir| dir.starts_with(&repo.top))
         .filter_map(|dir| {
@@ -189,7 +111,7 @@ pub fn outer_files(repo: &Repo, root: &Path, global: &mut GlobalIgnore) -> Vec<(
         })
         .collect();
     files.push((repo.common_dir.join("info/exclude"), repo.prefix.clone()));
-    files.push((global.path(repo), repo.prefix.clone()));
+    files.push((settings.excludes_file(repo), repo.prefix.clone()));
     files.reverse();
     files
 }

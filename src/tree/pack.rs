@@ -6,11 +6,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use bstr::ByteSlice;
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
 
+use super::path::RelPath;
 use super::record::{self, Entry, Header, Record};
-use super::{Change, Id, RelPath, Version};
+use super::version::{Change, Id, Version};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::store;
 
@@ -36,6 +38,12 @@ impl Snapshot {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Depth {
+    Contents,
+    Stamps,
+}
+
 pub struct Pack {
     path: PathBuf,
     file: File,
@@ -48,7 +56,7 @@ pub struct Appender<'a> {
     pending: Mutex<(u64, Vec<u8>)>,
 }
 
-fn damaged() -> Error {
+pub fn damaged() -> Error {
     Error::new("the stored snapshots are damaged").of_kind(ErrorKind::DamagedSnapshots)
 }
 
@@ -79,7 +87,7 @@ impl Pack {
         Ok(())
     }
 
-    /// The caller holds the state lock, and has refreshed the pack since taking it.
+    /// The caller holds the pack's lock, and has refreshed the pack since taking it.
     pub fn appender(&self) -> Appender<'_> {
         Appender { pack: self, pending: Mutex::new((self.bytes(), Vec::new())) }
     }
@@ -95,14 +103,36 @@ impl Pack {
         offset.map(|offset| Record::read(&self.map, offset).ok_or_else(damaged)).transpose()
     }
 
-    pub fn get(&self, snapshot: Snapshot, path: &[u8]) -> Result<Option<Version>> {
+    pub fn entry(&self, snapshot: Snapshot, path: &[u8]) -> Result<Option<&Entry>> {
         let mut directory = Some(self.root(snapshot)?);
         let mut entry = None;
         for name in path.split(|byte| *byte == b'/') {
             entry = directory.and_then(|directory| directory.find(name));
             directory = self.directory(entry)?;
         }
-        Ok(entry.and_then(Entry::version))
+        Ok(entry)
+    }
+
+    /// As [`Self::entry`] for many paths, reading each directory once.
+    pub fn entries<'p>(
+        &self,
+        snapshot: Snapshot,
+        paths: impl Iterator<Item = &'p RelPath>,
+    ) -> Result<Vec<Option<&Entry>>> {
+        let mut folders: HashMap<&[u8], HashMap<&[u8], &Entry>> = HashMap::new();
+        let mut entries = Vec::new();
+        for path in paths {
+            let (folder, name) = path.rsplit_once_str("/").unwrap_or((b"", path));
+            if !folders.contains_key(folder) {
+                let record = match folder {
+                    b"" => Some(self.root(snapshot)?),
+                    _ => self.directory(self.entry(snapshot, folder)?)?,
+                };
+                folders.insert(folder, record.iter().flat_map(Record::entries).collect());
+            }
+            entries.push(folders[folder].get(name).copied());
+        }
+        Ok(entries)
     }
 
     /// Visits every file below `directory`, whose own path is `path`.
@@ -122,34 +152,41 @@ impl Pack {
         Ok(())
     }
 
-    /// Sorted by path. Reads only the directories that differ.
-    pub fn diff(&self, before: Snapshot, after: Snapshot) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        let roots = [Some(self.root(before)?), Some(self.root(after)?)];
-        self.diff_directories(roots, &RelPath::default(), &mut changes)?;
-        changes.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(changes)
+    /// Visits every name that is a file on either side and whose entries differ in any way. With
+    /// `Depth::Contents` it reads only the directories whose files differ.
+    pub fn compare(
+        &self,
+        sides: [Snapshot; 2],
+        depth: Depth,
+        visit: &mut dyn FnMut(Change, [Option<&Entry>; 2]),
+    ) -> Result<()> {
+        let roots = [Some(self.root(sides[0])?), Some(self.root(sides[1])?)];
+        self.compare_directories(roots, &RelPath::default(), depth, visit)
     }
 
-    fn diff_directories(
+    fn compare_directories(
         &self,
         sides: [Option<Record>; 2],
         path: &RelPath,
-        changes: &mut Vec<Change>,
+        depth: Depth,
+        visit: &mut dyn FnMut(Change, [Option<&Entry>; 2]),
     ) -> Result<()> {
-        let [mut old, mut new] =
-            sides.map(|side| side.into_iter().flat_map(|record| record.entries()).peekable());
-        while let Some(name) = [old.peek(), new.peek()].into_iter().flatten().map(|e| e.0).min() {
-            let entries = [&mut old, &mut new].map(|side| Some(side.next_if(|e| e.0 == name)?.1));
-            let [before, after] = entries.map(|entry| entry.and_then(Entry::version));
-            if before != after {
-                changes.push(Change { path: path.join(name), before, after });
+        for (name, entries) in record::side_by_side(sides) {
+            if entries[0].zip(entries[1]).is_some_and(|(old, new)| old.same_as(new)) {
+                continue;
             }
-            let [old_digest, new_digest] =
-                entries.map(|e| e.filter(|e| e.offset().is_some()).map(|e| e.id));
-            if old_digest != new_digest {
-                let below = [self.directory(entries[0])?, self.directory(entries[1])?];
-                self.diff_directories(below, &path.join(name), changes)?;
+            let [before, after] = entries.map(|entry| entry.and_then(Entry::version));
+            if before.is_some() || after.is_some() {
+                visit(Change { path: path.join(name), before, after }, entries);
+            }
+            let [old, new] = entries.map(|entry| entry.filter(|entry| entry.offset().is_some()));
+            let differs = match depth {
+                Depth::Contents => old.map(|entry| entry.id) != new.map(|entry| entry.id),
+                Depth::Stamps => old.is_some() || new.is_some(),
+            };
+            if differs {
+                let below = [self.directory(old)?, self.directory(new)?];
+                self.compare_directories(below, &path.join(name), depth, visit)?;
             }
         }
         Ok(())

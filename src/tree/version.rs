@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use super::RelPath;
+use super::path::RelPath;
 
 /// A content id. It is git's blob id, so that unchanged files need not be read.
 #[derive(
@@ -71,7 +71,7 @@ pub enum FileKind {
     Executable,
     /// Its content is the link's text.
     Link,
-    /// An unreadable file, or a large directory that a new ignore rule hides.
+    /// An unreadable file or directory, or a large directory that a new ignore rule hides.
     Opaque,
 }
 
@@ -98,12 +98,20 @@ pub struct Version {
     pub size: Option<u64>,
     /// The id is git's word, so a filter such as `eol=crlf` may stand between it and the bytes.
     pub from_git: bool,
+    /// Its permission bits, where the work tree has shown them. A change to these alone is no change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<u16>,
 }
 
 impl Version {
     pub fn in_commit(mode: &[u8], id: &[u8]) -> Option<Self> {
         let kind = FileKind::from_git_mode(mode)?;
-        Some(Self { id: Id::from_hex(id)?, kind, size: None, from_git: true })
+        Some(Self { id: Id::from_hex(id)?, kind, size: None, from_git: true, mode: None })
+    }
+
+    /// A large directory that a new ignore rule hides. Its files are no longer the project's.
+    pub fn is_hidden_directory(&self) -> bool {
+        self.kind == FileKind::Opaque && self.size == Some(0)
     }
 
     pub fn may_have_size_of(&self, other: &Self) -> bool {

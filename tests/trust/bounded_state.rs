@@ -27,7 +27,7 @@ fn many_turns_leave_little_behind_and_an_old_finding_can_still_be_undone() {
     }
     // Each session leaves three small files until it expires.
     let allowed = 20_000 + u64::from(rounds(100) / 10) * 12;
-    assert!(largest < allowed && kilobytes("checkouts/*/state.json") <= 12, "{largest} KB");
+    assert!(largest < allowed && kilobytes("checkouts/*/state.json") <= 16, "{largest} KB");
     project.notyet(&["restore", "test/a"]).exits(0);
     assert_eq!(project.read("test/a"), "the person's edit");
 }

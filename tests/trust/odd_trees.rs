@@ -57,7 +57,7 @@ fn an_unreadable_file_is_a_change_and_leaves_a_count_unverified() {
         if is_root { "setpriv --bounding-set=-dac_override,-dac_read_search" } else { "" };
     let check =
         project.sh(&format!("chmod 0 secret dir; {limited} notyet check || true; chmod 700 dir"));
-    for expected in ["secret was changed", "dir/a was deleted", "unverified old: cannot read"] {
+    for expected in ["secret was changed", "dir/a was changed", "unverified old: cannot read"] {
         assert!(check.contains(expected), "{check}");
     }
 }

@@ -6,13 +6,13 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 
-use super::{Name, Node, Stat};
-use crate::tree::FileKind;
+use super::stat::{Name, Node, Stat};
+use crate::tree::version::FileKind;
 
 const DIRECTORY: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC);
 
@@ -35,13 +35,32 @@ fn convert(stat: &rustix::fs::Stat) -> Stat {
         node,
         size: stat.st_size as u64,
         inode: stat.st_ino as u64,
+        mode: Some((stat.st_mode & 0o7777) as u16),
         modified: (stat.st_mtime as i64, stat.st_mtime_nsec as u32),
         changed: (stat.st_ctime as i64, stat.st_ctime_nsec as u32),
     }
 }
 
-pub fn stat(path: &Path) -> io::Result<Stat> {
-    Ok(convert(&rustix::fs::stat(path)?))
+impl Stat {
+    /// Of what a link points to.
+    pub fn of(path: &Path) -> Option<Self> {
+        rustix::fs::stat(path).ok().map(|stat| convert(&stat))
+    }
+
+    /// Of a link itself.
+    pub fn of_name(path: &Path) -> io::Result<Self> {
+        Ok(convert(&rustix::fs::lstat(path)?))
+    }
+}
+
+/// A form of the path in which every name means a file.
+pub fn literal(path: PathBuf) -> PathBuf {
+    path
+}
+
+/// The name is there, and is closed to us.
+pub fn is_unreadable(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied
 }
 
 impl Dir {
@@ -122,8 +141,13 @@ pub fn link(target: &[u8], path: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(OsStr::from_bytes(target), path)
 }
 
-pub fn set_executable(path: &Path, executable: bool) -> io::Result<()> {
-    let mode = path.metadata()?.permissions().mode();
-    let mode = if executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
+/// Gives a file the `known` mode, or else makes its present one fit `kind`.
+pub fn set_mode(path: &Path, known: Option<u16>, kind: FileKind) -> io::Result<()> {
+    let present = path.metadata()?.permissions().mode();
+    let mode = match known {
+        Some(known) => known.into(),
+        None if kind == FileKind::Executable => present | (present & 0o444) >> 2,
+        None => present & !0o111,
+    };
     fs::set_permissions(path, fs::Permissions::from_mode(mode))
 }

@@ -1,31 +1,93 @@
-//! The same calls by full path. The standard library gives no inode or change time here.
+//! The same calls by full path.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::io::AsRawHandle;
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use bstr::ByteSlice;
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
+    FILE_READ_ATTRIBUTES, FileBasicInfo, GetFileInformationByHandleEx,
+};
 
-use super::{Name, Node, Stat};
-use crate::tree::FileKind;
+use super::stat::{self, Name, Node, Stat, Time};
+use crate::tree::version::FileKind;
+
+const TICKS_A_SECOND: i64 = 10_000_000;
+const SECONDS_FROM_1601_TO_1970: i64 = 11_644_473_600;
 
 pub struct Dir(PathBuf);
 
-fn convert(metadata: &Metadata) -> io::Result<Stat> {
+fn time(ticks: i64) -> Time {
+    (ticks / TICKS_A_SECOND - SECONDS_FROM_1601_TO_1970, (ticks % TICKS_A_SECOND) as u32 * 100)
+}
+
+/// The standard library does not give the change time, which alone shows that a file was
+/// rewritten and then given its old time back.
+#[expect(unsafe_code, reason = "the handle is open, and the buffer has the class's type and size")]
+fn times(file: &File) -> io::Result<FILE_BASIC_INFO> {
+    let mut info = FILE_BASIC_INFO::default();
+    let size = size_of::<FILE_BASIC_INFO>() as u32;
+    let buffer = (&raw mut info).cast();
+    match unsafe { GetFileInformationByHandleEx(file.as_raw_handle(), FileBasicInfo, buffer, size) }
+    {
+        0 => Err(io::Error::last_os_error()),
+        _ => Ok(info),
+    }
+}
+
+/// Asking only for attributes succeeds even while another program has the file to itself.
+fn stat(path: &Path, flags: u32) -> io::Result<Stat> {
+    let mut options = File::options();
+    options.access_mode(FILE_READ_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS | flags);
+    let file = options.open(path)?;
+    let metadata = file.metadata()?;
     let node = match metadata.file_type() {
         kind if kind.is_symlink() => Node::File(FileKind::Link),
         kind if kind.is_dir() => Node::Directory,
         kind if kind.is_file() => Node::File(FileKind::Plain),
         _ => Node::Special,
     };
-    let time = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-    let modified = (time.as_secs().cast_signed(), time.subsec_nanos());
-    Ok(Stat { node, size: metadata.len(), inode: 0, modified, changed: modified })
+    let times = times(&file)?;
+    let modified = time(times.LastWriteTime);
+    // FAT keeps no change time.
+    let changed = if times.ChangeTime == 0 { modified } else { time(times.ChangeTime) };
+    Ok(Stat { node, size: metadata.len(), inode: 0, mode: None, modified, changed })
 }
 
-pub fn stat(path: &Path) -> io::Result<Stat> {
-    convert(&path.metadata()?)
+impl Stat {
+    /// Of what a link points to.
+    pub fn of(path: &Path) -> Option<Self> {
+        stat(path, 0).ok()
+    }
+
+    /// Of a link itself.
+    pub fn of_name(path: &Path) -> io::Result<Self> {
+        stat(path, FILE_FLAG_OPEN_REPARSE_POINT)
+    }
+}
+
+/// A form of the path in which every name means a file: `nul` is no device, and `a.` is not `a`.
+pub fn literal(path: PathBuf) -> PathBuf {
+    let mut parts = path.components();
+    let Some(Component::Prefix(prefix)) = parts.next() else {
+        return path;
+    };
+    let mut literal = PathBuf::from(match prefix.kind() {
+        Prefix::Disk(drive) => format!(r"\\?\{}:\", char::from(drive)),
+        Prefix::UNC(server, share) => format!(r"\\?\UNC\{}\{}\", server.display(), share.display()),
+        _ => return path,
+    });
+    literal.extend(parts.filter(|part| *part != Component::RootDir));
+    literal
+}
+
+/// The name is there, and is closed to us. Windows has many reasons: no sharing, a locked range,
+/// a virus scanner, a file that is only in the cloud.
+pub fn is_unreadable(error: &io::Error) -> bool {
+    !stat::is_gone(error)
 }
 
 impl Dir {
@@ -34,10 +96,12 @@ impl Dir {
     }
 
     pub fn open_root(path: &Path) -> io::Result<Self> {
-        Ok(Self(path.to_owned()))
+        Ok(Self(literal(path.to_owned())))
     }
 
     pub fn open(&self, name: &[u8]) -> io::Result<Self> {
+        // As on Unix, this fails for a directory that cannot be listed.
+        fs::read_dir(self.path(name))?;
         Ok(Self(self.path(name)))
     }
 
@@ -46,11 +110,11 @@ impl Dir {
     }
 
     pub fn own_stat(&self) -> io::Result<Stat> {
-        stat(&self.0)
+        stat(&self.0, 0)
     }
 
     pub fn stat(&self, name: &[u8]) -> io::Result<Stat> {
-        convert(&self.path(name).symlink_metadata()?)
+        Stat::of_name(&self.path(name))
     }
 
     pub fn names(&self) -> io::Result<Vec<Name>> {
@@ -73,6 +137,6 @@ pub fn link(target: &[u8], path: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_file(target.to_path_lossy(), path)
 }
 
-pub fn set_executable(_path: &Path, _executable: bool) -> io::Result<()> {
+pub fn set_mode(_path: &Path, _known: Option<u16>, _kind: FileKind) -> io::Result<()> {
     Ok(())
 }

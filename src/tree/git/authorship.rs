@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use bstr::ByteSlice;
-
+use super::commit::{self, Commit, Edit, MAX_COMMITS};
+use super::head::Head;
+use super::line_delta::LineDelta;
 use super::reflog::Move;
-use super::{Head, Repo, output_of};
+use super::repo::{Repo, joined_lines};
 use crate::error::Result;
-use crate::tree::{RelPath, Version};
-
-/// Past this, the move is judged like a change of branch.
-const MAX_COMMITS: usize = 2000;
-const RAW: [&str; 4] = ["--raw", "-z", "--no-abbrev", "--no-renames"];
-const SUBMODULE: &[u8] = b"160000";
+use crate::tree::path::RelPath;
+use crate::tree::version::Version;
 
 /// What other people's commits did to a path.
 #[derive(Clone, Copy, Debug)]
@@ -25,212 +22,191 @@ pub enum Theirs {
     Submodule,
 }
 
-struct Edit {
-    path: RelPath,
-    old: Option<Version>,
-    new: Option<Version>,
-    is_submodule: bool,
-}
-
-#[derive(Default)]
-struct Commit {
-    id: String,
-    is_merge: bool,
-    /// The date and author, which a rebase or cherry-pick keeps.
-    authored: (u64, String),
-    edits: Vec<Edit>,
-}
-
 /// The edits to one path, newest first.
 #[derive(Default)]
 struct Trail<'a> {
     own: Vec<&'a Edit>,
     foreign: Vec<&'a Edit>,
+    /// Someone resolved a conflict here, or joined the agent's edit with others in one commit.
     by_hand: bool,
 }
 
-pub struct Turn<'a> {
-    pub head: &'a Head,
-    pub started: u64,
-    /// All that the session is known to have committed.
-    pub own_commits: &'a BTreeSet<String>,
+/// How an edit in someone else's commit relates to the agent's edits.
+#[derive(Clone, Copy)]
+enum Likeness {
+    Repeats,
+    Includes,
 }
 
 impl Repo {
-    /// Paths that are not listed changed, if at all, by the agent's hand.
-    pub fn changes_of_others(&self, turn: &Turn, now: &Head) -> Result<BTreeMap<RelPath, Theirs>> {
+    /// Paths that are not listed changed, if at all, by the agent's hand. A commit is the agent's
+    /// only if it is among `own_commits` or repeats their edits.
+    pub fn changes_of_others(
+        &self,
+        start: &Head,
+        now: &Head,
+        own_commits: &BTreeSet<String>,
+    ) -> Result<BTreeMap<RelPath, Theirs>> {
         let mut theirs = BTreeMap::new();
         let Some(head) = &now.commit else {
             return Ok(theirs);
         };
-        if now.commit != turn.head.commit {
-            theirs = self.brought_in(turn, now, head)?;
+        if now.commit != start.commit {
+            let has_switched = now.branch != start.branch || now.branch.is_none();
+            theirs = self.brought_in(start, head, has_switched, own_commits)?;
         }
         // A conflict may have been there when the turn began, or be there now.
-        for state in [turn.head, now] {
+        for state in [start, now] {
             let (Some(incoming), Some(onto)) = (&state.incoming, &state.commit) else { continue };
             let commit = &incoming.commit;
-            let edits = match (turn.own_commits.contains(commit), incoming.is_merge) {
+            let edits = if own_commits.contains(commit) {
                 // The agent's own commit hides nothing, except where it conflicts.
-                (true, _) => self.diff(&["--cached", "--diff-filter=U"])?,
-                (false, true) => self.diff(&[&format!("{onto}...{commit}")])?,
-                (false, false) => self.diff(&[&format!("{commit}^"), commit])?,
+                self.diff(&["--cached", "--diff-filter=U"])?
+            } else if incoming.is_merge {
+                self.diff(&[&format!("{onto}...{commit}")])?
+            } else {
+                self.diff(&[&format!("{commit}^"), commit])?
             };
             theirs.extend(edits.into_iter().map(|edit| (edit.path, Theirs::Mixed)));
         }
         Ok(theirs)
     }
 
-    /// The paths that differ between two commits.
-    pub fn paths_between(&self, old: Option<&str>, new: &str) -> Result<Vec<RelPath>> {
-        Ok(self.net_edits(old, new)?.into_iter().map(|edit| edit.path).collect())
-    }
+    fn brought_in(
+        &self,
+        start: &Head,
+        head: &str,
+        has_switched: bool,
+        own_commits: &BTreeSet<String>,
+    ) -> Result<BTreeMap<RelPath, Theirs>> {
+        let from = start.commit.as_deref();
+        let net = self.net_edits(from, head)?;
+        let range = from.map_or_else(|| head.to_owned(), |from| format!("{from}..{head}"));
+        let most = commit::at_most_max_commits();
+        let commits = self.log(&["-c", "--topo-order", &most, &range], Vec::new())?;
+        let moves = self.moves_since(&self.head_name(), start)?.later;
 
-    fn brought_in(&self, turn: &Turn, now: &Head, head: &str) -> Result<BTreeMap<RelPath, Theirs>> {
-        let start = turn.head.commit.as_deref();
-        let range = start.map_or_else(|| head.to_owned(), |start| format!("{start}..{head}"));
-        let most = format!("--max-count={MAX_COMMITS}");
-        let commits =
-            self.log(&[&RAW[..], &["-c", "--root", "--topo-order", &most, &range]].concat(), "")?;
-        let moves = self.moves_since(turn.head);
-        let known: String = turn.own_commits.iter().map(|id| format!("{id}\n")).collect();
-        let originals = match known.as_str() {
-            "" => Vec::new(),
-            known => self
-                .log(&[&RAW[..], &["--no-walk", "--ignore-missing", "--stdin"]].concat(), known)?,
+        // A commit that arrived under its own id has no copy to look for.
+        let arrived: HashSet<&String> = commits.iter().map(|commit| &commit.id).collect();
+        let elsewhere = joined_lines(own_commits.iter().filter(|id| !arrived.contains(id)));
+        let mut originals = Vec::new();
+        if !elsewhere.is_empty() {
+            originals = self.log(&["--no-walk", "--stdin"], elsewhere)?;
+        }
+        let is_own = |commit: &Commit| {
+            own_commits.contains(&commit.id)
+                || is_logged(&moves, commit, Move::is_copy)
+                    && originals.iter().any(|original| original.authored == commit.authored)
         };
-        let own = self.own_among(&commits, &originals, turn, &range, &moves)?;
-        // A squash merge on the server gives the agent's work a new commit, but the same content.
-        let content = |edit: &Edit| (edit.path.clone(), edit.new.map(|file| file.id));
-        let own_contents: HashSet<_> =
-            originals.iter().flat_map(|commit| &commit.edits).map(content).collect();
+        let foreign = commits.iter().filter(|commit| !commit.is_merge && !is_own(commit));
+        let likenesses = self.likenesses(foreign, &originals)?;
 
         let mut trails: BTreeMap<&RelPath, Trail> = BTreeMap::new();
-        for commit in &commits {
-            let is_own = own.contains(&commit.id);
-            let logged = |test: fn(&Move) -> bool| {
-                moves.iter().any(|step| step.commit == commit.id && test(step))
-            };
-            let by_hand = logged(|step| step.is_resolved_copy())
-                || commit.is_merge && logged(|step| step.is_authored());
+        for commit in commits.iter().filter(|commit| !commit.is_merge) {
+            let is_own = is_own(commit);
+            let was_resolved = is_logged(&moves, commit, Move::is_resolved_copy);
             for edit in &commit.edits {
                 let trail = trails.entry(&edit.path).or_default();
-                trail.by_hand |= by_hand;
-                match (is_own || own_contents.contains(&content(edit)), commit.is_merge) {
-                    (true, true) => {}
-                    (true, false) => trail.own.push(edit),
-                    (false, _) => trail.foreign.push(edit),
+                let likeness = likenesses.get(&(&commit.id, &edit.path));
+                trail.by_hand |= was_resolved || matches!(likeness, Some(Likeness::Includes));
+                if is_own || matches!(likeness, Some(Likeness::Repeats)) {
+                    trail.own.push(edit);
+                } else {
+                    trail.foreign.push(edit);
                 }
             }
         }
-        let switched =
-            now.branch != turn.head.branch || now.branch.is_none() || commits.len() == MAX_COMMITS;
-        let net = self.net_edits(start, head)?;
-        let verdict = |edit: Edit| {
-            let theirs = judge(&edit, trails.remove(&edit.path).unwrap_or_default(), switched)?;
-            Some((edit.path, theirs))
+        for merge in commits.iter().filter(|commit| commit.is_merge) {
+            add_merge(&mut trails, merge, is_own(merge), &moves);
+        }
+        // Past the limit, the move is treated like a change of branch.
+        let has_switched = has_switched || commits.len() == MAX_COMMITS;
+        let share = |edit: Edit| {
+            let trail = trails.remove(&edit.path).unwrap_or_default();
+            Some((edit.path.clone(), share_of_others(&edit, trail, has_switched)?))
         };
-        Ok(net.into_iter().filter_map(verdict).collect())
+        Ok(net.into_iter().filter_map(share).collect())
     }
 
-    fn own_among(
+    /// Finds the agent's edits in commits that others made of them, as a server does when it
+    /// squashes or rebases a branch. By commit and path.
+    fn likenesses<'a>(
         &self,
-        commits: &[Commit],
+        foreign: impl Iterator<Item = &'a Commit>,
         originals: &[Commit],
-        turn: &Turn,
-        range: &str,
-        moves: &[Move],
-    ) -> Result<HashSet<String>> {
-        let unfetched =
-            ["rev-list", "--ignore-missing", range, "--not", "--remotes", "FETCH_HEAD", "--"];
-        let unfetched = self.run(unfetched)?;
-        let unfetched: HashSet<&[u8]> = unfetched.lines().collect();
-        let others = self.commits_of_others(turn.head, turn.started);
-        let is_own = |commit: &&Commit| {
-            if moves.iter().any(|step| step.commit == commit.id && step.is_copy()) {
-                return originals.iter().any(|original| original.authored == commit.authored);
-            }
-            // The second half catches what leaves no reflog entry, such as `git commit-tree`.
-            turn.own_commits.contains(&commit.id)
-                || commit.authored.0 >= turn.started
-                    && unfetched.contains(commit.id.as_bytes())
-                    && !others.contains(&commit.id)
-        };
-        Ok(commits.iter().filter(is_own).map(|commit| commit.id.clone()).collect())
-    }
-
-    fn log(&self, arguments: &[&str], input: &str) -> Result<Vec<Commit>> {
-        let log = [
-            "log",
-            "-z",
-            "--no-show-signature",
-            "--no-relative",
-            "--format=%x01%H %at %P%x02%ae %s",
-        ];
-        let command = self.command([&log, arguments, &["--"]].concat());
-        Ok(self.parse(&output_of(&command.stdin_bytes(input))??))
-    }
-
-    fn net_edits(&self, old: Option<&str>, new: &str) -> Result<Vec<Edit>> {
-        let empty_tree = match old {
-            Some(_) => None,
-            None => self.ask(&["hash-object", "-t", "tree", "--stdin"])?,
-        };
-        self.diff(&[old.or(empty_tree.as_deref()).unwrap_or(new), new])
-    }
-
-    fn diff(&self, arguments: &[&str]) -> Result<Vec<Edit>> {
-        let printed =
-            self.run([&["diff", "--no-relative"], &RAW[..], arguments, &["--"]].concat())?;
-        Ok(self.parse(&printed).swap_remove(0).edits)
-    }
-
-    /// Edits that precede any commit's header go to a first, nameless commit.
-    fn parse(&self, printed: &[u8]) -> Vec<Commit> {
-        let mut commits = Vec::new();
-        let mut current = Commit::default();
-        let mut tokens = printed.split_str("\0");
-        while let Some(token) = tokens.next() {
-            let token = token.trim_start();
-            if let Some(header) = token.strip_prefix(b"\x01") {
-                let header = header.to_str_lossy();
-                let (ids, author) = header.split_once('\x02').unwrap_or_default();
-                let mut fields = ids.split_whitespace();
-                let id = fields.next().unwrap_or_default().to_owned();
-                let time = fields.next().and_then(|time| time.parse().ok()).unwrap_or(0);
-                let authored = (time, author.to_owned());
-                let next = Commit { id, is_merge: fields.count() > 1, authored, edits: Vec::new() };
-                commits.push(std::mem::replace(&mut current, next));
-            } else if token.starts_with(b":") {
-                let path = tokens.next().and_then(|path| self.to_project(path));
-                current.edits.extend(path.and_then(|path| parse_edit(token, path)));
+    ) -> Result<BTreeMap<(&'a String, &'a RelPath), Likeness>> {
+        let mut own_edits: BTreeMap<&RelPath, Vec<&Edit>> = BTreeMap::new();
+        for edit in originals.iter().flat_map(|commit| &commit.edits) {
+            own_edits.entry(&edit.path).or_default().push(edit);
+        }
+        let mut found = BTreeMap::new();
+        let mut open = Vec::new();
+        for commit in foreign {
+            for edit in &commit.edits {
+                match own_edits.get(&edit.path) {
+                    Some(own) if own.iter().any(|own| own.new == edit.new) => {
+                        found.insert((&commit.id, &edit.path), Likeness::Repeats);
+                    }
+                    Some(_) => open.push((&commit.id, edit)),
+                    None => {}
+                }
             }
         }
-        commits.push(current);
-        commits
+        let paths: BTreeSet<&RelPath> = open.iter().map(|(_, edit)| &edit.path).collect();
+        let mut edits: Vec<&Edit> = open.iter().map(|(_, edit)| *edit).collect();
+        edits.extend(paths.iter().flat_map(|path| &own_edits[path]));
+        let deltas = self.line_deltas(&edits)?;
+        let mut own_deltas: BTreeMap<&RelPath, Vec<&LineDelta>> = BTreeMap::new();
+        for (edit, delta) in edits.iter().zip(&deltas).skip(open.len()) {
+            own_deltas.entry(&edit.path).or_default().push(delta);
+        }
+        for ((commit, edit), delta) in open.into_iter().zip(&deltas) {
+            let own = &own_deltas[&edit.path];
+            let mut all_own = LineDelta::default();
+            own.iter().for_each(|own| all_own.add(own));
+            if delta.is_part_of(&all_own) {
+                found.insert((commit, &edit.path), Likeness::Repeats);
+            } else if own.iter().any(|own| own.is_part_of(delta)) {
+                found.insert((commit, &edit.path), Likeness::Includes);
+            }
+        }
+        Ok(found)
     }
 }
 
-/// ":100644 100644 OLD NEW M", with a further colon, mode and id for each further parent.
-fn parse_edit(line: &[u8], path: RelPath) -> Option<Edit> {
-    let parents = line.iter().take_while(|byte| **byte == b':').count();
-    let fields: Vec<&[u8]> = line[parents..].split_str(" ").collect();
-    let (modes, ids) = fields.split_at_checked(parents + 1)?;
-    Some(Edit {
-        path,
-        old: Version::in_commit(modes[0], ids.first()?),
-        new: Version::in_commit(modes[parents], ids.get(parents)?),
-        is_submodule: modes.contains(&SUBMODULE),
-    })
+fn is_logged(moves: &[Move], commit: &Commit, test: fn(&Move) -> bool) -> bool {
+    moves.iter().any(|step| step.commit == commit.id && test(step))
 }
 
-fn judge(net: &Edit, trail: Trail, switched: bool) -> Option<Theirs> {
+/// A merge lists the paths in which it differs from all its parents.
+fn add_merge<'a>(
+    trails: &mut BTreeMap<&'a RelPath, Trail<'a>>,
+    merge: &'a Commit,
+    is_own: bool,
+    moves: &[Move],
+) {
+    let was_resolved = is_logged(moves, merge, Move::is_authored);
+    let is_explained = is_logged(moves, merge, |step| !step.is_unexplained());
+    for edit in &merge.edits {
+        let trail = trails.entry(&edit.path).or_default();
+        trail.by_hand |= was_resolved;
+        // Whoever merges the agent's edit does not become its author.
+        if trail.own.is_empty() && is_own {
+            trail.by_hand |= !is_explained;
+        } else if trail.own.is_empty() {
+            trail.foreign.insert(0, edit);
+        }
+    }
+}
+
+/// `None` if the net change to this path is all the agent's.
+fn share_of_others(net: &Edit, trail: Trail, has_switched: bool) -> Option<Theirs> {
     let moved = |to| Theirs::Moved { from: net.old, to };
     // What the agent's first commit to this path started from.
     let fork = trail.own.last().map(|oldest| oldest.old);
     match (&trail.foreign[..], fork) {
-        ([], None) if !switched || trail.by_hand => None,
-        ([], Some(fork)) => (switched && fork != net.old).then(|| moved(fork)),
+        ([], None) if !has_switched || trail.by_hand => None,
+        ([], Some(fork)) => (has_switched && fork != net.old).then(|| moved(fork)),
         (_, None) if net.is_submodule => Some(Theirs::Submodule),
         _ if trail.by_hand => Some(Theirs::Mixed),
         (_, None) => Some(moved(net.new)),

@@ -1,17 +1,21 @@
 //! Git's index: which files are tracked, and the ids of those that git saw unchanged.
 
+use std::cmp::Ordering;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Seek};
 
 use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::big_endian::{U16, U32};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use super::Repo;
-use crate::tree::Id;
-use crate::tree::disk::Stat;
+use super::repo::Repo;
+use crate::error::Result;
+use crate::tree::disk::{Stat, Time};
+use crate::tree::version::Id;
 
+/// The extension that says that most entries are in another file.
+const SPLIT_INDEX: &[u8] = b"link";
 const EXTENDED: u16 = 0x4000;
 /// Assume-unchanged, the extended flags and the merge stage: git has not vouched for these.
 const UNTRUSTED: u16 = 0xf000;
@@ -38,18 +42,12 @@ pub struct Tracked {
 }
 
 impl Tracked {
-    /// Whether the file is still the one that git hashed.
-    pub fn vouches_for(&self, stat: &Stat) -> bool {
-        let (changed, modified) = (stat.changed, stat.modified);
-        let fields = [
-            changed.0 as u32,
-            changed.1,
-            modified.0 as u32,
-            modified.1,
-            stat.inode as u32,
-            stat.size as u32,
-        ];
-        self.stamp == xxh3_64(fields.as_bytes())
+    /// A file as young as the index may have been written again within the same tick.
+    fn vouches_for(&self, stat: &Stat, index_written: Time) -> bool {
+        let [changed, modified] =
+            [stat.changed, stat.modified].map(|(seconds, fraction)| [seconds as u32, fraction]);
+        stat.changed < index_written
+            && self.stamp == stamp(changed, modified, stat.inode as u32, stat.size as u32)
     }
 }
 
@@ -58,6 +56,8 @@ pub struct Index {
     paths: Vec<u8>,
     /// Sorted by path.
     entries: Vec<Tracked>,
+    written: Time,
+    ignores_case: bool,
 }
 
 /// The tracked files below one directory.
@@ -70,22 +70,47 @@ pub struct Below<'a> {
 }
 
 impl Index {
-    pub fn load(repo: &Repo) -> Self {
+    pub fn load(repo: &Repo, ignores_case: bool) -> Result<Self> {
+        let mut index = Self { ignores_case, ..Self::read(repo)? };
+        if ignores_case {
+            let mut entries = std::mem::take(&mut index.entries);
+            entries.sort_by(|a, b| index.compare(index.path(a), index.path(b)));
+            index.entries = entries;
+        }
+        Ok(index)
+    }
+
+    fn path(&self, entry: &Tracked) -> &[u8] {
+        &self.paths[entry.path.0 as usize..entry.path.1 as usize]
+    }
+
+    /// Like git, it folds only ASCII letters.
+    fn compare(&self, one: &[u8], other: &[u8]) -> Ordering {
+        if self.ignores_case {
+            one.iter().map(u8::to_ascii_lowercase).cmp(other.iter().map(u8::to_ascii_lowercase))
+        } else {
+            one.cmp(other)
+        }
+    }
+
+    /// We read the file ourselves because no git command prints it fast enough for each stop.
+    fn read(repo: &Repo) -> Result<Self> {
         let path = repo.git_dir.join("index");
-        let Some(stat) = Stat::of(&path) else {
-            return Self::default();
+        let parsed = match File::open(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            Err(_) => None,
+            Ok(file) => Stat::of(&path).and_then(|stat| Self::parse(file, &stat)),
         };
-        let parsed = File::open(&path).ok().and_then(|file| Self::parse(file, &stat));
+        if let Some(index) = parsed {
+            return Ok(index);
+        }
         // Split and SHA-256 indexes: git lists the names, and every file is hashed.
-        parsed.unwrap_or_else(|| {
-            let mut index = Self::default();
-            let listed = repo.run(["ls-files", "-z", "--full-name"]).unwrap_or_default();
-            listed
-                .split_str("\0")
-                .filter(|path| !path.is_empty())
-                .for_each(|path| index.push(path, 0, Id::NONE));
-            index
-        })
+        let mut index = Self::default();
+        let listed = repo.run(["ls-files", "-z", "--full-name"])?;
+        for path in listed.split_str("\0").filter(|path| !path.is_empty()) {
+            index.push(path, 0, Id::NONE);
+        }
+        Ok(index)
     }
 
     fn parse(file: File, stat: &Stat) -> Option<Self> {
@@ -94,7 +119,7 @@ impl Index {
         if signature.as_bytes() != b"DIRC" || !(2..=4).contains(&version.get()) {
             return None;
         }
-        let mut index = Self::default();
+        let mut index = Self { written: stat.modified, ..Self::default() };
         let mut path = Vec::new();
         for _ in 0..count.get() {
             let entry = OnDisk::read_from_io(&mut reader).ok()?;
@@ -114,12 +139,17 @@ impl Index {
                 let length = size_of::<OnDisk>() + extra + path.len() + 1;
                 reader.seek_relative((length.next_multiple_of(8) - length) as i64).ok()?;
             }
-            index.push(&path, entry.stamp(stat), entry.id);
+            index.push(&path, entry.stamp(), entry.id);
         }
-        // In a split index, `link` is the first extension after the optional offset table.
-        let mut extensions = Vec::new();
-        reader.take(4096).read_to_end(&mut extensions).ok()?;
-        (!extensions.contains_str("link")).then_some(index)
+        // Each extension is a name, a length and its data. A checksum ends the file.
+        while reader.stream_position().ok()? + size_of::<Id>() as u64 != stat.size {
+            let [name, length] = <[U32; 2]>::read_from_io(&mut reader).ok()?;
+            if name.as_bytes() == SPLIT_INDEX {
+                return None;
+            }
+            reader.seek_relative(length.get().into()).ok()?;
+        }
+        Some(index)
     }
 
     fn push(&mut self, path: &[u8], stamp: u64, id: Id) {
@@ -136,18 +166,21 @@ impl Index {
 }
 
 impl OnDisk {
-    fn stamp(&self, index: &Stat) -> u64 {
-        let [changed, modified] = [self.changed, self.modified].map(|time| time.map(U32::get));
-        // A file as young as the index may have been written again within the same tick.
-        let is_racy = (i64::from(changed[0]), changed[1]) >= index.modified;
-        if is_racy || self.flags.get() & UNTRUSTED != 0 {
+    fn stamp(&self) -> u64 {
+        if self.flags.get() & UNTRUSTED != 0 {
             return 0;
         }
-        xxh3_64(
-            [changed[0], changed[1], modified[0], modified[1], self.inode.get(), self.size.get()]
-                .as_bytes(),
-        )
+        let [changed, modified] = [self.changed, self.modified].map(|time| time.map(U32::get));
+        stamp(changed, modified, self.inode.get(), self.size.get())
     }
+}
+
+fn stamp(changed: [u32; 2], modified: [u32; 2], inode: u32, size: u32) -> u64 {
+    // Git for Windows stores no inode, and the time of creation for that of the last change.
+    if cfg!(windows) {
+        return xxh3_64([modified[0], modified[1] / 100, size].as_bytes());
+    }
+    xxh3_64([changed[0], changed[1], modified[0], modified[1], inode, size].as_bytes())
 }
 
 /// Git's offset encoding.
@@ -165,20 +198,42 @@ fn read_varint(reader: &mut impl Read) -> Option<usize> {
 
 impl<'a> Below<'a> {
     fn name(&self, entry: &Tracked) -> &'a [u8] {
-        &self.index.paths[entry.path.0 as usize + self.skip..entry.path.1 as usize]
+        &self.index.path(entry)[self.skip..]
     }
 
     pub fn file(&self, name: &[u8]) -> Option<&'a Tracked> {
-        let found = self.entries.binary_search_by(|entry| self.name(entry).cmp(name));
+        let found =
+            self.entries.binary_search_by(|entry| self.index.compare(self.name(entry), name));
         found.ok().map(|position| &self.entries[position])
+    }
+
+    /// Whether the file is still the one that git hashed.
+    pub fn vouches_for(&self, tracked: &Tracked, stat: &Stat) -> bool {
+        tracked.vouches_for(stat, self.index.written)
     }
 
     pub fn directory(&self, name: &[u8]) -> Self {
         let prefix = [name, b"/"].concat();
-        let rest =
-            &self.entries[self.entries.partition_point(|entry| self.name(entry) < &prefix[..])..];
-        let entries = &rest[..rest.partition_point(|entry| self.name(entry).starts_with(&prefix))];
+        let order = |entry: &Tracked| {
+            let name = self.name(entry);
+            self.index.compare(&name[..name.len().min(prefix.len())], &prefix)
+        };
+        let rest = &self.entries[self.entries.partition_point(|entry| order(entry).is_lt())..];
+        let entries = &rest[..rest.partition_point(|entry| order(entry).is_eq())];
         Self { index: self.index, entries, skip: self.skip + prefix.len() }
+    }
+
+    /// The files and folders directly in this one, sorted, and whether each is a folder.
+    pub fn names(&self) -> Vec<(&'a [u8], bool)> {
+        let name = |entry: &Tracked| {
+            let path = self.name(entry);
+            path.split_once_str("/").map_or((path, false), |(folder, _)| (folder, true))
+        };
+        let mut names: Vec<_> = self.entries.iter().map(name).collect();
+        names.sort_unstable();
+        names.dedup_by_key(|(name, _)| *name);
+        names.retain(|(name, _)| !name.is_empty());
+        names
     }
 
     pub fn is_empty(&self) -> bool {

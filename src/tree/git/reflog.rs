@@ -1,25 +1,36 @@
-//! What HEAD's reflogs say about where commits were made.
+//! Git's reflogs, which say how a reference came to each commit.
 
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
+use super::repo::{Repo, split_lines};
+use crate::error::Result;
+use crate::text;
 
-use bstr::ByteSlice;
-
-use super::{Head, Repo};
-
-/// Enough of a reflog's end to hold all that one second added.
-const LOOK_BACK: u64 = 16 << 10;
+/// A place in a reflog is known by this many entries, since one alone may recur.
+const PLACE_ENTRIES: usize = 3;
+/// Few turns move HEAD more often than the first; git reads a commit for each entry.
+const DEPTHS: [usize; 2] = [40, 4000];
 
 pub struct Move {
     pub commit: String,
     pub time: u64,
+    /// The email address of whoever moved the reference.
+    pub mover: String,
     /// Such as "commit (amend)" or "pull --rebase (pick)".
     action: String,
 }
 
 impl Move {
+    fn parse(line: &str) -> Option<Self> {
+        let [commit, selector, mover, message] = *line.splitn(4, '\0').collect::<Vec<_>>() else {
+            return None;
+        };
+        Some(Self {
+            commit: commit.to_owned(),
+            time: selector.rsplit_once("@{")?.1.trim_end_matches('}').parse().ok()?,
+            mover: mover.to_owned(),
+            action: message.split(": ").next()?.to_owned(),
+        })
+    }
+
     /// The commit has content that was written here.
     pub fn is_authored(&self) -> bool {
         matches!(self.action.split(' ').next(), Some("commit" | "revert" | "am"))
@@ -36,52 +47,74 @@ impl Move {
     pub fn is_resolved_copy(&self) -> bool {
         self.action.ends_with("(continue)") || self.action.ends_with("(cherry-pick)")
     }
+
+    pub fn is_push(&self) -> bool {
+        self.action == "update by push"
+    }
+
+    /// Jujutsu logs that it moved a reference, and never why.
+    pub fn is_unexplained(&self) -> bool {
+        self.action.ends_with("from jj")
+    }
 }
 
-fn moves(git_dir: &Path, from: u64) -> Vec<Move> {
-    let mut bytes = Vec::new();
-    if let Ok(mut log) = File::open(git_dir.join("logs/HEAD")) {
-        // With no reflog, commits are told apart by their dates.
-        let _ = log.seek(SeekFrom::Start(from)).and_then(|_| log.read_to_end(&mut bytes));
-    }
-    let parse = |line: &[u8]| {
-        let line = line.to_str_lossy();
-        let (fields, message) = line.split_once('\t').unwrap_or((&line, ""));
-        Some(Move {
-            commit: fields.split(' ').nth(1).filter(|id| id.len() >= 40)?.to_owned(),
-            time: fields.rsplit(' ').nth(1)?.parse().ok()?,
-            action: message.split(": ").next()?.to_owned(),
-        })
-    };
-    bytes.lines().filter_map(parse).collect()
+/// Where the entries that are of interest end.
+#[derive(Clone, Copy)]
+pub enum Since<'a> {
+    Beginning,
+    /// A place from [`Repo::reflog_place`]; the time serves if there is none, or it has expired.
+    Place(Option<&'a str>, u64),
+    /// The last visit to a commit.
+    Commit(&'a str),
+}
+
+/// Both are newest first.
+pub struct Moves {
+    pub later: Vec<Move>,
+    pub earlier: Vec<Move>,
+}
+
+fn place_of(moves: &[Move]) -> String {
+    let entries = moves.iter().take(PLACE_ENTRIES);
+    text::digest(entries.map(|step| format!("{} {} {}", step.commit, step.time, step.action)))
 }
 
 impl Repo {
-    pub(super) fn moves_since(&self, start: &Head) -> Vec<Move> {
-        moves(&self.git_dir, start.reflog_bytes)
+    /// Newest first. A reference that is missing, or has no reflog, has no entries.
+    pub(super) fn reflog(&self, references: &[&str], most: usize) -> Result<Vec<Move>> {
+        let most = format!("--max-count={most}");
+        let log = ["log", "--walk-reflogs", "--no-show-signature", "--ignore-missing", &most];
+        let format = ["--date=unix", "--format=%H%x00%gd%x00%ge%x00%gs"];
+        let printed = self.run([&log[..], &format, references, &["--"]].concat())?;
+        Ok(split_lines(&printed).filter_map(|line| Move::parse(&line)).collect())
     }
 
-    /// The commits written in this worktree since `start`.
-    pub fn commits_made_since(&self, start: &Head) -> impl Iterator<Item = String> {
-        let made = self.moves_since(start).into_iter();
-        made.filter(|step| step.is_authored() && !step.is_copy()).map(|step| step.commit)
+    /// Names the present end of a reflog, if it has entries.
+    pub(super) fn reflog_place(&self, reference: &str) -> Result<Option<String>> {
+        let moves = self.reflog(&[reference], PLACE_ENTRIES)?;
+        Ok((!moves.is_empty()).then(|| place_of(&moves)))
     }
 
-    /// The commit that this worktree was made at, and when.
-    pub fn origin(&self) -> Option<(String, u64)> {
-        moves(&self.git_dir, 0).into_iter().next().map(|first| (first.commit, first.time))
-    }
-
-    /// Commits known here just before the turn, or in a worktree that is older than it.
-    pub(super) fn commits_of_others(&self, start: &Head, started: u64) -> HashSet<String> {
-        let mut recent = moves(&self.git_dir, start.reflog_bytes.saturating_sub(LOOK_BACK));
-        recent.truncate(recent.len().saturating_sub(self.moves_since(start).len()));
-        let linked =
-            fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let older = (linked.map(|entry| entry.path()).chain([self.common_dir.clone()]))
-            .filter(|git_dir| *git_dir != self.git_dir)
-            .map(|git_dir| moves(&git_dir, 0))
-            .filter(|log| log.first().is_some_and(|first| first.time < started));
-        older.flatten().chain(recent).map(|step| step.commit).collect()
+    pub(super) fn moves(&self, reference: &str, since: Since) -> Result<Moves> {
+        let mut later = Vec::new();
+        let mut end = None;
+        for depth in DEPTHS {
+            later = self.reflog(&[reference], depth)?;
+            end = match since {
+                Since::Beginning | Since::Place(None, _) => None,
+                Since::Place(Some(place), _) => {
+                    (0..later.len()).find(|at| place_of(&later[*at..]) == place)
+                }
+                Since::Commit(commit) => later.iter().position(|step| step.commit == commit),
+            };
+            if end.is_some() || later.len() < depth {
+                break;
+            }
+        }
+        if let (None, Since::Place(_, time)) = (end, since) {
+            end = later.iter().position(|step| step.time < time);
+        }
+        let earlier = later.split_off(end.unwrap_or(later.len()));
+        Ok(Moves { later, earlier })
     }
 }

@@ -1,0 +1,14 @@
+//! Snapshots, git and `restore`, on real repositories.
+
+#![cfg(unix)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod history;
+mod questions;
+mod restoring;
+mod spelling;
+mod support;
+mod unreadable;
+mod visibility;
