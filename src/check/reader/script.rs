@@ -39,6 +39,13 @@ impl Reading {
         self.consider_line(command, output, 0);
     }
 
+    /// For a run without failures: nothing else went wrong, and no later step was left out.
+    pub fn is_whole_command(&self, command: &str, output: &str) -> bool {
+        let mut reading = self.clone();
+        reading.consider_command(command, output);
+        reading.failures.is_empty() && reading.doubts.is_empty() && !STOPPED.is_match(output)
+    }
+
     /// Takes the variables into account that give a tool more options. Call it before
     /// [`Self::consider_command`], which may override them.
     pub fn consider_environment(
