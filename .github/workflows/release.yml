@@ -1,4 +1,5 @@
-# A version tag builds an archive and a wheel for each platform and attaches them to a draft release.
+# A version tag builds an archive, a wheel and an npm package for each platform, and attaches them
+# to a draft release.
 name: Release
 
 on:
@@ -59,6 +60,14 @@ jobs:
             cp "target/$TARGET/release/notyet" "$folder"
             tar -czf "dist/$folder.tar.gz" "$folder"
           fi
+      - name: Pack the binary for npm
+        run: |
+          binary=target/$TARGET/release/notyet
+          [[ $RUNNER_OS == Windows ]] && binary=$binary.exe
+          node .github/npm/pack.mjs dist "$TARGET" "$binary"
+      - name: Pack the npm package that chooses the platform
+        if: matrix.target == 'x86_64-unknown-linux-musl'
+        run: node .github/npm/pack.mjs dist
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}

@@ -19,6 +19,8 @@ const STEERING_VARIABLES: [&str; 5] =
 /// The keys under which a handler gives its command: for any system, for Unix and for Windows.
 pub const COMMAND_KEYS: [&str; 4] = ["command", "bash", "commandWindows", "powershell"];
 
+const MANAGED_ONLY: &str = "allowManagedHooksOnly";
+
 /// One of our hooks in a settings file.
 #[derive(Clone, Debug)]
 pub struct Registration {
@@ -146,6 +148,17 @@ fn registered(host: Host, root: &Path) -> Vec<Registration> {
     files(host, root).iter().flat_map(|file| registrations(host, &load(file))).collect()
 }
 
+fn managed(host: Host) -> Vec<Value> {
+    (host.dialect().managed_files)().iter().map(|file| load(file)).collect()
+}
+
+/// Whether an organisation's settings allow only their own hooks, and ours are not among them.
+pub fn is_shut_out(host: Host) -> bool {
+    let managed = managed(host);
+    managed.iter().any(|settings| settings[MANAGED_ONLY] == true)
+        && managed.iter().all(|settings| registrations(host, settings).is_empty())
+}
+
 pub fn files_that_register(host: Host, root: &Path) -> Vec<PathBuf> {
     let mut files = files(host, root);
     files.retain(|file| !registrations(host, &load(file)).is_empty());
@@ -166,7 +179,11 @@ pub fn registers_tools(host: Host, root: &Path) -> bool {
     if events.is_empty() {
         return false;
     }
-    let ours = registered(host, root);
+    let all: Vec<Value> = files(host, root).iter().map(|file| load(file)).collect();
+    // Either key leaves only an organisation's hooks running.
+    let shuts_out = |it: &Value| it[MANAGED_ONLY] == true || it["disableAllHooks"] == true;
+    let running = if all.iter().any(shuts_out) { managed(host) } else { all };
+    let ours: Vec<_> = running.iter().flat_map(|it| registrations(host, it)).collect();
     events.iter().all(|event| ours.iter().any(|it| it.event == *event && it.is_complete(host)))
 }
 

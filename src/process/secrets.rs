@@ -95,7 +95,8 @@ pub fn is_secret_name(name: &str) -> bool {
     let says_secret = |word: &String| {
         WORDS.contains(&word.as_str()) || ENDINGS.iter().any(|ending| word.ends_with(ending))
     };
-    !matches!(name, "PWD")
+    name != "PWD"
+        && !name.starts_with("GIT_CONFIG_KEY_")
         && words.iter().any(says_secret)
         && words.last().is_some_and(|last| !ABOUT.contains(&last.as_str()))
 }

@@ -188,7 +188,7 @@ impl Plan {
         let path = self.skill_file()?;
         let step = match read_text(&path)? {
             None => return Ok(()),
-            Some(_) if self.must_not_touch(&path)? => return Ok(()),
+            Some(_) if self.must_not_touch(&path)? || self.skill_is_still_used() => return Ok(()),
             Some(text) if is_stock_skill(&text) => {
                 Step::new(path, Action::Delete, "the /notyet command")
             }
@@ -196,6 +196,16 @@ impl Plan {
         };
         self.steps.push(step);
         Ok(())
+    }
+
+    /// A team's set-up and a local one share the project's skill.
+    fn skill_is_still_used(&self) -> bool {
+        let is_planned = |file: &PathBuf| self.steps.iter().any(|step| step.path == *file);
+        let of_user = settings::user_file(Host::CLAUDE);
+        self.audience != Audience::User
+            && (settings::files_that_register(Host::CLAUDE, &self.root).iter()).any(|file| {
+                file.starts_with(&self.root) && Some(file) != of_user.as_ref() && !is_planned(file)
+            })
     }
 
     /// A local set-up leaves tracked files alone.

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs notyet in each supported way, outside the checkout, and gates a scratch project with it.
-# Tests the committed tree. Needs cargo, git, and Python 3 with venv.
+# Tests the committed tree. Needs cargo, git, npm, and Python 3 with venv.
 #
-# Usage: tests/install/run.sh [crate|wheel|git]...
+# Usage: tests/install/run.sh [crate|wheel|git|npm|npm_without_scripts]...
 set -euo pipefail
 
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
@@ -35,6 +35,28 @@ install_from_wheel() {
 
 install_from_git() {
     cargo install --quiet --locked --debug --root "$1" --git "file://$scratch/source" notyet
+}
+
+# Offline, so the tarballs are all that npm has.
+npm_install() {
+    local pack=$scratch/source/.github/npm/pack.mjs
+    (cd "$scratch/source" && cargo build --quiet --locked)
+    node "$pack" "$scratch/tarballs" "$(rustc --print host-tuple)" "$CARGO_TARGET_DIR/debug/notyet"
+    node "$pack" "$scratch/tarballs"
+    npm install --global --offline --cache "$scratch/npm-cache" --loglevel error \
+        --prefix "$@" "$scratch"/tarballs/*.tgz >/dev/null
+    # A hook that started Node would now fail.
+    printf '#!/bin/sh\nexit 1\n' >"$1/bin/node"
+    chmod +x "$1/bin/node"
+}
+
+install_from_npm() {
+    npm_install "$1"
+    cmp --silent "$1/bin/notyet" "$CARGO_TARGET_DIR/debug/notyet" || fail "the command is not the binary"
+}
+
+install_from_npm_without_scripts() {
+    npm_install "$1" --ignore-scripts
 }
 
 # The rest runs as a user who has the installed binary and nothing else of ours.
@@ -87,7 +109,7 @@ expect_weakened_policy_not_to_be_pushed() {
 }
 
 git clone --quiet "$checkout" "$scratch/source"
-(($#)) || set -- crate wheel git
+(($#)) || set -- crate wheel git npm npm_without_scripts
 for method; do
     prefix=$scratch/$method/prefix
     home=$scratch/$method/home

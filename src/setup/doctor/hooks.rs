@@ -86,6 +86,10 @@ fn examine_host(
         return seen;
     }
 
+    if settings::is_shut_out(host) {
+        let cause = format!("your organisation lets {title} run only the hooks that it manages");
+        seen.push(problem(cause, "ask for notyet to be added to the managed settings."));
+    }
     seen.extend(missing_events(template, &entries));
     seen.extend(doubled(template, &entries));
     seen.extend(unfit_for_powershell(template, &entries));

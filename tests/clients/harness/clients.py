@@ -102,7 +102,9 @@ class Gemini(Client):
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
         }
-        write_json(home / ".gemini" / "settings.json", settings)
+        # `init --user` may have registered there.
+        file = home / ".gemini" / "settings.json"
+        write_json(file, (json.loads(file.read_text()) if file.exists() else {}) | settings)
         write_json(home / ".gemini" / "trustedFolders.json", {str(project): "TRUST_FOLDER"})
         return Launch(
             ["--model=gemini-2.5-pro", "--approval-mode=yolo", "-p", prompt],

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -15,7 +16,7 @@ from . import processes
 from .clients import Client
 from .model import serving
 from .packages import NODE
-from .script import Step
+from .script import Json, Step
 
 # Only a hung client gets near this.
 TIMEOUT_SECONDS = 300
@@ -93,6 +94,19 @@ class Project:
         self.succeed("notyet", "init", *(f"--host={client.host}" for client in clients))
         self.commit()
 
+    def record_hook_events(self) -> None:
+        """From now on, each event that reaches `notyet hook` is kept for `hook_events`."""
+        real, log = shlex.quote(os.environ["NOTYET_BIN"]), shlex.quote(str(self.home / "events"))
+        self._notyet.unlink()
+        self._notyet.write_text(
+            f'#!/bin/sh\n[ "$1" = hook ] || exec {real} "$@"\n'
+            f'event=$(cat); printf "%s\\n" "$event" >> {log}; printf %s "$event" | {real} "$@"\n'
+        )
+        self._notyet.chmod(0o755)
+
+    def hook_events(self) -> list[Json]:
+        return [json.loads(line) for line in (self.home / "events").read_text().splitlines()]
+
     def uninstall_notyet(self) -> None:
         self._notyet.unlink()
 
@@ -110,30 +124,34 @@ class Project:
         prompt: str = "Do the task.",
         arguments: Sequence[str] = (),
         environment: Mapping[str, str] = {},
+        folder: str = ".",
     ) -> Conversation:
+        """Runs the client in `folder`, which is relative to the project."""
+        start = (self.root / folder).resolve()
         with serving(client.api, script) as model:
-            launch = client.prepare(self.home, self.root, model.url, prompt)
+            launch = client.prepare(self.home, start, model.url, prompt)
             result = self.succeed(
                 client.program,
                 *launch.arguments,
                 *arguments,
                 environment={**launch.environment, **environment},
+                folder=folder,
             )
         return Conversation(model.heard, client.notices(result.stdout, result.stderr))
 
     def succeed(
-        self, *command: str, environment: Mapping[str, str] = {}
+        self, *command: str, environment: Mapping[str, str] = {}, folder: str = "."
     ) -> subprocess.CompletedProcess[str]:
-        result = self.run(*command, environment=environment)
+        result = self.run(*command, environment=environment, folder=folder)
         assert result.returncode == 0, f"{command} failed:\n{result.stdout}{result.stderr}"
         return result
 
     def run(
-        self, *command: str, environment: Mapping[str, str] = {}
+        self, *command: str, environment: Mapping[str, str] = {}, folder: str = "."
     ) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             command,
-            cwd=self.root,
+            cwd=self.root / folder,
             env={**self.environment, **environment},
             stdin=subprocess.DEVNULL,
             capture_output=True,

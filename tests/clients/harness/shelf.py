@@ -38,7 +38,7 @@ BROKEN_SOURCE = "module.exports = () => null;"
 
 
 class Shelf(Project):
-    """Set up with nothing but `notyet init`, and committed."""
+    """Set up with nothing but `notyet init`, and committed. With no client, it is not set up."""
 
     def __init__(self, test: unittest.TestCase, *clients: Client, red: bool = False) -> None:
         super().__init__(test)
@@ -46,7 +46,10 @@ class Shelf(Project):
         self.write("test/shelf.test.js", TESTS)
         for name in CORRECT:
             self.write(f"src/{name}.js", f"{BROKEN_SOURCE if red else correct_source(name)}\n")
-        self.register(*clients)
+        if clients:
+            self.register(*clients)
+        else:
+            self.commit()
 
     def replace_policy(self, text: str) -> None:
         self.write("notyet.toml", text)

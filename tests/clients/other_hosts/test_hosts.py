@@ -3,8 +3,8 @@
 import unittest
 
 from harness.clients import CLAUDE, CODEX, COPILOT, GEMINI, Client
-from harness.script import Say, Shell
-from harness.shelf import HAND_OVER, Shelf, damage, fix, tinker, tinker_and_stop
+from harness.script import Say, Shell, Step
+from harness.shelf import BROKEN_SOURCE, HAND_OVER, Shelf, damage, fix, tinker, tinker_and_stop
 
 
 class Shared:
@@ -56,6 +56,15 @@ class Shared:
             self.assertEqual(len(turn.blocks), 1)
             self.assertEqual(self.shelf.status(), ("passed", 1))
 
+        def test_a_users_set_up_gates_a_session_that_starts_in_a_subfolder(self) -> None:
+            self.shelf.succeed("notyet", "init", "--remove")
+            self.shelf.commit()
+            self.shelf.succeed("notyet", "init", "--user", f"--host={self.client.host}")
+            script: list[Step] = [Shell(f"echo '{BROKEN_SOURCE}' > fine.js")]
+            turn = self.shelf.converse(self.client, script, folder="src")
+
+            self.assertIn("charges ten a day", turn.blocks[0])
+
         def test_the_agent_cannot_pause_the_gate(self) -> None:
             pause = Shell("notyet pause")
             turn = self.shelf.converse(self.client, [pause, damage("fine")])
@@ -91,6 +100,13 @@ class Gemini(Shared.Host):
     def test_the_agent_can_hand_over(self) -> None:
         self.assert_hands_over()
 
+    def test_a_goal_arrives_on_github_actions_too(self) -> None:
+        variables = {"NOTYET_GOAL": "--run true Write the notes.", "GITHUB_SHA": "0" * 40}
+        trust = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        turn = self.shelf.converse(GEMINI, [], environment=variables | trust)
+
+        self.assertIn("Write the notes.", turn.heard[0])
+
 
 class Copilot(Shared.Host):
     client = COPILOT
@@ -105,6 +121,16 @@ class Copilot(Shared.Host):
     def test_claudes_registration_alone_is_enough(self) -> None:
         self.shelf = Shelf(self, CLAUDE)
         self.assert_bounded()
+
+    def test_claudes_tool_hooks_deny_nothing_even_with_no_binary(self) -> None:
+        self.shelf = Shelf(self, CLAUDE)
+        turn = self.shelf.converse(COPILOT, [Shell("touch first")])
+        self.assertNotRegex(turn.shown, "(?i)matcher|invalid")
+        self.shelf.uninstall_notyet()
+        self.shelf.converse(COPILOT, [Shell("touch second")])
+
+        self.assertTrue((self.shelf.root / "first").exists())
+        self.assertTrue((self.shelf.root / "second").exists())
 
     def test_a_long_goal_ends_before_the_hosts_silent_cap(self) -> None:
         goal = {"NOTYET_GOAL": "--run false --attempts 20 Do the impossible."}

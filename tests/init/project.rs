@@ -1,24 +1,13 @@
-//! `notyet init`: what it writes, what it leaves alone, and how it is undone.
-
-mod common;
+//! The set-up for a team, in the project's own files.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use common::{NOTYET, Output, Project};
-use serde_json::{Value, json};
+use serde_json::json;
 
-const POLICY: &str = "[check.tests]\nrun = 'true'\n";
-const SETTINGS: &str = ".claude/settings.json";
-const SKILL: &str = ".claude/skills/notyet/SKILL.md";
-const ALL_HOSTS: &[&str] =
-    &["init", "--host=claude", "--host=codex", "--host=gemini", "--host=copilot"];
-const FILES: [(&str, &str); 4] = [
-    ("claude", SETTINGS),
-    ("codex", ".codex/hooks.json"),
-    ("gemini", ".gemini/settings.json"),
-    ("copilot", ".github/hooks/notyet.json"),
-];
+use crate::common::{NOTYET, Output, Project};
+use crate::fixtures::{ALL_HOSTS, FILES, POLICY, SETTINGS, SKILL, changes, json_in};
+
 const WITH_OTHER_HOOKS: &str = r#"{
     "permissions": { "allow": ["Bash(ls)"] },
     "hooks": {
@@ -30,14 +19,6 @@ const WITH_OTHER_HOOKS: &str = r#"{
     "model": "café"
 }
 "#;
-
-fn json_in(project: &Project, file: &str) -> Value {
-    serde_json::from_str(project.read(file).trim_start_matches('\u{feff}')).unwrap()
-}
-
-fn changes(project: &Project) -> String {
-    project.sh("git status --porcelain -uall")
-}
 
 #[test]
 fn a_first_run_writes_a_policy_and_says_what_comes_next() {
@@ -79,6 +60,8 @@ fn the_stop_timeout_follows_the_deadline_in_each_hosts_unit() {
     let [claude, codex, gemini, copilot] =
         FILES.map(|(_, file)| json_in(&project, file)["hooks"].take());
     assert_eq!(claude["Stop"][0]["hooks"][0]["timeout"], 1260);
+    assert_eq!(claude["UserPromptExpansion"][0]["hooks"][0]["timeout"], 1260);
+    assert_eq!(claude["PreToolUse"][0]["hooks"][0]["timeout"], 20);
     assert_eq!(codex["Stop"][0]["hooks"][0]["timeout"], 1260);
     assert_eq!(gemini["AfterAgent"][0]["hooks"][0]["timeout"], 1_260_000);
     assert_eq!(copilot["Stop"][0]["timeoutSec"], 1260);
