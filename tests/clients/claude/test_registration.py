@@ -1,4 +1,4 @@
-"""Each way of registering gates the real client, and holds when it is removed, doubled or partial."""
+"""Each way of registering gates the real client, and holds when it is removed or doubled."""
 
 import json
 import sys
