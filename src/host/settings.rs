@@ -154,9 +154,12 @@ fn managed(host: Host) -> Vec<Value> {
 
 /// Whether an organisation's settings allow only their own hooks, and ours are not among them.
 pub fn is_shut_out(host: Host) -> bool {
-    let managed = managed(host);
-    managed.iter().any(|settings| settings[MANAGED_ONLY] == true)
-        && managed.iter().all(|settings| registrations(host, settings).is_empty())
+    managed(host).iter().any(|settings| settings[MANAGED_ONLY] == true) && !is_managed(host)
+}
+
+/// Whether an organisation's settings register us. No other settings can switch that off.
+pub fn is_managed(host: Host) -> bool {
+    managed(host).iter().any(|settings| !registrations(host, settings).is_empty())
 }
 
 pub fn files_that_register(host: Host, root: &Path) -> Vec<PathBuf> {

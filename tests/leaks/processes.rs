@@ -27,3 +27,19 @@ fn a_build_daemon_outlives_its_check_and_nothing_else_does() {
         assert!(!survives(starter, "server"));
     }
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn mypys_daemon_serves_the_next_stop() {
+    let policy =
+        "[check.types]\nrun = 'dmypy --status-file ../dmypy.json run --timeout 120 -- a.py'\n";
+    let project = Project::new(policy, &[("a.py", ""), (".gitignore", ".mypy_cache\n")]);
+    let session = project.turn();
+    project.write("a.py", "a: int = ''\n");
+    session.stop().blocks("a.py");
+    let daemon = project.read("../dmypy.json");
+    project.write("a.py", "a: int = 1\n");
+    session.stop().passes();
+    assert_eq!(project.read("../dmypy.json"), daemon);
+    project.sh("dmypy --status-file ../dmypy.json stop");
+}

@@ -19,6 +19,7 @@ struct SettingsFile {
     name: String,
     json: Result<Value, String>,
     mentions_us: bool,
+    is_managed: bool,
     /// The command that brings our hooks in this file up to date.
     init: String,
 }
@@ -75,7 +76,8 @@ fn examine_host(
         let Ok(json) = &file.json else {
             continue;
         };
-        seen.extend(settings::switch(host, json, &ours).map(|obstacle| {
+        let has_say = file.is_managed || !settings::is_managed(host);
+        seen.extend(settings::switch(host, json, &ours).filter(|_| has_say).map(|obstacle| {
             let cause = format!("{title} will not run notyet: {}", obstacle.cause);
             problem(cause, format!("in {}, {}.", file.name, obstacle.fix))
         }));
@@ -120,6 +122,7 @@ fn load(root: &Path, path: &Path, template: &Template) -> Option<SettingsFile> {
     Some(SettingsFile {
         name: path.strip_prefix(root).unwrap_or(path).display().to_string(),
         mentions_us: text.as_ref().is_ok_and(|text| text.contains("notyet")),
+        is_managed: (template.dialect.managed_files)().iter().any(|file| file == path),
         json: text.and_then(|text| registration::parse(&text, template)),
         init: template.init_command() + flag,
     })
