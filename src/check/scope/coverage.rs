@@ -190,7 +190,7 @@ impl Project<'_> {
             && self.leaves_out_prose
             && let Some(mut named) = prose::named_by_command(run, &self.tree.root)
         {
-            named.extend(graph.mentions(|part| reach.may_hold(part, folders)).cloned());
+            named.extend(graph.mentions(&reach).cloned());
             patterns
                 .extend(prose::exclusions(&folder, folders.iter().filter(|it| reach.holds(it))));
             patterns.extend(named.into_iter().filter_map(|mention| self.pattern_for(mention)));

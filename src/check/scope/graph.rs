@@ -37,7 +37,9 @@ impl<'a> Graph<'a> {
         Self { index, layout, references }
     }
 
-    pub fn mentions(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &Mention> {
+    /// The prose that is named anywhere but in a package that is out of reach.
+    pub fn mentions(&self, reach: &Reach) -> impl Iterator<Item = &Mention> {
+        let is_wanted = |part| !(self.layout.folders.contains(part) && reach.leaves_out(part));
         self.index.facts().filter_map(move |(part, fact)| match fact {
             Fact::Mentions(mention) if is_wanted(part) => Some(mention),
             _ => None,
@@ -124,11 +126,6 @@ impl Reach {
             return false;
         };
         !self.holds(folder) && !parts.iter().any(|part| is_within(part, folder))
-    }
-
-    /// Whether a path lies in none of the checks' folders that are left out.
-    pub fn may_hold(&self, path: &str, folders: &BTreeSet<String>) -> bool {
-        !upwards(path).any(|folder| folders.contains(folder) && self.leaves_out(folder))
     }
 
     /// Patterns that leave out the other checks' folders.

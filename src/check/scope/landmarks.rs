@@ -26,6 +26,9 @@ static ALIAS: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a fixed pattern")
 });
 
+/// Keys that also take a path.
+const OTHER_SETTINGS: [&str; 6] = ["baseUrl", "exclude", "extends", "include", "path", "types"];
+
 pub fn is_landmark(path: &str) -> bool {
     let name = split(path).1;
     is_manifest(path)
@@ -75,7 +78,10 @@ pub fn aliases(path: &str, text: &str) -> Option<Vec<Alias>> {
         }
     } else if may_hold_aliases(path) {
         let base = text.split_once("\"baseUrl\"").and_then(|(_, rest)| rest.split('"').nth(1));
-        for alias in ALIAS.captures_iter(text).filter(|alias| &alias["name"] != "baseUrl") {
+        let keys = ["\"paths\"", "alias", "moduleNameMapper"];
+        let start = keys.iter().filter_map(|key| text.find(key)).min();
+        let found = start.into_iter().flat_map(|start| ALIAS.captures_iter(&text[start..]));
+        for alias in found.filter(|alias| !OTHER_SETTINGS.contains(&&alias["name"])) {
             add(&alias["name"], &format!("{}/{}", base.unwrap_or("."), &alias["path"]));
         }
     }
@@ -105,7 +111,12 @@ mod tests {
                 "~a",
                 "libs/a",
             ),
-            ("jest.config.js", "'^@a/(.*)$': '<rootDir>/libs/a/$1'", "@a", "libs/a"),
+            (
+                "jest.config.js",
+                "moduleNameMapper: { '^@a/(.*)$': '<rootDir>/libs/a/$1'",
+                "@a",
+                "libs/a",
+            ),
         ] {
             let expected = Alias { name: name.into(), path: target.into() };
             assert_eq!(aliases(path, text), Some(vec![expected]), "{text}");

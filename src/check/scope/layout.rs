@@ -29,8 +29,13 @@ impl Layout {
         let paths = landmarks.clone().map(|(path, _)| path);
         let packages = paths.clone().filter(|path| is_manifest(path)).map(|path| split(path).0);
         layout.folders.extend(packages.filter(|folder| !folder.is_empty()).map(str::to_owned));
-        for Alias { name, path } in landmarks.flat_map(|(_, aliases)| aliases) {
-            layout.names.entry(name.clone()).or_default().insert(path.clone());
+        for (landmark, aliases) in landmarks {
+            for Alias { name, path } in aliases {
+                // What a package calls its own folders means nothing outside it.
+                if is_manifest(landmark) || layout.part_of(landmark) != layout.part_of(path) {
+                    layout.names.entry(name.clone()).or_default().insert(path.clone());
+                }
+            }
         }
         for module in paths.filter_map(|path| path.strip_suffix("/__init__.py")) {
             layout.add_python_module(module);

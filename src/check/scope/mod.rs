@@ -14,6 +14,7 @@ mod layout;
 mod package_files;
 mod prose;
 mod references;
+mod scripts;
 mod words;
 
 pub use coverage::{resolve, resolve_fully};

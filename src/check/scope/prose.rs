@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::file_role::{Role, extension};
 use super::folder::{is_within, split};
+use super::scripts::with_scripts;
 use super::words::{Word, code_lines, words};
 use crate::policy::Run;
-use crate::text;
 
 const EXTENSIONS: [&str; 4] = ["md", "markdown", "rst", "adoc"];
 const FOLDERS: [&str; 2] = ["docs", "doc"];
@@ -56,7 +56,7 @@ const TEST_SETTINGS: [&str; 7] =
 /// Where a setting only says what to publish.
 const PACKAGING: [&str; 9] = [
     "[metadata",
-    "[package]",
+    "[package",
     "[project",
     "[tool.flit",
     "[tool.hatch",
@@ -100,24 +100,27 @@ pub fn exclusions<'a>(dir: &str, packages: impl Iterator<Item = &'a String>) -> 
     patterns
 }
 
-/// What a file names. Scripts that build the documentation are not asked.
+/// What a file names. Scripts that build the documentation are not asked, and tasks count only
+/// for the commands that start them.
 pub fn mentions(path: &str, role: Role, text: &str) -> BTreeSet<Mention> {
     let name = split(path).1;
     let is_packaging = ["setup.py", "MANIFEST.in"].contains(&name) || name.ends_with(".gemspec");
     let builds_docs = FOLDERS.iter().any(|docs| is_within(path, docs))
         && (["conf.py", "Makefile"].contains(&name) || path.contains("/."));
     let mut mentions = BTreeSet::new();
+    if builds_docs || ["Makefile", "justfile"].contains(&name) {
+        return mentions;
+    }
+    let text = if name == "package.json" { without_scripts(text) } else { text.to_owned() };
     let mut section = "";
-    for line in code_lines(text).filter(|_| !builds_docs) {
-        if role == Role::Settings && line.starts_with('[') {
-            section = line;
+    for line in code_lines(&text) {
+        if role == Role::Settings && line.starts_with('[') && !line.starts_with("[\"") {
+            section = line.strip_prefix('[').filter(|it| it.starts_with('[')).unwrap_or(line);
         }
         if !may_mention(line) {
             continue;
         }
-        let is_published = is_packaging
-            || PACKAGING.iter().any(|start| section.starts_with(start))
-            || name == "package.json" && (line.contains("\"files\"") || !line.contains(':'));
+        let is_published = is_packaging || PACKAGING.iter().any(|start| section.starts_with(start));
         let is_for_tests = TEST_SETTINGS.iter().any(|it| line.contains(it) || section.contains(it));
         for word in words(line) {
             let whole_folders = is_for_tests || role == Role::Source && is_in_string(&word);
@@ -134,6 +137,16 @@ pub fn mentions(path: &str, role: Role, text: &str) -> BTreeSet<Mention> {
         }
     }
     mentions
+}
+
+/// `files` only says what to publish.
+fn without_scripts(manifest: &str) -> String {
+    let Ok(serde_json::Value::Object(mut keys)) = serde_json::from_str(manifest) else {
+        return manifest.to_owned();
+    };
+    keys.retain(|key, _| key != "scripts" && key != "files");
+    let lines = keys.iter().map(|(key, value)| format!("{key} {value}\n"));
+    lines.collect()
 }
 
 fn may_mention(line: &str) -> bool {
@@ -178,7 +191,9 @@ fn named(word: &Word, role: Role) -> Option<Named> {
         || word.before.starts_with("//go:");
     let is_folder = is_path && (extension(name).is_empty() || name.ends_with('*'));
     let first = text.split('/').find(|part| !matches!(*part, "" | "." | ".."))?;
-    (is_folder && FOLDERS.contains(&first)).then(|| Named::Many(format!("/{first}/")))
+    // Alone, `doc` is more often a variable's name.
+    (is_folder && FOLDERS.contains(&first) && (text != "doc" || role == Role::Settings))
+        .then(|| Named::Many(format!("/{first}/")))
 }
 
 /// The prose that a check's own command names, or `None` if it may read any.
@@ -196,50 +211,6 @@ pub fn named_by_command(run: &Run, root: &Path) -> Option<BTreeSet<Mention>> {
     Some(
         named.map(|(Named::File(pattern) | Named::Many(pattern))| Mention::Read(pattern)).collect(),
     )
-}
-
-/// The command, followed by the text of the scripts that it may start. `None` if one is unreadable.
-fn with_scripts(mut command: String, dir: &Path) -> Option<String> {
-    let read = |name: &str| match dir.join(name) {
-        path if path.is_file() => Some(text::decode(&std::fs::read(path).ok()?).into_owned()),
-        _ => Some(String::new()),
-    };
-    let mut files = BTreeSet::new();
-    for word in words(&command) {
-        files.extend(match word.text {
-            "make" => vec!["Makefile", "makefile", "GNUmakefile"],
-            "just" => vec!["justfile", "Justfile"],
-            "task" => vec!["Taskfile.yml", "Taskfile.yaml"],
-            "tox" => vec!["tox.ini", "tox.toml", "pyproject.toml"],
-            "nox" => vec!["noxfile.py"],
-            "rake" => vec!["Rakefile"],
-            script
-                if script.ends_with(".sh")
-                    || script.contains('/') && extension(script).is_empty() =>
-            {
-                vec![script]
-            }
-            _ => Vec::new(),
-        });
-    }
-    let scripts: Vec<String> = files.into_iter().map(read).collect::<Option<_>>()?;
-    // A program, as opposed to a script, says nothing by the words that it happens to hold.
-    for script in scripts.iter().filter(|script| !script.contains('\0')) {
-        command = format!("{command}\n{script}");
-    }
-    let manifest: serde_json::Value =
-        serde_json::from_str(&read("package.json")?).unwrap_or_default();
-    let mut waiting: Vec<_> = manifest["scripts"].as_object().into_iter().flatten().collect();
-    // `lint:md` goes with `lint`, since patterns such as `lint:*` start it.
-    let is_called = |name: &str, command: &str| {
-        let family = name.split(':').next().unwrap_or(name);
-        let base = family.strip_prefix("pre").or(family.strip_prefix("post")).unwrap_or(family);
-        words(command).any(|word| word.text == family || word.text == base)
-    };
-    while let Some(index) = waiting.iter().position(|(name, _)| is_called(name, &command)) {
-        command = format!("{command}\n{}", waiting.swap_remove(index).1);
-    }
-    Some(command)
 }
 
 #[cfg(test)]

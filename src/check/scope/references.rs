@@ -161,14 +161,17 @@ impl<'a> Referrer<'a> {
             && !word.before.contains(['(', ':', '=', ','])
             && (before.starts_with("import") || !before.contains(' '))
             || before.starts_with("import (");
-        is_go_import || LOADERS.iter().any(|loader| lead.ends_with(loader))
+        is_go_import
+            || LOADERS
+                .iter()
+                .any(|loader| lead.strip_suffix(loader).is_some_and(|it| !it.ends_with(['/', '-'])))
     }
 
     fn import(&mut self, import: &str) {
         let is_python = matches!(extension(self.path), "py" | "pyi");
         let import = if is_python { import.replace('.', "/") } else { import.to_owned() };
         if let Some((paths, rest)) = self.layout.imported(&import) {
-            // Many packages call a folder of their own `@` or `utils`.
+            // Many packages call a module of their own `utils`.
             if paths.len() > 1 && paths.iter().any(|path| self.layout.part_of(path) == self.part) {
                 return;
             }
