@@ -75,6 +75,14 @@ fn an_alias_that_each_package_has_for_itself_links_none() {
 }
 
 #[test]
+fn what_a_tools_settings_at_the_root_import_affects_that_tool() {
+    let settings = [("eslint.config.js", "import 'lib';")];
+    assert_eq!(npm(EACH, &settings).affected_by("p/lib/a.js"), "t:p/lib");
+    let mut linted = npm(&EACH.replace("node", "eslint"), &settings);
+    assert_eq!(linted.affected_by("p/lib/a.js"), "t:p/app t:p/lib t:p/solo");
+}
+
+#[test]
 fn dependencies_are_transitive_and_may_form_a_circle_or_a_symlink() {
     let mut workspace =
         npm(EACH, &[("p/app/a.js", "import 'lib';"), ("p/lib/a.js", "import 'app';")]);

@@ -98,7 +98,7 @@ impl Project<'_> {
             landmarks.map(|(path, names)| (path.as_str(), names.as_deref().unwrap_or_default())),
         );
         index.read_facts(&layout)?;
-        let graph = Graph::new(&index, &layout);
+        let graph = Graph::new(&self.tree.root, &index, &layout);
         let with_paths = |check: Check| {
             if check.lists_files() {
                 return with_own_files(check);

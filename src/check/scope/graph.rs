@@ -1,6 +1,8 @@
 //! Which parts of the project a check's folder depends on, directly or through others.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::file_role::{OPAQUE_BUILDS, Role, is_manifest, role};
 use super::folder::{is_within, joined, split, upwards};
@@ -8,13 +10,15 @@ use super::index::{Fact, Index};
 use super::layout::Layout;
 use super::prose::Mention;
 use super::references::Reference;
+use super::scripts::with_scripts;
 use super::words::words;
-use crate::policy::Run;
+use crate::policy::{Run, tools};
 
 /// Stands among the parts for whatever lies in no package. No path can be spelled like it.
 const ROOT_PACKAGE: &str = "/";
 
 pub struct Graph<'a> {
+    root: &'a Path,
     index: &'a Index<'a>,
     layout: &'a Layout,
     references: BTreeMap<&'a str, Vec<&'a Reference>>,
@@ -27,14 +31,14 @@ pub enum Reach {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(index: &'a Index, layout: &'a Layout) -> Self {
+    pub fn new(root: &'a Path, index: &'a Index, layout: &'a Layout) -> Self {
         let mut references: BTreeMap<&str, Vec<&Reference>> = BTreeMap::new();
         for (part, fact) in index.facts() {
             if let Fact::Refers(reference) = fact {
                 references.entry(part).or_default().push(reference);
             }
         }
-        Self { index, layout, references }
+        Self { root, index, layout, references }
     }
 
     /// The prose that is named anywhere but in a package that is out of reach.
@@ -51,13 +55,8 @@ impl<'a> Graph<'a> {
         let mut waiting = vec![folder.to_owned()];
         waiting.extend(self.named_by_command(folder, run));
         waiting.extend(self.unknown_to(folder));
+        waiting.extend(self.loaded_unasked(run));
         let mut parts = BTreeSet::new();
-        // Code at the root, such as conftest.py, is loaded without being asked for.
-        let at_root = self.references.keys().filter(|part| {
-            role(part) == Some(Role::Source)
-                && (part.contains(".config.") || **part == "conftest.py")
-        });
-        waiting.extend(at_root.map(|part| (*part).to_owned()));
         while let Some(next) = waiting.pop() {
             if !parts.insert(next.clone()) {
                 continue;
@@ -78,6 +77,22 @@ impl<'a> Graph<'a> {
             }
         }
         Reach::Parts(parts)
+    }
+
+    /// Code at the root that a tool loads by itself, such as conftest.py or vite.config.ts.
+    fn loaded_unasked(&self, run: &Run) -> Vec<String> {
+        let command =
+            LazyCell::new(|| with_scripts(run.command.to_string(), &self.root.join(&run.dir)));
+        let is_for_another_tool = |name: &str| {
+            tools::named(name)
+                .is_some_and(|tool| !run.tools.is_empty() && !run.tools.contains(&tool))
+                && command.as_ref().is_some_and(|command| !command.contains(name))
+        };
+        let loaded = self.references.keys().filter(|part| match part.split_once(".config.") {
+            Some((tool, _)) => role(part) == Some(Role::Source) && !is_for_another_tool(tool),
+            None => **part == "conftest.py",
+        });
+        loaded.map(|part| (*part).to_owned()).collect()
     }
 
     /// The parts that lie in no package, with the manifests at the root.
