@@ -99,3 +99,42 @@ fn a_ctest_program_that_is_gone_does_not_hide_behind_an_accepted_failure() {
         project.notyet(&["check"]).exits(1).prints("works");
     }
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn yarn_workspaces_stop_at_the_first_failure() {
+    let package = |name: &str| {
+        format!(r#"{{"name": "{name}", "version": "1.0.0", "scripts": {{"test": "node --test"}}}}"#)
+    };
+    let root = ("package.json", r#"{"private": true, "workspaces": ["a", "b"]}"#);
+    let files = [
+        root,
+        ("a/package.json", &package("a")),
+        ("b/package.json", &package("b")),
+        ("a/a.test.js", NODE),
+    ];
+    refuses_to_accept(
+        &running("yarn --offline workspaces run test", &files),
+        "later ones may not have run",
+    );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn another_failing_hook_of_pre_commit_is_not_excused() {
+    let hook = |id: &str, entry: &str| {
+        format!("  - {{id: {id}, name: {id}, entry: {entry}, language: system, types: [python]}}\n")
+    };
+    let hooks = format!(
+        "repos:\n- repo: local\n  hooks:\n{}{}",
+        hook("lint", "ruff check --select F"),
+        hook("other", "grep -L TODO")
+    );
+    let project = running(
+        "pre-commit run -a",
+        &[(".pre-commit-config.yaml", &hooks), ("a.py", "import os  # TODO\n")],
+    );
+    accept_and_commit(&project);
+    project.edit("a.py", "TODO", "");
+    project.notyet(&["check"]).exits(1).prints("`other` failed too");
+}

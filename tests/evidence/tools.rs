@@ -2,7 +2,7 @@
 //! from running is never excused.
 
 use crate::common::Project;
-use crate::{accept_and_commit, blocked_turn, running};
+use crate::{accept_and_commit, blocked_turn, refuses_to_accept, running};
 
 /// `file` holds `old` where it works. With `broken` there is one more failure, which the output
 /// must show as `named`. With `fatal`, the file does not parse.
@@ -254,4 +254,22 @@ fn gradle_by_a_pattern_of_reports_that_it_finds_up_to_date() {
     project.edit(JAVA_SOURCE, "9", "1");
     agent.stop().passes();
     project.write("touched", "again").notyet(&["check"]).exits(0);
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_maven_module_that_never_ran_is_not_excused() {
+    let project = maven();
+    let pom = project.read("pom.xml");
+    project.sh("mkdir a && mv src a");
+    for module in ["a", "b"] {
+        project.write(format!("{module}/pom.xml"), pom.replace(">shelf<", &format!(">{module}<")));
+    }
+    let modules =
+        "<packaging>pom</packaging><modules><module>a</module><module>b</module></modules>";
+    project.edit("pom.xml", "<properties>", &format!("{modules}<properties>")).commit();
+    refuses_to_accept(&project, "left out the modules");
+    project.edit("notyet.toml", "mvn", "mvn -q").commit();
+    project.notyet(&["check"]).exits(1).prints("a/src/test/java/shelf/FeesTest.java:4");
+    refuses_to_accept(&project, "remove -q");
 }

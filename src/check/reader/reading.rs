@@ -32,6 +32,8 @@ pub struct Reading {
     /// Whether any test ran, once a test runner has said either way.
     pub(super) ran: Option<bool>,
     pub(super) cut_short: bool,
+    /// A test file that passed without reporting any of the tests that it declares.
+    pub(super) silent_file: Option<String>,
     /// Reasons to think that something failed, or never ran, besides `failures`.
     pub(super) doubts: Vec<String>,
     /// Doubts that an option on the command line can still lift.
@@ -109,6 +111,7 @@ impl Reading {
         self.is_up_to_date |= part.is_up_to_date;
         self.ran = self.ran.max(part.ran);
         self.cut_short |= part.cut_short;
+        self.silent_file = self.silent_file.take().or(part.silent_file);
         self.doubts.extend(part.doubts);
         self.risks.extend(part.risks);
         self.miscounts.extend(part.miscounts);

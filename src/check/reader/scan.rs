@@ -24,6 +24,7 @@ pub fn scan(format: &'static Format, output: &str, project: &Project) -> Reading
     if !format.linter {
         run.add_tests(&mut reading);
         reading.cut_short = run.owes_totals();
+        reading.silent_file = run.silent_file(&reading.passed);
         reading.is_up_to_date = run.text.says(&format.up_to_date);
     }
     // A run without failures can still be the cause of the exit code, as with low coverage.
@@ -124,6 +125,22 @@ impl<'a> Run<'a> {
             Some(Risk { hazard, tool: format.command.as_ref(), why })
         });
         risks.collect()
+    }
+
+    /// Node lists a file as one passing test if it exits with 0 before its first test.
+    fn silent_file(&self, passed: &[String]) -> Option<String> {
+        let declaration = self.text.format.declaration.as_ref()?;
+        let is_silenced = |source: String| {
+            let is_unconditional =
+                |test: regex::Captures| !test[0].trim_start_matches('\n').starts_with([' ', '\t']);
+            // A file may skip itself on purpose.
+            let skips = source.contains("process.exit") || source.contains(") return");
+            !skips && declaration.matches(&source).any(is_unconditional)
+        };
+        let mut files = passed.iter().filter(|name| name.ends_with("js") || name.ends_with("ts"));
+        files
+            .find(|file| self.text.project.read(file).ok().flatten().is_some_and(is_silenced))
+            .cloned()
     }
 
     /// A file with a failing test, whose last test the output never mentions.

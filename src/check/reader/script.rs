@@ -39,6 +39,14 @@ impl Reading {
         self.consider_line(command, output, 0);
     }
 
+    /// A test file that ended before its first test, unless a filter may have left all of them out.
+    pub fn silent_file(&self, command: &str) -> Option<&str> {
+        let file = self.silent_file.as_deref()?;
+        let commands = format!("{command} {}", self.scripts());
+        let filters = ["--test-name-pattern", "--test-skip-pattern", "--test-only"];
+        (!filters.iter().any(|filter| commands.contains(filter))).then_some(file)
+    }
+
     /// For a run without failures: nothing else went wrong, and no later step was left out.
     pub fn is_whole_command(&self, command: &str, output: &str) -> bool {
         let mut reading = self.clone();
