@@ -130,6 +130,17 @@ pub fn unknown_name<'a>(
 }
 
 impl Check {
+    /// For a file system on which names that differ only in case are one file.
+    pub fn ignore_case(&mut self) {
+        self.paths.ignore_case();
+        match &mut self.kind {
+            Kind::Only(patterns) | Kind::Run(Run { defined_by: Some(patterns), .. }) => {
+                patterns.ignore_case()
+            }
+            _ => {}
+        }
+    }
+
     /// A guard judges a change, not a state.
     pub fn is_guard(&self) -> bool {
         match &self.kind {

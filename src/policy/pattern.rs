@@ -17,6 +17,8 @@ pub struct Pattern {
     body: String,
     shape: Shape,
     key: Option<String>,
+    /// Then `body` is in lower case.
+    ignores_case: bool,
 }
 
 /// Compiling a glob costs more than the rest of a stop's matching, so plain shapes avoid it.
@@ -25,6 +27,19 @@ enum Shape {
     Exact,
     OneStar { at: usize },
     Glob { glob: Glob, matcher: OnceLock<GlobMatcher> },
+}
+
+impl Shape {
+    fn of(body: &str, anchored: bool) -> Result<Self, globset::Error> {
+        Ok(match body.match_indices(WILDCARDS).collect::<Vec<_>>()[..] {
+            [] => Self::Exact,
+            [(at, "*")] if !anchored => Self::OneStar { at },
+            _ => Self::Glob {
+                glob: GlobBuilder::new(body).literal_separator(true).build()?,
+                matcher: OnceLock::new(),
+            },
+        })
+    }
 }
 
 /// Where `#key` starts. In `c#/app.json` the mark is part of a directory's name, while in
@@ -69,18 +84,28 @@ impl Pattern {
         }
         let body = parts.join("/");
         let anchored = path.contains('/');
-        let shape = match body.match_indices(WILDCARDS).collect::<Vec<_>>()[..] {
-            [] => Shape::Exact,
-            [(at, "*")] if !anchored => Shape::OneStar { at },
-            _ => Shape::Glob {
-                glob: GlobBuilder::new(&body)
-                    .literal_separator(true)
-                    .build()
-                    .map_err(|error| format!("bad pattern {typed:?}: {}", error.kind()))?,
-                matcher: OnceLock::new(),
-            },
-        };
-        Ok(Self { typed: typed.to_owned(), negated, anchored, body, shape, key })
+        let shape = Shape::of(&body, anchored)
+            .map_err(|error| format!("bad pattern {typed:?}: {}", error.kind()))?;
+        Ok(Self {
+            typed: typed.to_owned(),
+            negated,
+            anchored,
+            body,
+            shape,
+            key,
+            ignores_case: false,
+        })
+    }
+
+    /// Like git, it folds only ASCII letters.
+    fn ignore_case(&mut self) {
+        let body = self.body.to_ascii_lowercase();
+        // A range such as `[Z-a]` means nothing in lower case, and so stays as it was typed.
+        if let Ok(shape) = Shape::of(&body, self.anchored) {
+            self.body = body;
+            self.shape = shape;
+            self.ignores_case = true;
+        }
     }
 
     /// Whether it names the path or one of its directories. `!` plays no part here.
@@ -88,6 +113,8 @@ impl Pattern {
         if self.body.is_empty() {
             return true;
         }
+        let folded = self.ignores_case.then(|| path.to_ascii_lowercase());
+        let path = folded.as_deref().unwrap_or(path);
         if !self.anchored {
             return path.split_str("/").any(|name| self.matches_whole(name));
         }
@@ -161,12 +188,18 @@ impl Patterns {
             body: file.to_owned(),
             shape: Shape::Exact,
             key: key.map(str::to_owned),
+            ignores_case: false,
         };
         let list = files.iter().flat_map(|(file, keys)| match keys {
             [] => vec![pattern(file, None)],
             keys => keys.iter().map(|key| pattern(file, Some(key))).collect(),
         });
         Self { list: list.collect(), otherwise: false }
+    }
+
+    /// For a file system on which names that differ only in case are one file.
+    pub fn ignore_case(&mut self) {
+        self.list.iter_mut().for_each(Pattern::ignore_case);
     }
 
     pub fn is_everything(&self) -> bool {
@@ -206,6 +239,21 @@ mod tests {
     fn matches(patterns: &[&str], path: &str) -> bool {
         let typed: Vec<String> = patterns.iter().map(ToString::to_string).collect();
         Patterns::parse(&typed, true).unwrap().matches(path.as_bytes())
+    }
+
+    #[test]
+    fn case_matters_until_it_is_ignored() {
+        for (typed, path) in [
+            ("./pytest.ini", "Pytest.INI"),
+            ("Tests/", "tests/a"),
+            ("*.Js", "a.jS"),
+            ("src/**/[A-C]*.py", "SRC/a/b.PY"),
+        ] {
+            let mut patterns = Patterns::parse(&[typed.to_owned()], true).unwrap();
+            assert!(!patterns.matches(path.as_bytes()), "{typed}");
+            patterns.ignore_case();
+            assert!(patterns.matches(path.as_bytes()) && !patterns.matches(b"other"), "{typed}");
+        }
     }
 
     #[test]
