@@ -12,8 +12,9 @@ use super::record::{self, Entry, Record};
 use super::work_tree::Tree;
 use crate::error::Result;
 
-/// Version control, the hosts and the desktop write these all the time, and no check reads them.
-const UNREAD: [&str; 7] = [".git", ".jj", ".claude", ".codex", ".cursor", ".gemini", ".DS_Store"];
+/// Version control, the hosts, an editor and the desktop write these all the time, and no check reads them.
+const UNREAD: [&str; 8] =
+    [".git", ".jj", ".idea", ".claude", ".codex", ".cursor", ".gemini", ".DS_Store"];
 
 fn is_unread(name: &[u8]) -> bool {
     UNREAD.iter().any(|unread| unread.as_bytes() == name)

@@ -1,5 +1,6 @@
 //! The project's files: snapshots by content, their differences, and git.
 
+mod bulk_read;
 mod committed;
 mod content;
 mod diff;

@@ -70,17 +70,16 @@ impl Repo {
         commit: &str,
         paths: &[&RelPath],
     ) -> Result<BTreeMap<RelPath, Version>> {
-        if paths.iter().map(|path| path.len() + 1).sum::<usize>() > MAX_ARGUMENT_BYTES {
-            let wanted: HashSet<&&RelPath> = paths.iter().collect();
-            let files = self.tree_of(commit)?.files.into_iter();
-            return Ok(files.filter(|(path, _)| wanted.contains(&path)).collect());
-        }
-        let names = paths.iter().map(|path| path.to_os_str_lossy().into_owned());
-        let listed =
-            self.run(["ls-tree", "-z", commit, "--"].map(Into::into).into_iter().chain(names))?;
         let mut listing = TreeListing::default();
-        listed.split_str("\0").for_each(|line| listing.add(line));
-        Ok(listing.files.into_iter().filter(|(path, _)| paths.contains(&path)).collect())
+        if paths.iter().map(|path| path.len() + 1).sum::<usize>() > MAX_ARGUMENT_BYTES {
+            listing = self.tree_of(commit)?;
+        } else {
+            let names = paths.iter().map(|path| path.to_os_str_lossy().into_owned());
+            let list = ["ls-tree", "-z", commit, "--"].map(Into::into).into_iter().chain(names);
+            self.run(list)?.split_str("\0").for_each(|line| listing.add(line));
+        }
+        let wanted: HashSet<&RelPath> = paths.iter().copied().collect();
+        Ok(listing.files.into_iter().filter(|(path, _)| wanted.contains(path)).collect())
     }
 
     /// Visits the blobs in order: `None` for one that is missing or above `limit`.
