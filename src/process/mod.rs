@@ -3,12 +3,13 @@
 
 mod capture;
 mod environment;
+mod leftovers;
 mod mask;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 pub mod secrets;
-#[cfg(unix)]
+#[cfg_attr(windows, path = "job_objects.rs")]
 mod strays;
 
 use std::ffi::OsString;
@@ -77,13 +78,8 @@ pub fn run(job: &Job) -> Finished {
 /// Ends what commands left running, build daemons aside. No command of ours may be running.
 /// Gives the names of all the programs that have been ended for this since the last call.
 pub fn end_strays() -> Vec<String> {
-    #[cfg(unix)]
-    return strays::end_adopted();
-    #[cfg(windows)]
-    {
-        platform::end_strays();
-        Vec::new()
-    }
+    strays::end_adopted();
+    leftovers::take_ended()
 }
 
 fn supervise(job: &Job, capture: &Capture) -> io::Result<Ending> {
@@ -108,7 +104,6 @@ fn supervise(job: &Job, capture: &Capture) -> io::Result<Ending> {
         }
     };
     // Even after a clean exit, the leader may have left children behind.
-    #[cfg(unix)]
     if matches!(ending, Ending::Exited(_)) {
         groups.iter().copied().for_each(strays::end_rest_of_group);
         return Ok(ending);
@@ -137,6 +132,8 @@ fn start(job: &Job, capture: &Capture) -> io::Result<duct::Handle> {
             Ok(())
         })
         .start()?;
+    #[cfg(windows)]
+    strays::contain(&handle)?;
     // The threads start while the command is still loading. Without them it would hang on a full pipe.
     let reading = capture
         .read(from_stderr, false)

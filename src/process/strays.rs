@@ -1,48 +1,9 @@
 //! Processes that a command leaves behind on Unix. They are ended, but for build daemons, which
 //! make the next run fast and end by themselves when idle.
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
-
 use rustix::process::{Pid, Signal, WaitOptions};
 
-use crate::text::{self, matches_wildcard};
-
-/// Patterns for a whole command line, its words joined by spaces.
-const BUILD_DAEMONS: &[&str] = &[
-    "*org.gradle.launcher.daemon.*",
-    "*org.jetbrains.kotlin.daemon.*",
-    "*org.mvndaemon.mvnd.*",
-    "*sbt-launch*--detach-stdio*",
-    "*bloop*Server*",
-    "bazel(*",
-    "*A-server.jar*",
-    "buck2d*",
-    "pantsd *",
-    "*sccache",
-    "*sccache --start-server",
-    "*/nx/*daemon/server/start.js*",
-    "*turbo* daemon*",
-    "*dmypy *",
-    "*mypy.dmypy *",
-    "spring server *",
-    "spring app *",
-    "*spring server --background*",
-    "rubocop --server*",
-    "*eslint_d*",
-    "*prettierd*",
-    "*watchman*--foreground*",
-    "*VBCSCompiler*",
-    "*MSBuild.dll*nodemode*",
-    "*fsmonitor--daemon*",
-];
-
-/// A helper that ends with its parent needs a moment to notice, and is not worth a mention.
-const MOMENT: Duration = Duration::from_millis(5);
-const MOMENTS: usize = 10;
-
-static ENDED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+use super::leftovers::{self, MOMENT, MOMENTS};
 
 struct Process {
     pid: Pid,
@@ -53,17 +14,11 @@ struct Process {
 
 impl Process {
     fn is_build_daemon(&self) -> bool {
-        BUILD_DAEMONS.iter().any(|pattern| matches_wildcard(pattern, &self.command))
+        leftovers::is_build_daemon(&self.command)
     }
 
-    /// Only the program is noted: its arguments may hold secrets.
     fn end(&self) -> bool {
-        let path = self.command.split(' ').next().unwrap_or_default();
-        let name = path.rsplit('/').next().unwrap_or_default().trim_end_matches(':');
-        if !name.is_empty() {
-            let name = text::clip(&text::printable(name), 40);
-            ENDED.lock().unwrap_or_else(PoisonError::into_inner).insert(name);
-        }
+        leftovers::note_ended(self.command.split(' ').next().unwrap_or_default());
         rustix::process::kill_process(self.pid, Signal::KILL).is_ok()
     }
 }
@@ -98,9 +53,8 @@ pub fn end_rest_of_group(leader: u32) {
     }
 }
 
-/// Ends the orphans that left their group, which on Linux have become our children. Gives the
-/// names of all that has been ended since the last call.
-pub fn end_adopted() -> Vec<String> {
+/// Ends the orphans that left their group, which on Linux have become our children.
+pub fn end_adopted() {
     let us = std::process::id().cast_signed();
     // Killing a stray hands us its own children, so go on until there is none.
     for _generation in 0..32 {
@@ -117,7 +71,6 @@ pub fn end_adopted() -> Vec<String> {
             let _ = rustix::process::waitpid(Some(child.pid), WaitOptions::empty());
         }
     }
-    std::mem::take(&mut *ENDED.lock().unwrap_or_else(PoisonError::into_inner)).into_iter().collect()
 }
 
 /// Those whose parent and group are `wanted`.
@@ -125,7 +78,8 @@ pub fn end_adopted() -> Vec<String> {
 fn processes(wanted: impl Fn(i32, i32) -> bool) -> Vec<Process> {
     let process = |entry: std::fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let read = |name| Some(text::decode(&std::fs::read(entry.path().join(name)).ok()?).into());
+        let read =
+            |name| Some(crate::text::decode(&std::fs::read(entry.path().join(name)).ok()?).into());
         let stat: String = read("stat")?;
         // The name in brackets and the state come first.
         let mut fields = stat.rsplit(')').next()?.split_whitespace().skip(1);

@@ -1,18 +1,17 @@
-//! Job objects, `.cmd` programs and Git's `sh`.
+//! `.cmd` programs and Git's `sh`.
 
 use std::ffi::{OsStr, OsString};
 use std::os::windows::process::CommandExt;
 use std::process::Command;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED};
 
-use super::Job;
+use super::{Job, strays};
 
 pub const INTERRUPTS: &[i32] = &[SIGTERM, SIGINT];
 /// `cmd.exe`, which runs `.cmd` programs, stops at 8,191.
 pub const MAX_ARGUMENT_BYTES: usize = 6_000;
-
-const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 /// Git for Windows puts only `cmd\git.exe` on the PATH; its shell is `bin\sh.exe`.
 pub fn shell() -> OsString {
@@ -29,35 +28,24 @@ pub fn program(name: &OsStr, job: &Job) -> OsString {
         .map_or_else(|_| name.into(), OsString::from)
 }
 
+/// The command waits until it has joined its job object, so that no child of it can escape.
 pub fn isolate(command: &mut Command) {
-    command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED);
 }
 
-/// A console program cannot be asked, so its tree is ended while the leader still anchors it.
+/// A console program cannot be asked.
 pub fn ask_group_to_end(leader: u32) {
-    let taskkill = duct::cmd!("taskkill", "/T", "/F", "/PID", leader.to_string());
-    let _ = taskkill.stdin_null().stdout_null().stderr_null().unchecked().run();
+    kill_group(leader);
 }
 
-/// The leader's id may be another process's by now. The job object ends what is left.
-pub fn kill_group(_leader: u32) {}
-
-/// Joins a job object that ends every descendant when we exit, however that happens.
-pub fn adopt_descendants() {
-    let mut limits = win32job::ExtendedLimitInfo::new();
-    limits.limit_kill_on_job_close();
-    if let Ok(job) = win32job::Job::create_with_limit_info(&limits)
-        && job.assign_current_process().is_ok()
-    {
-        // Closing the handle would end us too.
-        job.into_handle();
-    }
+pub fn kill_group(leader: u32) {
+    strays::end_job(leader);
 }
 
-/// The job object does this when we exit.
-pub fn end_strays() {}
+/// A job object keeps its members when their parent exits.
+pub fn adopt_descendants() {}
 
-/// Whether that process is known to have ended. Here it never is.
-pub fn is_gone(_pid: u32) -> bool {
-    false
+/// Whether that process is known to have ended.
+pub fn is_gone(pid: u32) -> bool {
+    strays::has_exited(pid)
 }

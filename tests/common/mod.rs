@@ -43,11 +43,16 @@ impl Project {
     /// A directory that is no repository.
     pub fn without_git() -> Self {
         let guard = tempfile::tempdir().unwrap();
-        let scratch = guard.path().canonicalize().unwrap();
+        let scratch = dunce::canonicalize(guard.path()).unwrap();
         for dir in ["my project", "home", "bin"] {
             fs::create_dir(scratch.join(dir)).unwrap();
         }
+        #[cfg(unix)]
         std::os::unix::fs::symlink(NOTYET, scratch.join("bin/notyet")).unwrap();
+        #[cfg(windows)]
+        fs::hard_link(NOTYET, scratch.join("bin/notyet.exe"))
+            .or_else(|_| fs::copy(NOTYET, scratch.join("bin/notyet.exe")).map(drop))
+            .unwrap();
         let settings = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n\
                         [protocol \"file\"]\nallow = always\n[maintenance]\nauto = false\n";
         fs::write(scratch.join("home/.gitconfig"), settings).unwrap();
@@ -112,25 +117,35 @@ impl Project {
 
     /// A program in the project's root, with nothing of our environment but the PATH.
     pub fn command(&self, program: &str) -> Command {
+        let ours = std::env::var_os("PATH").unwrap();
+        let path = [self.scratch.join("bin")].into_iter().chain(std::env::split_paths(&ours));
         let mut command = Command::new(program);
         command
             .current_dir(&self.root)
             .env_clear()
             .env("HOME", self.scratch.join("home"))
-            .env(
-                "PATH",
-                format!(
-                    "{}:{}",
-                    self.scratch.join("bin").display(),
-                    std::env::var("PATH").unwrap()
-                ),
-            )
+            .env("PATH", std::env::join_paths(path).unwrap())
+            .envs(self.windows_env())
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .envs(self.env.iter().cloned())
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         command
+    }
+
+    /// What programs need on Windows, where HOME alone does not move the user's folders.
+    fn windows_env(&self) -> Vec<(&str, PathBuf)> {
+        let Some(system) = std::env::var_os("SystemRoot").filter(|_| cfg!(windows)) else {
+            return Vec::new();
+        };
+        vec![
+            ("SystemRoot", system.into()),
+            ("PATHEXT", ".COM;.EXE;.BAT;.CMD".into()),
+            ("TEMP", std::env::temp_dir()),
+            ("USERPROFILE", self.scratch.join("home")),
+            ("LOCALAPPDATA", self.scratch.join("home").join(".local").join("state")),
+        ]
     }
 
     /// Runs a script that must succeed, and gives its stdout.
