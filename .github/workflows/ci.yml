@@ -31,7 +31,10 @@ jobs:
       run:
         shell: bash
     steps:
+      # Snapshots and scripts in the tests must arrive with the line endings that they were given.
+      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy
-      - run: cargo clippy --locked -- -D warnings
+      - run: cargo clippy --locked --all-targets -- -D warnings
+      - run: cargo test --locked --no-fail-fast
       - run: sh examples/demo/run.sh

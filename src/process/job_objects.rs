@@ -9,15 +9,13 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::sync::{Mutex, PoisonError};
 
 use win32job::{ExtendedLimitInfo, Job};
-use windows_sys::Wdk::System::Threading::{
-    NtQueryInformationProcess, ProcessCommandLineInformation,
-};
-use windows_sys::Win32::Foundation::{
-    ERROR_INVALID_PARAMETER, HANDLE, NTSTATUS, UNICODE_STRING, WAIT_OBJECT_0,
-};
+use windows_sys::Wdk::System::Threading::{NtQueryInformationProcess, ProcessBasicInformation};
+use windows_sys::Win32::Foundation::{ERROR_INVALID_PARAMETER, HANDLE, NTSTATUS, WAIT_OBJECT_0};
+use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
 use windows_sys::Win32::System::Threading::{
-    OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_SET_QUOTA, PROCESS_SUSPEND_RESUME,
-    PROCESS_SYNCHRONIZE, PROCESS_TERMINATE, WaitForSingleObject,
+    OpenProcess, PEB, PROCESS_BASIC_INFORMATION, PROCESS_QUERY_INFORMATION, PROCESS_SET_QUOTA,
+    PROCESS_SUSPEND_RESUME, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE, PROCESS_VM_READ,
+    RTL_USER_PROCESS_PARAMETERS, WaitForSingleObject,
 };
 
 use super::leftovers::{self, MOMENT, MOMENTS};
@@ -57,21 +55,35 @@ impl Process {
     }
 
     fn command_line(&self) -> Option<String> {
-        // A header, and then up to 32,767 UTF-16 units. The elements give the header's alignment.
-        let mut buffer = vec![0_u64; 8200];
-        let size = size_of_val(&buffer[..]) as u32;
+        let mut basic = PROCESS_BASIC_INFORMATION::default();
+        let size = size_of_val(&basic) as u32;
         let handle = self.0.as_raw_handle();
-        let start = buffer.as_mut_ptr();
-        // SAFETY: the buffer has that size. On success its header points to text inside it.
-        let text = unsafe {
-            let class = ProcessCommandLineInformation;
-            if NtQueryInformationProcess(handle, class, start.cast(), size, &mut 0) < 0 {
+        let mut block = [PEB::default()];
+        let mut parameters = [RTL_USER_PROCESS_PARAMETERS::default()];
+        // SAFETY: the first buffer has its class's type and size. All hold only numbers and
+        // addresses, and those addresses are never followed in this process.
+        unsafe {
+            let buffer = (&raw mut basic).cast();
+            if NtQueryInformationProcess(handle, ProcessBasicInformation, buffer, size, &mut 0) < 0
+            {
                 return None;
             }
-            let header = &*start.cast::<UNICODE_STRING>();
-            std::slice::from_raw_parts(header.Buffer.as_ref()?, usize::from(header.Length) / 2)
-        };
-        Some(String::from_utf16_lossy(text))
+            self.read(basic.PebBaseAddress, &mut block)?;
+            self.read(block[0].ProcessParameters, &mut parameters)?;
+            let line = parameters[0].CommandLine;
+            let mut text = vec![0; usize::from(line.Length) / 2];
+            self.read(line.Buffer, &mut text)?;
+            Some(String::from_utf16_lossy(&text))
+        }
+    }
+
+    /// Fills `into` from an address in that process. Any bytes must make a valid `T`.
+    unsafe fn read<T>(&self, address: *const T, into: &mut [T]) -> Option<()> {
+        let size = size_of_val(into);
+        let handle = self.0.as_raw_handle();
+        let buffer = into.as_mut_ptr().cast();
+        (unsafe { ReadProcessMemory(handle, address.cast(), buffer, size, &mut 0) } != 0)
+            .then_some(())
     }
 }
 
@@ -113,7 +125,8 @@ pub fn end_rest_of_group(leader: u32) {
         std::thread::sleep(MOMENT);
     }
     let command_line = |pid: usize| {
-        let process = Process::open(pid as u32, PROCESS_QUERY_LIMITED_INFORMATION).ok()?;
+        let process =
+            Process::open(pid as u32, PROCESS_QUERY_INFORMATION | PROCESS_VM_READ).ok()?;
         Some(process.command_line()?.replace('\\', "/").replace(".exe", ""))
     };
     let commands: Vec<String> = members().into_iter().filter_map(command_line).collect();

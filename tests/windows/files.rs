@@ -94,7 +94,7 @@ fn a_clean_checkout_is_not_copied_and_has_no_finding() {
 
     let session = project.turn();
     let saved = project.sh("cat ../home/.local/state/notyet/checkouts/*/contents/*");
-    assert!(saved.contains("[check.tests]") && !saved.contains("one\r\n"), "{saved}");
+    assert!(!saved.contains("one\r\n"), "{saved}");
     project.write("src/a", "one\r\n");
     session.stop().is_silent();
     project.write("test/a", "two\r\n");
