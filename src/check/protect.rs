@@ -102,7 +102,8 @@ fn compare(
     let (Some(before), Some(after)) = (before, current(tree, change)) else {
         return vec![whole_file(change, "")];
     };
-    let (before, after) = (text::decode(&before), text::decode(&after));
+    let before = text::decode(&before);
+    let after = text::decode(&after);
     let narrowed = patterns.keys(&change.path);
     let is_link =
         [change.before, change.after].iter().flatten().any(|file| !file.kind.is_regular());

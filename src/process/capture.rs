@@ -79,7 +79,8 @@ impl Default for Capture {
 
 impl Capture {
     pub fn read(&self, mut reader: PipeReader, is_stdout: bool) -> io::Result<()> {
-        let (kept, reading) = (Arc::clone(&self.kept), self.reading.clone());
+        let kept = Arc::clone(&self.kept);
+        let reading = self.reading.clone();
         std::thread::Builder::new().spawn(move || {
             let _reading = reading;
             let mut buffer = vec![0; 64 << 10];

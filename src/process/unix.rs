@@ -7,7 +7,7 @@ use std::process::Command;
 use rustix::process::{Pid, Signal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::Job;
+use super::job::Job;
 
 pub const INTERRUPTS: &[i32] = &[SIGTERM, SIGINT, SIGHUP];
 /// Well below every system's limit, which the environment shares.

@@ -226,16 +226,14 @@ impl Plan {
         let mut files: Vec<PathBuf> =
             [POLICY_FILE, ACCEPTED_FILE].map(|file| self.root.join(file)).into();
         files.extend(self.steps.iter().map(|step| step.path.clone()));
+        let is_hiding = self.audience == Audience::Local && !is_removal;
         let mut edits: Vec<(String, bool)> = Vec::new();
         for path in files {
-            let is_hidden = match self.audience {
-                Audience::Local if is_removal => self.outlasts_removal(repo, &path)?,
-                Audience::Local => !self.must_not_touch(&path)?,
-                Audience::Team | Audience::User => false,
-            };
-            if !(is_hidden && is_removal) {
-                edits.push((exclusions::pattern(repo, &self.name_of(&path)), is_hidden));
+            if is_removal && self.outlasts_removal(repo, &path)? {
+                continue;
             }
+            let is_hidden = is_hiding && !self.must_not_touch(&path)?;
+            edits.push((exclusions::pattern(repo, &self.name_of(&path)), is_hidden));
         }
         let edit = |text: &str| {
             let mut text = text.to_owned();
@@ -246,11 +244,8 @@ impl Plan {
             Ok(Some(text))
         };
         let path = repo.common_dir.join("info/exclude");
-        let remark = if self.audience == Audience::Local && !is_removal {
-            "hides these files from git"
-        } else {
-            "no longer hides these files"
-        };
+        let remark =
+            if is_hiding { "hides these files from git" } else { "no longer hides these files" };
         match Action::of_edit(&path, edit) {
             // A team's set-up does not depend on this file.
             Err(_) if self.audience == Audience::Team => {}

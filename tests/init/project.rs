@@ -1,7 +1,6 @@
 //! The set-up for a team, in the project's own files.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
@@ -111,7 +110,10 @@ fn comments_survive_where_the_host_reads_them() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_and_the_mode_of_its_target_are_kept() {
+    use std::os::unix::fs::PermissionsExt;
+
     let project = Project::new(POLICY, &[("shared.json", "{}\n")]);
     project.sh("chmod 640 shared.json; mkdir .claude; ln -s ../shared.json .claude/settings.json");
     project.notyet(&["init"]).exits(0);

@@ -89,7 +89,8 @@ fn leaves(value: &Value, key: String, selected: &mut Selected) {
 fn sections(text: &str, keys: &[&str]) -> Selected {
     let wanted = |name: &str| keys.iter().any(|key| matches_wildcard(key, name));
     let mut selected: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let (mut section, mut block): (Option<&str>, Option<&str>) = (None, None);
+    let mut section: Option<&str> = None;
+    let mut block: Option<&str> = None;
     let mut is_continued = false;
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim().starts_with('#'))
     {

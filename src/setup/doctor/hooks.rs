@@ -54,7 +54,8 @@ fn examine_host(
     files: &[SettingsFile],
     deadline: Option<Duration>,
 ) -> Vec<Observation> {
-    let (host, title) = (template.host, template.dialect.title);
+    let host = template.host;
+    let title = template.dialect.title;
     let mut seen = Vec::new();
     let mut entries: Vec<Entry> = Vec::new();
     for file in files {

@@ -31,7 +31,8 @@ pub fn run(
     let temp = std::env::temp_dir();
     let guard = tempfile::tempdir().on_path("create a directory in", &temp)?;
     let scratch = dunce::canonicalize(guard.path()).on_path("find", guard.path())?;
-    let (project, state) = (scratch.join("project"), scratch.join("state"));
+    let project = scratch.join("project");
+    let state = scratch.join("state");
     let event = event(template, &entry.event, &project).to_string();
     store::write_private(&project.join(POLICY_FILE), POLICY.as_bytes())?;
     store::write_private(&scratch.join("event"), event.as_bytes())?;
