@@ -7,6 +7,7 @@ mod common;
 
 mod accepting;
 mod early_stops;
+mod fingerprints;
 mod following;
 mod hollow;
 mod reasons;

@@ -76,3 +76,25 @@ fn a_line_that_repeats_appears_once_with_its_count() {
         ]
     );
 }
+
+/// Debian packages only older releases, so these lines are written out here.
+#[test]
+fn newer_surefire_and_gradle_name_their_failures() {
+    let surefire = "[INFO] Running shelf.FeesTest\n\
+        [ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.1 s <<< FAILURE! -- in shelf.FeesTest\n\
+        [ERROR] shelf.FeesTest.charges(int)[2] -- Time elapsed: 0.004 s <<< FAILURE!\n\
+        org.opentest4j.AssertionFailedError: expected: <30> but was: <60>\n\
+        \tat org.junit.jupiter.api.AssertionFailureBuilder.build(AssertionFailureBuilder.java:151)\n\
+        \tat shelf.FeesTest.charges(FeesTest.java:9)\n\n\
+        [ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n";
+    let gradle = "> Task :test FAILED\n\nFeesTest > charges() FAILED\n    \
+        org.opentest4j.AssertionFailedError at FeesTest.java:9\n\n2 tests completed, 1 failed\n\nBUILD FAILED in 1s\n";
+    for (output, id) in
+        [(surefire, "shelf.FeesTest > charges(int)[2]"), (gradle, "FeesTest > charges()")]
+    {
+        let reading = read(output, Path::new(PROJECT));
+        assert_eq!(reading.fully_explained(), Ok(()));
+        assert_eq!(reading.failures[0].id, id);
+        assert_eq!(reading.failures[0].place.as_ref().unwrap().line, Some(9));
+    }
+}

@@ -17,7 +17,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         | \b\d\d?:\d\d:\d\d([.,]\d+)?(\ [ap]m)? | \b\d\d:\d\d\.\d+
         | \b(\d+(h|m|\ min|\ minutes?)\ ?)*\d+(\.\d+)?(e-\d+)?\ ?(ns|us|(?u:µ)s|ms|s|secs?|seconds?|milliseconds?)\b
         | \b\d+(\.\d+)?\ (runs|assertions|tests|it)/s | \b\d+(\.\d+)?\ ?[kmg]i?b\b
-        | \b(duration(_ms)?|elapsed|time|timestamp)["']?[:=\ ]+["']?\d[\d:.]*
+        | \b(duration(_ms)?|elapsed|time|timestamp)["']?[:=\ ]+["']?\d[\d:.]*(\ ?m?s\b)?
         | \(cached\) | \b1[6-9]\d{8}(\d{3}){0,3}(\.\d+)?\b
         | \b0x[0-9a-f]{6,} | @[0-9a-f]{6,8}\b | \b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
         | \b(p?pid|tid|process|worker|goroutine|thread|port|(hash|random)?_?seed|shuffle)(\ id)?["']?[-:=\ \#(]+["']?-?\d+
@@ -70,6 +70,8 @@ static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 pub fn fingerprint(output: &str) -> String {
     let steady = steady(output);
     let unplaced = POSITION.replace_all(&steady, "$verdict");
+    // Some runners print a time only if it is long, or known from an earlier run.
+    let unplaced = unplaced.replace(" (…)", "").replace(" […]", "").replace(", estimated …", "");
     let mut marks = Vec::new();
     let mut lines = Vec::new();
     for line in unplaced.lines().filter(|line| !PROGRESS.is_match(line)) {
@@ -124,6 +126,7 @@ mod tests {
         for (one, other) in [
             ("==== 1 failed in 0.08s ====", "=== 1 failed in 1m 10.52s ==="),
             ("ok  \tx/y\t0.012s", "ok  \tx/y\t(cached)"),
+            ("✓ a (5 ms)\nTime: 1.5 s", "✓ a\nTime: 0.3 s, estimated 2 s"),
             ("# duration_ms 72.98", "# duration_ms 136"),
             ("Time: 00:00.047, Memory: 6.00 MB", "Time: 00:01.100, Memory: 8.00 MB"),
             ("2027-01-02T18:24:49.120Z down", "2027-01-03T08:00:01.003Z down"),
