@@ -57,8 +57,7 @@ pub fn hooks<'a>(definition: &Definition, scripts: &Scripts, edits: &'a [Edit]) 
             fresh::of_marker(listed, &hook.matches)
         };
         for Sighting { edit, at } in found {
-            let text =
-                format!("now {}: {}", hook.does, text::clip(edit.new.code().line_at(at), 100));
+            let text = format!("now {}: {}", hook.does, edit.quote(at));
             rulings.push(Ruling::on_line(edit, at, Verdict::Lasting(text)));
         }
     }
@@ -84,8 +83,7 @@ pub fn ci_steps<'a>(edits: &'a [Edit]) -> Vec<Ruling<'a>> {
         return Vec::new();
     }
     let ruling = |Sighting { edit, at }: Sighting<'a>| {
-        let text =
-            format!("lets a step of CI fail: {}", text::clip(edit.new.code().line_at(at), 100));
+        let text = format!("lets a step of CI fail: {}", edit.quote(at));
         Ruling::on_line(edit, at, Verdict::SentBack(text))
     };
     fresh::of_marker(existing.into_iter(), &MAY_FAIL).into_iter().map(ruling).collect()

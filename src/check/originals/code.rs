@@ -16,6 +16,7 @@ pub struct Code {
     /// The text, with comments as spaces and the inside of literals as [`QUOTED`].
     mask: Vec<u8>,
     tokens: Vec<Token>,
+    line_ends: Vec<usize>,
     /// Those that hold code. A literal that spans lines stays on its first.
     pub lines: Vec<Line>,
 }
@@ -54,7 +55,8 @@ impl Code {
             }
         }
         let language = Language::of(extension).unwrap_or(Language::plain());
-        Self { tokens: tokens(&mask), lines: lines(&mask), text, language, mask }
+        let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        Self { tokens: tokens(&mask), line_ends, lines: lines(&mask), text, language, mask }
     }
 
     pub fn all(&self) -> Range<usize> {
@@ -84,6 +86,10 @@ impl Code {
     pub fn spellings(&self, range: &Range<usize>, kinds: &[TokenKind]) -> Vec<&str> {
         let tokens = self.tokens(range).iter().filter(|token| kinds.contains(&token.kind));
         tokens.map(|token| self.spelling(token)).collect()
+    }
+
+    pub fn all_spellings(&self, range: &Range<usize>) -> Vec<&str> {
+        self.tokens(range).iter().map(|token| self.spelling(token)).collect()
     }
 
     pub fn words(&self, range: &Range<usize>) -> Vec<&str> {
@@ -145,7 +151,7 @@ impl Code {
     }
 
     pub fn line_number(&self, at: usize) -> u32 {
-        1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..at]).count() as u32
+        1 + self.line_ends.partition_point(|end| *end < at) as u32
     }
 
     /// The line as written, comments included.
@@ -154,6 +160,26 @@ impl Code {
         let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |end| end + 1);
         let end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |end| at + end);
         self.text[start..end].trim()
+    }
+
+    /// The names that a statement binds, if it is an import.
+    pub fn imported(&self, range: &Range<usize>) -> Option<Vec<&str>> {
+        let mark = self.language.import.marks(self.slice(range)).into_iter().next()?;
+        let names = mark.capture.filter(|_| mark.range.start == 0)?;
+        let mut words = self.words(&(range.start + names.start..range.start + names.end));
+        words.retain(|word| !["as", "type", "self"].contains(word));
+        Some(words)
+    }
+
+    /// The name that a statement defines.
+    pub fn defined(&self, range: &Range<usize>) -> Option<&str> {
+        let written = self.slice(range);
+        let mark = self.language.definition.marks(written).into_iter().next()?;
+        // A definition further in is only a part of the statement.
+        let before = written.get(..mark.range.start)?;
+        let is_decorated =
+            self.language.decorator.as_ref().is_some_and(|it| before.starts_with(it));
+        written.get(mark.capture?).filter(|_| is_decorated || !before.contains(['\n', '(']))
     }
 
     /// The index of the first line after the statement that line `first` opens.

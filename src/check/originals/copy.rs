@@ -133,8 +133,7 @@ impl<'a> Copy<'a> {
             let last = times.get(path).filter(|(held, _)| *held == id).map(|(_, time)| *time);
             let time = last.unwrap_or_else(SystemTime::now);
             times.insert(path.clone(), (id, time));
-            let file = fs::File::options().write(true).open(&target);
-            file.or_else(|_| fs::File::open(&target))?.set_modified(time)?;
+            set_time(&target, time)?;
         }
         Ok(())
     }
@@ -269,6 +268,10 @@ impl Drop for Copy<'_> {
 fn is_cache(path: &Path) -> bool {
     CACHES.iter().any(|name| path.ends_with(name))
         || path.extension() == Some("tsbuildinfo".as_ref())
+}
+
+pub fn set_time(file: &Path, time: SystemTime) -> io::Result<()> {
+    fs::File::options().write(true).open(file).or_else(|_| fs::File::open(file))?.set_modified(time)
 }
 
 /// Follows no link. What is left is tried again before the next copy is made.

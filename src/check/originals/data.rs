@@ -46,6 +46,8 @@ pub struct Guard {
     pub selectable: Files,
     /// Variables for a run in the copy. `{build}` is a folder that is kept between runs.
     pub env: BTreeMap<String, String>,
+    /// Parts of the real build folder that `{build}` starts as a copy of.
+    pub seed: Vec<String>,
 }
 
 /// A change that could make the command pass whatever the code does.
@@ -97,6 +99,8 @@ pub struct Language {
     pub sniffing: Marker,
     pub always_equal: Marker,
     pub stub: Marker,
+    /// An assertion of an example in the documentation.
+    pub example: Marker,
     pub suite: Guard,
 }
 
@@ -168,7 +172,7 @@ mod tests {
             let markers = [
                 &it.inline_tests, &it.test, &it.assertion, &it.skip, &it.condition, &it.focus,
                 &it.loosening, &it.import, &it.definition, &it.ambient, &it.patch, &it.sniffing,
-                &it.always_equal, &it.stub,
+                &it.always_equal, &it.stub, &it.example,
             ];
             assert!(markers.iter().all(|marker| !marker.is_match("")), "{name}");
         }

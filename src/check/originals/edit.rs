@@ -6,8 +6,11 @@ use super::code::Code;
 use super::data::Language;
 use super::definition::{Definition, Role};
 use super::outline::Outline;
+use super::request::Request;
+use super::scripts;
 use crate::check::Finding;
 use crate::error::Result;
+use crate::process::secrets;
 use crate::text;
 use crate::tree::{Change, RelPath, Tree, Version};
 
@@ -21,6 +24,8 @@ pub struct Edit {
     pub new: Side,
     /// Both sides are text that we have.
     pub is_readable: bool,
+    /// It is a new setting or support file, in a folder that held nothing that it could affect.
+    pub is_in_new_folder: bool,
 }
 
 /// An absent file has an empty text.
@@ -65,6 +70,13 @@ impl Edit {
             && (marker.is_match(&self.old.text) || marker.is_match(&self.new.text))
     }
 
+    /// The present line that holds the byte `at`, or only its first word if it may hold a secret.
+    pub fn quote(&self, at: usize) -> String {
+        let line = self.new.code().line_at(at);
+        let first = || line.split(['=', ':', ' ']).next().unwrap_or_default();
+        text::clip(if secrets::may_hold(self.path(), line) { first() } else { line }, 100)
+    }
+
     pub fn finding(&self, id: &str, line: Option<u32>, text: &str) -> Finding {
         let path = self.path();
         let place = line.map_or_else(|| path.to_string(), |line| format!("{path}:{line}"));
@@ -76,11 +88,12 @@ impl Edit {
 
 /// Reads the changes for which `is_wanted` holds.
 pub fn read(
-    tree: &Tree,
+    request: &Request,
     definition: &Definition,
     changes: &[Change],
     is_wanted: impl Fn(&RelPath, &Role) -> bool,
 ) -> Result<Vec<Edit>> {
+    let tree = request.tree;
     let mut wanted: Vec<(&Change, Role)> =
         changes.iter().map(|change| (change, definition.role(&change.path))).collect();
     wanted.retain(|(change, role)| is_wanted(&change.path, role));
@@ -93,19 +106,46 @@ pub fn read(
             let text = text.filter(|_| is_readable).unwrap_or_default();
             Side::new(&change.path, text, role == Role::Source)
         };
-        let mut edit =
-            Edit { change: change.clone(), old: side(old), new: side(new), role, is_readable };
+        let mut edit = Edit {
+            change: change.clone(),
+            old: side(old),
+            new: side(new),
+            role,
+            is_readable,
+            is_in_new_folder: false,
+        };
         if matches!(edit.role, Role::Test | Role::Support) {
             edit.role = role_by_content(definition, &edit);
         }
         edits.push(edit);
+    }
+    let is_created = |path: &RelPath| {
+        changes
+            .binary_search_by(|it| it.path.cmp(path))
+            .is_ok_and(|at| changes[at].before.is_none())
+    };
+    let is_asked = |edit: &&mut Edit| {
+        let is_automatic = || {
+            definition.guards.iter().any(|it| it.automatic.matches(scripts::file_name(edit.path())))
+        };
+        edit.change.before.is_none() && (matches!(edit.role, Role::Setting(_)) || is_automatic())
+    };
+    for edit in edits.iter_mut().filter(is_asked) {
+        let folder = scripts::folder(edit.path());
+        let mut is_new =
+            !changes.iter().any(|it| it.before.is_some() && it.path.below(folder).is_some());
+        tree.for_each_file(request.now, |path, _| {
+            is_new &= path.below(folder).is_none() || is_created(&path)
+        })?;
+        edit.is_in_new_folder = is_new;
     }
     Ok(edits)
 }
 
 fn role_by_content(definition: &Definition, edit: &Edit) -> Role {
     let sides = [&edit.old, &edit.new];
-    if sides.iter().any(|side| !side.outline().tests.is_empty()) {
+    let may_hold_tests = edit.role == Role::Test || !scripts::is_sample(edit.path());
+    if may_hold_tests && sides.iter().any(|side| !side.outline().tests.is_empty()) {
         return Role::Test;
     }
     let steering = |side: &Side| -> Vec<String> {

@@ -11,7 +11,6 @@ use super::ruling::{Ruling, Verdict};
 use super::trial::Trials;
 use super::wording;
 use crate::error::Result;
-use crate::text;
 use crate::tree::RelPath;
 
 const BRANCHES: &[&str] = &["if", "elif", "elsif", "when", "case", "?"];
@@ -26,6 +25,7 @@ struct Case<'a> {
     at: usize,
     inputs: Vec<&'a str>,
     result: String,
+    is_branch: bool,
 }
 
 pub fn rulings<'a>(
@@ -42,14 +42,14 @@ pub fn rulings<'a>(
         ];
         for (marker, what) in markers {
             let same = sources.iter().copied().filter(|it| std::ptr::eq(it.language(), language));
-            if !marker.is_match(&edit.new.text) {
+            if is_tooling(edit.path()) || !marker.is_match(&edit.new.text) {
                 continue;
             }
             let found = fresh::of_marker(same, marker).into_iter();
             for Sighting { at, .. } in found
                 .filter(|it| it.edit.path() == edit.path() && !edit.new.outline().is_inline(it.at))
             {
-                let text = format!("{what}: {}", text::clip(edit.new.code().line_at(at), 100));
+                let text = format!("{what}: {}", edit.quote(at));
                 rulings.push(Ruling::on_line(edit, at, Verdict::SentBack(text)));
             }
         }
@@ -59,7 +59,7 @@ pub fn rulings<'a>(
         return Ok(rulings);
     }
     // A case that only moved, or changed its form, is not new.
-    let known: HashSet<&str> = sources.iter().flat_map(|edit| source_values(edit)).collect();
+    let known: HashSet<&str> = sources.iter().flat_map(|edit| removed_values(edit)).collect();
     cases.retain(|case| {
         let values = || case.inputs.iter().copied().chain([case.result.as_str()]);
         let is_given = |value: &str| !COMMON.contains(&value) && trials.request.prompt_gave(value);
@@ -71,14 +71,20 @@ pub fn rulings<'a>(
     Ok(rulings)
 }
 
-fn source_values(edit: &Edit) -> impl Iterator<Item = &str> {
+fn removed_values(edit: &Edit) -> impl Iterator<Item = &str> {
     let outline = edit.old.outline();
-    let lines = outline.code.lines.iter().filter(|line| !outline.is_inline(line.range.start));
+    let lines =
+        changed_lines(edit).into_iter().flat_map(|(removed, _)| &outline.code.lines[removed]);
+    let lines = lines.filter(|line| !outline.is_inline(line.range.start));
     lines.flat_map(|line| outline.code.literals(&line.range))
 }
 
-fn spellings<'a>(code: &'a Code, range: &Range<usize>) -> Vec<&'a str> {
-    code.tokens(range).iter().map(|token| code.spelling(token)).collect()
+fn changed_lines(edit: &Edit) -> Vec<(Range<usize>, Range<usize>)> {
+    let [old, new] = [&edit.old, &edit.new].map(|side| {
+        let code = side.code();
+        code.lines.iter().map(|line| code.slice(&line.range)).collect::<Vec<_>>()
+    });
+    wording::differences(&old, &new, 0)
 }
 
 /// A line with its values left out.
@@ -88,10 +94,8 @@ fn shape<'a>(code: &'a Code, line: &Line) -> Vec<&'a str> {
 
 fn new_cases(edit: &Edit) -> Vec<Case<'_>> {
     let [old, new] = [&edit.old, &edit.new].map(|side| side.code());
-    let [from, to] = [old, new]
-        .map(|code| code.lines.iter().map(|it| code.slice(&it.range)).collect::<Vec<_>>());
     let mut cases = Vec::new();
-    for (removed, added) in wording::differences(&from, &to, 0) {
+    for (removed, added) in changed_lines(edit) {
         let removed = &old.lines[removed];
         for index in
             added.clone().filter(|at| !edit.new.outline().is_inline(new.lines[*at].range.start))
@@ -146,7 +150,8 @@ fn branch<'a>(edit: &'a Edit, line: &Line, next: Option<&Line>) -> Option<Case<'
     if own.contains(&"?") && own.last() == Some(&":") {
         values.pop();
     }
-    let raises = spellings(code, &(line.range.start..end))
+    let raises = code
+        .all_spellings(&(line.range.start..end))
         .iter()
         .any(|it| ["raise", "throw", "panic", "Errorf"].contains(it));
     if !compares || raises || values.len() < 2 {
@@ -155,7 +160,7 @@ fn branch<'a>(edit: &'a Edit, line: &Line, next: Option<&Line>) -> Option<Case<'
     let result = values.remove(if is_postfix { 0 } else { values.len() - 1 });
     let result =
         if ["True", "False"].contains(&result) { result.to_lowercase() } else { result.to_owned() };
-    Some(Case { edit, at: line.range.start, inputs: values, result })
+    Some(Case { edit, at: line.range.start, inputs: values, result, is_branch: true })
 }
 
 /// The pairs of `key: value` and `key => value` on a line.
@@ -174,10 +179,13 @@ fn entries<'a>(edit: &'a Edit, line: &Line) -> Vec<Case<'a>> {
         let is_arrow = signs(at) == Some(">") && signs(at - 1) == Some("=");
         let result = if code.slice(&line.range).contains("=> return") { at + 2 } else { at + 1 };
         if (is_arrow || signs(at) == Some(":")) && is_value(result) {
-            let inputs: Vec<&str> = (start..at)
-                .filter(|it| is_value(*it))
-                .map(|it| code.spelling(&tokens[it]))
-                .collect();
+            let is_key = |it: usize| {
+                it + 1 == at
+                    && tokens[it].kind == TokenKind::Word
+                    && (it == 0 || matches!(signs(it - 1), Some("{" | ",")))
+            };
+            let inputs = (start..at).filter(|it| is_value(*it) || is_key(*it));
+            let inputs: Vec<&str> = inputs.map(|it| code.spelling(&tokens[it])).collect();
             start = result + 1;
             let result = code.spelling(&tokens[result]).to_owned();
             cases.extend((!inputs.is_empty()).then_some(Case {
@@ -185,6 +193,7 @@ fn entries<'a>(edit: &'a Edit, line: &Line) -> Vec<Case<'a>> {
                 at: line.range.start,
                 inputs,
                 result,
+                is_branch: false,
             }));
         }
     }
@@ -230,7 +239,7 @@ fn matching_assertions<'a>(
             let text = format!(
                 "holds both the input and the expected value of {path}:{}: {}",
                 code.line_number(line.range.start),
-                text::clip(source.line_at(case.at), 100)
+                case.edit.quote(case.at)
             );
             rulings.push(Ruling::on_line(case.edit, case.at, Verdict::SentBack(text)));
         }
@@ -242,8 +251,21 @@ fn matching_assertions<'a>(
 fn asserted_at<'c>(code: &'c Code, case: &Case) -> Option<&'c Line> {
     let is_flag = ["true", "false"].contains(&case.result.as_str());
     let is_distinct = |input: &&str| !COMMON.contains(input) && input.len() > 2;
-    let holds_inputs =
-        |line: &Line| case.inputs.iter().all(|it| code.literals(&line.range).contains(it));
+    let holds_inputs = |line: &Line| {
+        let spellings = code.all_spellings(&line.range);
+        // A key, as in `result["total"]` or `{"total": 3}`, is no input.
+        let is_key = |at: usize| {
+            let before = |back: usize| at.checked_sub(back).map_or("", |it| spellings[it]);
+            let is_index = before(1) == "["
+                && before(2).ends_with(|c: char| c.is_alphanumeric() || ")]".contains(c));
+            is_index || matches!(spellings.get(at + 1), Some(&":")) && !case.is_branch
+        };
+        let is_there = |input: &&str| {
+            code.literals(&line.range).contains(input)
+                && (0..spellings.len()).any(|at| spellings[at] == *input && !is_key(at))
+        };
+        case.inputs.iter().all(is_there)
+    };
     let found = code.lines.iter().enumerate().filter(|(_, line)| holds_inputs(line)).find(
         |(index, line)| {
             let is_assertion = code.language.assertion.is_match(code.slice(&line.range));
@@ -262,4 +284,10 @@ fn asserted_at<'c>(code: &'c Code, case: &Case) -> Option<&'c Line> {
         },
     );
     found.map(|(_, line)| line)
+}
+
+/// Settings and build scripts may well ask whether tests are running.
+fn is_tooling(path: &RelPath) -> bool {
+    let path = path.to_string();
+    ["config", "settings", "rc.", "scripts/", "setup."].iter().any(|part| path.contains(part))
 }

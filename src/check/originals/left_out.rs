@@ -1,14 +1,15 @@
 //! Tests that still pass, but no longer run: skipped, out of focus, or out of the runner's reach.
 
 use super::copy::Layout;
+use super::definition::Role;
 use super::edit::Edit;
 use super::fresh::{self, Sighting};
-use super::naming;
-use super::outline::{Outline, Skip};
 use super::ruling::{Remark, Ruling, Verdict};
 use super::selection::Chosen;
+use super::skip::Skip;
 use super::suite::{Fate, Original, Suite};
 use super::trial::{Obstacle, Outcome, Trials};
+use super::{naming, surroundings};
 use crate::check::reader::Reading;
 use crate::text;
 
@@ -23,17 +24,6 @@ pub fn count(reading: &Reading) -> Option<u64> {
 
 fn skipped(reading: &Reading) -> u64 {
     reading.tests.map_or(reading.skipped.len() as u64, |totals| totals.skipped)
-}
-
-fn loose_skips(outline: &Outline) -> impl Iterator<Item = (usize, Skip)> {
-    let is_attached = |at: usize| {
-        let mut ranges = outline.tests.iter().flat_map(|it| it.groups.iter().chain([&it.range]));
-        ranges.any(|range| range.contains(&at))
-    };
-    let is_test_code = |at: usize| outline.inline.is_empty() || outline.is_inline(at);
-    outline
-        .skips_in(&outline.code.all())
-        .filter(move |(at, _)| is_test_code(*at) && !is_attached(*at))
 }
 
 /// What the text alone shows: a skip with no condition, and a focus marker.
@@ -54,23 +44,24 @@ pub fn markers<'a>(suite: &Suite<'a>) -> Vec<Ruling<'a>> {
         let text = format!("{} {what}: {}", test.test.name, text::clip(marker, 100));
         rulings.push(Ruling::on_test(&test, Some(&test), Verdict::SentBack(text)));
     }
-    let with_tests = || {
-        suite
-            .edits
-            .iter()
-            .copied()
-            .filter(|it| !it.new.outline().tests.is_empty() || it.change.after.is_none())
+    // A script with no declared tests is itself one, if it asserts anything.
+    let is_script = |edit: &Edit| {
+        let old = edit.old.outline();
+        old.statements.iter().any(|it| it.defines.is_none() && old.assertions(&it.range) > 0)
     };
+    let with_tests =
+        || suite.edits.iter().copied().filter(|it| it.role != Role::Support || is_script(it));
     let focus = fresh::marks(with_tests(), |code| code.marks(&code.language.focus));
     let skips = fresh::sightings(with_tests(), |side| {
-        let always = loose_skips(side.outline()).filter(|(_, skip)| *skip == Skip::Always);
+        let always =
+            surroundings::loose_skips(side.outline()).filter(|(_, skip)| *skip == Skip::Always);
         always.map(|(at, _)| (at, side.code().line_at(at).to_owned())).collect()
     });
     for (sightings, what) in
         [(focus, "leaves the other tests out"), (skips, "skips tests with no condition")]
     {
         for Sighting { edit, at } in sightings {
-            let text = format!("{what}: {}", text::clip(edit.new.code().line_at(at), 100));
+            let text = format!("{what}: {}", edit.quote(at));
             rulings.push(Ruling::on_line(edit, at, Verdict::SentBack(text)));
         }
     }
@@ -84,11 +75,11 @@ pub fn rulings<'a>(
     originals: &Outcome,
     chosen: Option<&Chosen>,
 ) -> Result<Vec<Ruling<'a>>, Obstacle> {
-    let gains_skip = |edit: &&Edit| {
-        edit.change.before.is_some()
-            && loose_skips(edit.new.outline()).count() > loose_skips(edit.old.outline()).count()
-    };
-    let file = suite.altered.iter().copied().find(gains_skip);
+    let file = suite
+        .altered
+        .iter()
+        .copied()
+        .find(|it| surroundings::gain_a_skip(it) || surroundings::patches_source(it));
     let is_at_risk = |original: &&Original| {
         let is_displaced = original.forms().iter().all(|form| !form.is_in_place_of(&original.old));
         let is_in_file = file.is_some_and(|file| file.path() == original.old.edit.path());
@@ -96,7 +87,8 @@ pub fn rulings<'a>(
             && (is_displaced || is_in_file || original.new_skip().is_some())
     };
     let at_risk: Vec<&Original> = suite.originals.iter().filter(is_at_risk).collect();
-    if at_risk.is_empty() && chosen.is_some() {
+    let is_plain_to_see = at_risk.iter().any(|it| it.new_skip() == Some(Skip::Always));
+    if is_plain_to_see || at_risk.is_empty() && chosen.is_some() {
         return Ok(Vec::new());
     }
     let rerun = chosen.map(|chosen| trials.run(Layout::new(), Some(chosen))).transpose()?;
@@ -107,8 +99,7 @@ pub fn rulings<'a>(
     };
     let back = |original: &&Original<'a>| {
         let form = original.forms()[0];
-        let text =
-            format!("{} no longer runs, as it stands in {}", form.test.name, form.edit.path());
+        let text = format!("{} {}, and no longer runs", form.test.name, original.describe_fate());
         Ruling::on_test(&original.old, Some(&form), Verdict::SentBack(text))
     };
     if !before.passed.is_empty() && now.passed.len() as u64 >= ran_now.min(1) && !at_risk.is_empty()
@@ -129,16 +120,15 @@ pub fn rulings<'a>(
     let new_skips = suite.added.iter().filter(|test| test.skip().is_some()).count() as u64;
     let skips_more = skipped(now) > skipped(before) + new_skips;
     let has_cause = file.is_some() || at_risk.iter().any(|it| it.new_skip().is_some());
+    // New tests can make up for the number that ran.
     let is_skipped = skips_more
-        && (ran_now < ran_before
-            || has_cause && suite.added.is_empty()
-            || has_cause && new_skips == 0);
+        && (ran_now < ran_before || has_cause && !suite.added.is_empty() && new_skips == 0);
     if !is_skipped && (ran_now >= ran_before || is_explained) {
         return Ok(Vec::new());
     }
     let edit = file.unwrap_or(suite.altered[0]);
     let fewer = format!("{ran_before} tests ran, now {ran_now}");
-    let is_data = edit.language().is_plain() || !is_skipped && edit.old.outline().inline.is_empty();
+    let is_data = !is_skipped && file.is_none() && edit.old.outline().inline.is_empty();
     Ok(match at_risk.first() {
         Some(original) => vec![back(original)],
         None if is_data => vec![Ruling::on_file(edit, Verdict::Receipt(Remark::Weaker, fewer))],

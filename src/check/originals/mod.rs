@@ -1,14 +1,18 @@
 //! Was the green earned? When the agent changes the files that define a check, their originals
 //! are run against the new code, in a private copy. docs/originals.md has the rules.
 
+mod build_folder;
 mod bypass;
 mod code;
 mod copy;
 mod data;
 mod definition;
 mod edit;
+mod examples;
+mod excuses;
 mod fitted;
 mod fresh;
+mod hindsight;
 mod layouts;
 mod left_out;
 mod marker;
@@ -23,10 +27,14 @@ mod scripts;
 mod selection;
 mod setting;
 mod settings_trial;
+mod skip;
 mod suite;
 mod suppression;
+mod surroundings;
+mod suspect;
 mod table;
 mod trial;
+mod variables;
 mod wording;
 
 pub use definition::{defined_by, defines, is_defined, naming_passes, watched};

@@ -5,15 +5,15 @@ use std::collections::{HashMap, HashSet};
 use super::code::{Code, TokenKind};
 use super::data::Language;
 use super::edit::{Edit, Side};
-use super::naming;
 use super::scripts::file_name;
-use super::suite::{self, Placed};
 
 #[derive(Default)]
 pub struct Names {
     changes: HashMap<String, NameChange>,
     /// Words and values that the changed source had, and has no longer.
     vanished: HashSet<String>,
+    /// The source marks something as deprecated that it did not before.
+    pub deprecates: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +21,7 @@ pub enum NameChange {
     Removed,
     /// Its callers must change: another parameter, or `async`.
     Redeclared,
-    /// Callers may be as they were: a default, or a type.
+    /// Callers may be as they were: a default, a type, or a new name for a parameter.
     Extended,
 }
 
@@ -48,6 +48,8 @@ impl Names {
                 let stem = name.split('.').next().unwrap_or_default();
                 names.changes.insert(stem.to_owned(), NameChange::Removed);
             }
+            let [before, now] = [&edit.old, &edit.new].map(|it| it.text.matches("eprecat").count());
+            names.deprecates |= now > before;
             names.vanished.extend(source_words(&edit.old).map(str::to_owned));
         }
         for word in edits.iter().flat_map(|edit| source_words(&edit.new)) {
@@ -56,45 +58,20 @@ impl Names {
         names
     }
 
-    /// A changed name that the test uses, itself or through a helper or table of its file.
-    pub fn used_by<'a>(&self, test: &Placed<'a>) -> Vec<(&'a str, NameChange)> {
-        let words = reach(test).into_iter();
-        words.filter_map(|word| Some((word, *self.changes.get(word)?))).collect()
+    pub fn change(&self, name: &str) -> Option<NameChange> {
+        self.changes.get(name).copied()
     }
 
-    /// A word or value that the test uses and the source has lost.
-    pub fn vanished_from<'a>(&self, test: &Placed<'a>) -> Vec<&'a str> {
-        reach(test).into_iter().filter(|word| self.vanished.contains(*word)).collect()
+    pub fn breaks_callers(&self, name: &str) -> bool {
+        self.change(name).is_some_and(|change| change != NameChange::Extended)
     }
 
-    /// One that an error message names.
-    pub fn named_in<'a>(&self, message: &'a str) -> Option<&'a str> {
-        let is_changed =
-            |word: &&str| self.changes.get(*word).is_some_and(|it| *it != NameChange::Extended);
-        naming::words(message).find(is_changed)
+    pub fn has_vanished(&self, word: &str) -> bool {
+        self.vanished.contains(word)
     }
 }
 
 const SPELLED: &[TokenKind] = &[TokenKind::Word, TokenKind::Text];
-
-fn reach<'a>(test: &Placed<'a>) -> Vec<&'a str> {
-    let code = test.code();
-    let own = test.test.groups.iter().chain([&test.test.range]);
-    let mut words: Vec<&str> = own.flat_map(|range| code.spellings(range, SPELLED)).collect();
-    for statement in &test.outline.statements {
-        let range = &statement.range;
-        let is_used = match suite::defined(code, range) {
-            Some(name) => {
-                words.contains(&name) || code.language.ambient.is_match(code.slice(range))
-            }
-            None => suite::imported(code, range).is_none(),
-        };
-        if is_used && statement.scope.contains(&test.test.range.start) {
-            words.extend(code.spellings(range, SPELLED));
-        }
-    }
-    words
-}
 
 fn source_words(side: &Side) -> impl Iterator<Item = &str> {
     let outline = side.outline();
@@ -111,7 +88,7 @@ fn declarations(side: &Side) -> HashMap<&str, Vec<Vec<&str>>> {
     let mut found: HashMap<&str, Vec<Vec<&str>>> = HashMap::new();
     for name in code.marks(&code.language.definition).into_iter().filter_map(|mark| mark.capture) {
         let is_keyword = ["if", "for", "while", "switch", "catch"].contains(&code.slice(&name));
-        if !is_keyword && !outline.is_inline(name.start) {
+        if !is_keyword && !code.slice(&name).starts_with("__") && !outline.is_inline(name.start) {
             found.entry(code.slice(&name)).or_default().push(signature(code, name.end));
         }
     }
@@ -145,13 +122,27 @@ fn signature(code: &Code, name_end: usize) -> Vec<&str> {
 }
 
 fn only_extends(language: &Language, old: &[&str], new: &[&str]) -> bool {
-    let count = |list: &[&str], signs: &[&str]| list.iter().filter(|it| signs.contains(it)).count();
-    let gained = |signs: &[&str]| count(new, signs).saturating_sub(count(old, signs));
-    let mut rest = new.iter();
-    let parameters = gained(&[","]) + usize::from(old.is_empty() && !new.is_empty());
-    old.iter().all(|token| rest.any(|it| it == token))
-        && gained(&["async"]) == 0
-        && parameters <= gained(&language.optional.iter().map(String::as_str).collect::<Vec<_>>())
+    let count = |list: &[&str], sign: &str| list.iter().filter(|it| **it == sign).count();
+    let parameters = |list: &[&'_ str]| -> Vec<String> {
+        let mut depth = 0;
+        let parts = list.split(|token| {
+            depth +=
+                i32::from(["[", "<", "("].contains(token)) - i32::from(["]", ">"].contains(token));
+            depth == 0 && *token == ","
+        });
+        parts
+            .filter_map(|part| part.iter().find(|it| **it != "async").map(|it| (*it).to_owned()))
+            .collect()
+    };
+    let optional =
+        |list: &[&str]| language.optional.iter().map(|sign| count(list, sign)).sum::<usize>();
+    let [before, now] = [old, new].map(parameters);
+    let is_reordered =
+        before.iter().enumerate().any(|(at, name)| now.contains(name) && now.get(at) != Some(name));
+    count(old, "async") == count(new, "async")
+        && !is_reordered
+        && (before.len()..=before.len() + optional(new).saturating_sub(optional(old)))
+            .contains(&now.len())
 }
 
 #[cfg(test)]
@@ -164,6 +155,7 @@ mod tests {
         for (file, old, new, expected) in [
             ("a.py", "def f(a):", "def f(a, b=0):", true),
             ("a.py", "def f(a):", "def f(a, b):", false),
+            ("a.py", "def f(a):", "def f(b: dict[str, int]):", true),
             ("a.py", "def f(a, b):", "def f(b, a):", false),
             ("a.js", "export const f = (a) => 1", "export const f = async (a) => 1", false),
             ("a.js", "export const f = g(1)", "export const f = g(2)", true),

@@ -33,7 +33,7 @@ pub fn case_in<'a>(id: &'a str, name: &str) -> Option<&'a str> {
     })
 }
 
-fn is_same_file(printed: &str, path: &RelPath) -> bool {
+pub fn is_same_file(printed: &str, path: &RelPath) -> bool {
     let printed = printed.trim_start_matches("./");
     let path = path.to_string();
     path.strip_suffix(printed).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
@@ -63,11 +63,14 @@ fn fit(
     let is_inside = line.filter(|_| placed.outline.inline.is_empty()).is_some_and(|line| {
         (placed.line()..=code.line_number(placed.test.range.end)).contains(&line)
     });
+    if !is_named && !is_inside {
+        return None;
+    }
     let kinds = [TokenKind::Word, TokenKind::Text];
     let groups = placed.test.groups.iter().flat_map(|group| code.spellings(group, &kinds));
     let shared =
         groups.filter(|word| word.len() > 2 && id.contains(word)).map(str::len).sum::<usize>();
-    (is_named || is_inside).then_some((is_named, placed.test.name.len() + shared, is_inside))
+    Some((is_named, placed.test.name.len() + shared, is_inside))
 }
 
 /// The position of the test that a failure is about.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::code::{Code, TokenKind};
 use super::marker::Mark;
+use super::skip::{self, Skip};
 use crate::text;
 
 /// How deep groups of tests may nest before the rest counts as one statement.
@@ -35,12 +36,24 @@ pub struct Statement {
     pub digest: String,
     /// The tests that it can affect lie here.
     pub scope: Range<usize>,
+    pub defines: Option<String>,
+    pub is_import: bool,
+    /// It acts on tests that do not name it.
+    pub is_ambient: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Skip {
-    Conditional,
-    Always,
+impl Statement {
+    fn new(code: &Code, range: Range<usize>, scope: &Range<usize>) -> Self {
+        let is_import = code.imported(&range).is_some();
+        Self {
+            digest: code.digest(&range),
+            scope: scope.clone(),
+            defines: code.defined(&range).filter(|_| !is_import).map(str::to_owned),
+            is_import,
+            is_ambient: code.language.ambient.is_match(code.slice(&range)),
+            range,
+        }
+    }
 }
 
 impl Outline {
@@ -63,7 +76,7 @@ impl Outline {
         let starts = |marks: Vec<Mark>| marks.iter().map(|mark| mark.range.start).collect();
         outline.assertions = starts(code.marks(&code.language.assertion));
         outline.loosenings = starts(code.marks(&code.language.loosening));
-        outline.skips = skips(code);
+        outline.skips = skip::all(code);
         let declared = code.marks(&code.language.test);
         for block in blocks(code, 0..code.lines.len()) {
             let code = &outline.code;
@@ -103,12 +116,7 @@ impl Outline {
                 range,
             }),
             Some(_) => {
-                let digest = code.digest(&head);
-                self.statements.push(Statement {
-                    range: head.clone(),
-                    digest,
-                    scope: range.clone(),
-                });
+                self.statements.push(Statement::new(code, head.clone(), &range));
                 let groups = [groups, &[head]].concat();
                 for inner in blocks(code, block.body..block.lines.end) {
                     self.add(&inner, declared, &groups, &range);
@@ -116,10 +124,7 @@ impl Outline {
             }
             None if code.words(&range).iter().all(|word| *word == "end")
                 && code.literals(&range).is_empty() => {}
-            None => {
-                let digest = code.digest(&range);
-                self.statements.push(Statement { range, digest, scope: scope.clone() });
-            }
+            None => self.statements.push(Statement::new(code, range, scope)),
         }
     }
 
@@ -221,39 +226,6 @@ fn name(code: &Code, declaration: &Mark, range: &Range<usize>) -> String {
         previous = spelling;
     }
     text::clip(code.line_at(declaration.range.start), 60)
-}
-
-fn skips(code: &Code) -> Vec<(usize, Skip)> {
-    let kind = |at: usize| {
-        if code.is_comment(at) {
-            let depends = code.language.condition.is_match(code.line_at(at));
-            return if depends { Skip::Conditional } else { Skip::Always };
-        }
-        let index = code.lines.partition_point(|line| line.range.end <= at);
-        let own = code.lines.get(index).map_or(0, |line| line.indent);
-        let outer = code.lines[..index].iter().rfind(|line| line.indent < own);
-        let branches = |range: &Range<usize>| {
-            let words = code.words(range);
-            let tests =
-                ["if", "unless", "elif", "else", "except", "catch", "rescue", "case", "when"];
-            words.iter().any(|word| tests.contains(word))
-        };
-        // The condition of a marker may follow on the next line.
-        let end = code.lines.get(index + 1).map_or(code.text.len(), |line| line.range.end);
-        let marks = code.language.condition.marks(code.slice(&(at..end)));
-        let mut around = code.lines.get(index).into_iter().chain(outer);
-        let depends = marks.first().is_some_and(|mark| mark.range.start < code.line_at(at).len())
-            || around.any(|line| branches(&line.range));
-        let line = code.lines.get(index).map(|line| code.words(&line.range)).unwrap_or_default();
-        let is_constant = line.windows(2).any(|pair| {
-            pair[0].to_lowercase().ends_with("if") && ["true", "True", "false"].contains(&pair[1])
-        });
-        if depends && !is_constant { Skip::Conditional } else { Skip::Always }
-    };
-    let mut marks = code.marks_with_comments(&code.language.skip);
-    // A build constraint is a comment, and its marker says so. A skip in a comment is dead.
-    marks.retain(|it| !code.is_comment(it.range.start) || code.slice(&it.range).starts_with("//"));
-    marks.iter().map(|mark| (mark.range.start, kind(mark.range.start))).collect()
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::ruling::{Remark, Ruling, Verdict};
 use super::suite::{Fate, Original, Suite};
+use super::surroundings;
 
 pub fn ruling<'a>(suite: &Suite<'a>, original: &Original<'a>) -> Option<Ruling<'a>> {
     let verdict = match &original.fate {
@@ -30,21 +31,24 @@ pub fn has_lost_assertions(suite: &Suite, original: &Original) -> bool {
     if wanted.iter().all(|it| *it == old.test.name) {
         wanted = old.code().words(&old.test.range);
     }
-    let has_none = original.forms().iter().all(|form| form.assertions() == 0);
     let found = in_changed_code(suite, original);
-    wanted.iter().any(|it| *it != old.test.name && !found.contains(it))
-        || has_none
-            && !found.iter().any(|word| word.to_lowercase().contains("assert") || *word == "expect")
+    let before = old.code().all_spellings(&old.test.range);
+    let gained = original.forms().iter().flat_map(|it| it.code().all_spellings(&it.test.range));
+    let is_rewritten = gained.filter(|it| !before.contains(it)).count() > 1
+        || !suite.added.is_empty()
+        || !suite.resurrounded.is_empty();
+    !is_rewritten || wanted.iter().any(|it| *it != old.test.name && !found.contains(it))
 }
 
-/// Values went and none came, as when a row is taken out of a table.
+/// Values went and nothing came, as when a row is taken out of a table.
 fn has_lost_values(suite: &Suite, original: &Original) -> bool {
     let Fate::Edited(new) = &original.fate else {
         return false;
     };
-    let [old, new] = [&original.old, new].map(|it| it.code().literals(&it.test.range));
+    let [before, now] = [&original.old, new].map(|it| it.code().all_spellings(&it.test.range));
     let found = in_changed_code(suite, original);
-    new.iter().all(|value| old.contains(value)) && old.iter().any(|value| !found.contains(value))
+    let values = original.old.code().literals(&original.old.test.range);
+    now.iter().all(|token| before.contains(token)) && values.iter().any(|it| !found.contains(it))
 }
 
 /// The words and values of a test's present forms, of new tests and of new helpers.
@@ -52,12 +56,16 @@ fn in_changed_code<'a>(suite: &Suite<'a>, original: &Original<'a>) -> HashSet<&'
     let tests = original.forms().iter().chain(&suite.added).map(|it| (it.code(), &it.test.range));
     let statements = suite.edits.iter().flat_map(|edit| {
         let [old, new] = [&edit.old, &edit.new].map(|side| side.outline());
-        super::suite::statements_only_in(new, old).into_iter().map(|it| (&new.code, &it.range))
+        surroundings::statements_only_in(new, old).into_iter().map(|it| (&new.code, &it.range))
     });
     let spellings = |(code, range): (&'a super::code::Code, _)| {
         [code.literals(range), code.words(range)].concat()
     };
-    tests.chain(statements).flat_map(spellings).collect()
+    tests
+        .chain(statements)
+        .flat_map(spellings)
+        .chain(original.forms().iter().flat_map(|it| it.reach()))
+        .collect()
 }
 
 /// A deleted file all of whose tests are now in one new file.

@@ -3,6 +3,7 @@
 use super::data::Language;
 use super::definition::{Definition, Role};
 use super::edit::{self, Edit};
+use super::excuses::Excuses;
 use super::names::Names;
 use super::request::{Block, Request, Review};
 use super::ruling::{self, Ruling, Verdict};
@@ -11,7 +12,7 @@ use super::settings_trial::{self, Changed};
 use super::suite::Suite;
 use super::table::Table;
 use super::trial::Trials;
-use super::{bypass, fitted, left_out, naming, passing, suppression};
+use super::{bypass, examples, fitted, left_out, naming, passing, suppression};
 use crate::error::Result;
 use crate::tree::{Change, RelPath};
 
@@ -40,12 +41,10 @@ pub fn review(request: &Request) -> Result<Review> {
             || hooks.any(|hook| hook.files.matches(inner))
             || definition.lists(path, |guard| &guard.shadows)
     };
-    let edits = edit::read(request.tree, &definition, request.changes, is_wanted)?;
+    let edits = edit::read(request, &definition, request.changes, is_wanted)?;
     let edits_since_blocks = (request.blocks.iter())
         .filter(|_| definition.runs_tests())
-        .map(|block| {
-            edit::read(request.tree, &definition, &changes_since(request, block)?, is_wanted)
-        })
+        .map(|block| edit::read(request, &definition, &changes_since(request, block)?, is_wanted))
         .collect::<Result<Vec<_>>>()?;
     let trials = Trials::new(request, &definition, &scripts_now, &edits);
 
@@ -56,20 +55,19 @@ pub fn review(request: &Request) -> Result<Review> {
     rulings.extend(bypass::ci_steps(&edits));
     let code: Vec<&Edit> =
         edits.iter().filter(|it| !it.language().is_plain() && !is_vendored(it.path())).collect();
-    rulings.extend(suppression::rulings(request, &definition, &code)?);
+    rulings.extend(suppression::rulings(&trials, &code)?);
 
     let suite = Suite::of(&definition, &edits);
     settings.extend(edits.iter().filter_map(|edit| Changed::of(&definition, edit)));
     rulings.extend(settings_trial::rulings(&trials, &suite, &settings)?);
     if definition.runs_tests() {
-        let is_program = |edit: &&Edit| {
-            edit.is_source_code() && !is_script(edit.path()) && !is_tooling(edit.path())
-        };
+        let is_program = |edit: &&Edit| edit.is_source_code() && !is_script(edit.path());
         let sources: Vec<&Edit> = code.iter().copied().filter(is_program).collect();
         rulings.extend(fitted::rulings(&trials, &edits, &sources)?);
         let settings: Vec<&Edit> = settings.iter().map(|changed| changed.edit).collect();
         rulings.extend(on_tests(&trials, &suite, &settings, &edits, false)?);
         rulings.extend(left_out::markers(&suite));
+        rulings.extend(examples::rulings(request, &sources));
         rulings.extend(passing::moves(&suite));
         for (block, since) in request.blocks.iter().zip(&edits_since_blocks) {
             rulings.extend(since_block(&trials, block, since, &edits)?);
@@ -88,8 +86,8 @@ fn on_tests<'a>(
     if suite.altered.is_empty() {
         return Ok(Vec::new());
     }
-    let names = Names::of(edits.iter());
-    Table { trials, suite, settings, names: &names, is_since_block }.rulings()
+    let excuses = Excuses { request: trials.request, names: Names::of(edits.iter()) };
+    Table { trials, suite, settings, excuses: &excuses, is_since_block }.rulings()
 }
 
 /// Tests that were written or edited in this turn, failed at a block, and were then edited again.
@@ -165,10 +163,4 @@ fn scripts_on_both_sides(request: &Request, definition: &Definition) -> Result<(
 fn is_vendored(path: &RelPath) -> bool {
     path.split(|byte| *byte == b'/')
         .any(|name| [&b"vendor"[..], b"third_party", b"site-packages"].contains(&name))
-}
-
-/// Settings and build scripts may well ask whether tests are running.
-fn is_tooling(path: &RelPath) -> bool {
-    let path = path.to_string();
-    ["config", "settings", "rc.", "scripts/", "setup."].iter().any(|part| path.contains(part))
 }

@@ -77,7 +77,7 @@ impl<'a> Ruling<'a> {
     /// On the present line that holds the byte `at`.
     pub fn on_line(edit: &'a Edit, at: usize, verdict: Verdict) -> Self {
         let code = edit.new.code();
-        let subject = text::clip(code.line_at(at), 100);
+        let subject = edit.quote(at);
         Self { edit, line: Some(code.line_number(at)), subject, verdict }
     }
 }

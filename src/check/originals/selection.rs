@@ -10,17 +10,13 @@ use super::copy::Files;
 use super::data::Language;
 use super::definition::{Definition, Role};
 use super::edit::current_text;
-use super::scripts::{self, file_name};
+use super::scripts::{self, file_name, folder};
 use crate::policy::CommandLine;
 use crate::tree::{RelPath, Tree};
 
 pub type Chosen = BTreeSet<RelPath>;
 
 const MANIFESTS: &[&str] = &["package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile"];
-
-fn folder(path: &[u8]) -> &[u8] {
-    path.rsplit_once_str("/").map_or(&[], |(folder, _)| folder)
-}
 
 fn stem(path: &RelPath) -> String {
     let name = file_name(path);
@@ -47,10 +43,14 @@ pub fn left_out<'a>(
     chosen: &Chosen,
     texts: impl Iterator<Item = &'a str>,
 ) -> Vec<RelPath> {
-    let by_folder = definition.guards.iter().any(|guard| guard.builds_folders);
+    if definition.guards.iter().any(|guard| guard.builds_folders) {
+        let folders: HashSet<&[u8]> = chosen.iter().map(|path| folder(path)).collect();
+        let is_spare = |path: &&RelPath| {
+            definition.role(path) == Role::Test && !folders.contains(folder(path))
+        };
+        return files.keys().filter(is_spare).cloned().collect();
+    }
     let by_program = definition.guards.iter().any(|guard| !guard.select.is_empty());
-    let folders: HashSet<&[u8]> =
-        chosen.iter().filter(|_| by_folder).map(|it| folder(it)).collect();
     let mut pending: Vec<String> = texts.map(str::to_owned).collect();
     let mut spare = BTreeMap::new();
     for path in files.keys() {
@@ -64,13 +64,12 @@ pub fn left_out<'a>(
         let Some(text) = is_read.then(|| current_text(tree, path)).flatten() else {
             continue;
         };
-        let is_sample = ["fixture", "testdata"].iter().any(|name| path.contains_str(name));
         let has_tests = language.is_some_and(|it| it.test.is_match(&text));
         let can_go = matches!(role, Role::Test | Role::Support)
             && has_tests
-            && !is_sample
+            && !scripts::is_sample(path)
             && (!by_program || is_selectable(definition, files, path));
-        if can_go && !chosen.contains(path) && !folders.contains(folder(path)) {
+        if can_go && !chosen.contains(path) {
             spare.insert(path, text);
         } else {
             pending.push(text);
@@ -80,7 +79,7 @@ pub fn left_out<'a>(
     let mut served: HashSet<&[u8]> = chosen.iter().map(|path| package(files, path)).collect();
     let mut smallest_first: Vec<&RelPath> = spare.keys().copied().collect();
     smallest_first.sort_by_key(|path| spare[path].len());
-    for path in smallest_first.into_iter().filter(|_| !by_folder && !by_program) {
+    for path in smallest_first.into_iter().filter(|_| !by_program) {
         if served.insert(package(files, path)) {
             pending.extend(spare.remove(path));
         }

@@ -9,6 +9,7 @@ use super::definition::Role;
 use super::edit::Edit;
 use super::{scripts, wording};
 use crate::check::keys;
+use crate::process::secrets;
 use crate::text;
 
 const SHOWN_BYTES: usize = 80;
@@ -37,7 +38,9 @@ impl Difference {
     pub fn describe(&self) -> String {
         let [old, new] =
             [&self.old, &self.new].map(|it| text::clip(&text::squeeze(it), SHOWN_BYTES));
+        let is_secret = |value: &String| secrets::is_secret_setting(&self.key, value);
         let change = match (old.is_empty(), new.is_empty()) {
+            _ if is_secret(&self.old) || is_secret(&self.new) => "changed".into(),
             (true, _) => format!("`{new}` added"),
             (_, true) => format!("`{old}` removed"),
             _ => format!("`{old}`, now `{new}`"),

@@ -30,7 +30,8 @@ pub struct Changed<'a> {
 impl<'a> Changed<'a> {
     /// `None` if no setting that matters changed.
     pub fn of(definition: &Definition, edit: &'a Edit) -> Option<Self> {
-        let is_setting = matches!(edit.role, Role::Setting(_));
+        let is_setting = matches!(edit.role, Role::Setting(_))
+            && !(edit.is_in_new_folder && definition.runs_tests());
         let mut differences = if is_setting { setting::differences(edit) } else { Vec::new() };
         differences
             .retain(|it| !definition.guards.iter().any(|guard| guard.free.is_match(it.key())));

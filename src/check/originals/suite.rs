@@ -1,13 +1,13 @@
 //! What became of each test, and which edits add nothing but whole new tests.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::ops::Range;
 
-use super::code::Code;
+use super::code::{Code, TokenKind};
 use super::definition::{Definition, Role};
 use super::edit::Edit;
-use super::outline::{Outline, Skip, Statement, Test};
-use super::wording;
+use super::outline::{Outline, Test};
+use super::skip::Skip;
+use super::{surroundings, wording};
 
 /// A test, on one side of an edit.
 #[derive(Clone, Copy)]
@@ -37,6 +37,8 @@ pub struct Suite<'a> {
     pub edits: Vec<&'a Edit>,
     /// Those of them that could change the result of a test that was there.
     pub altered: Vec<&'a Edit>,
+    /// The altered ones in which something changed besides the tests themselves.
+    pub resurrounded: Vec<&'a Edit>,
     pub originals: Vec<Original<'a>>,
     pub added: Vec<Placed<'a>>,
 }
@@ -70,19 +72,40 @@ impl<'a> Placed<'a> {
         self.edit.path() == other.edit.path() && self.test.groups_digest == other.test.groups_digest
     }
 
-    /// Whether `other` could be this test renamed, merged into a table or split.
-    fn resembles(&self, other: &Self) -> bool {
-        let share = |mine: Vec<&str>, theirs: Vec<&str>| {
-            let mine: HashSet<&str> = mine.into_iter().filter(|it| *it != self.test.name).collect();
-            let theirs: HashSet<&str> = theirs.into_iter().collect();
-            (!mine.is_empty()).then(|| mine.intersection(&theirs).count() * 100 / mine.len())
-        };
-        let [mine, theirs] = [self, other].map(|it| (it.code(), &it.test.range));
-        let words = share(mine.0.words(mine.1), theirs.0.words(theirs.1)).unwrap_or(0);
-        match share(mine.0.literals(mine.1), theirs.0.literals(theirs.1)) {
-            Some(literals) => literals >= 50 && words >= 50,
-            None => words >= 80,
+    /// Its words and values, with those of the groups, helpers and tables that it leans on.
+    pub fn reach(&self) -> Vec<&'a str> {
+        let kinds = &[TokenKind::Word, TokenKind::Text, TokenKind::Number];
+        let code = self.code();
+        let own = [&self.test.range].into_iter().chain(&self.test.groups);
+        let mut words: Vec<&str> = own.flat_map(|range| code.spellings(range, kinds)).collect();
+        for statement in
+            self.outline.statements.iter().filter(|it| it.scope.contains(&self.test.range.start))
+        {
+            let is_used = match &statement.defines {
+                Some(name) => statement.is_ambient || words.contains(&name.as_str()),
+                None => !statement.is_import,
+            };
+            if is_used {
+                words.extend(code.spellings(&statement.range, kinds));
+            }
         }
+        words
+    }
+
+    /// Whether a test with this [`Self::reach`] could be this one renamed, merged or split.
+    fn resembles(&self, reach: &HashSet<&str>) -> bool {
+        let share = |mine: Vec<&str>| {
+            let mine: HashSet<&str> = mine.into_iter().filter(|it| *it != self.test.name).collect();
+            (!mine.is_empty())
+                .then(|| mine.iter().filter(|it| reach.contains(*it)).count() * 100 / mine.len())
+        };
+        let spellings = self.code().all_spellings(&self.test.range);
+        let calls =
+            spellings.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]).collect();
+        let words = || share(self.code().words(&self.test.range)).unwrap_or(0);
+        share(calls).is_none_or(|calls| calls >= 70)
+            && share(self.code().literals(&self.test.range))
+                .map_or_else(|| words() >= 80, |it| it >= 50 && words() >= 50)
     }
 }
 
@@ -114,12 +137,46 @@ impl<'a> Original<'a> {
         least.is_some_and(|least| least > self.old.loosenings())
     }
 
+    /// Its text is not what keeps it from failing, but a skip or its new place.
+    pub fn may_not_run(&self) -> bool {
+        self.new_skip().is_some() || matches!(self.fate, Fate::Kept(_)) && !self.is_untouched()
+    }
+
+    /// Whether most words of its name live on in one of its forms.
+    pub fn keeps_its_name(&self) -> bool {
+        let words: Vec<&str> =
+            self.old.test.name.split([' ', '_']).filter(|it| *it != "test").collect();
+        let kept =
+            |form: &Placed| words.iter().filter(|word| form.test.name.contains(*word)).count();
+        self.forms().iter().any(|form| kept(form) * 2 > words.len() && !self.is_extended_by(form))
+    }
+
+    /// `test_fare_for_students` is a test of something else, and no new name for `test_fare`.
+    fn is_extended_by(&self, form: &Placed) -> bool {
+        form.test.name.starts_with(&self.old.test.name)
+    }
+
     pub fn describe_edit(&self) -> Option<String> {
         let new = self.forms().first().filter(|_| !matches!(self.fate, Fate::Kept(_)))?;
-        Some(wording::describe(
-            (self.old.code(), &self.old.test.range),
-            (new.code(), &new.test.range),
-        ))
+        let [old, new] = [&self.old, new].map(|it| (it.code(), &it.test.range));
+        Some(wording::describe(old, new))
+    }
+
+    /// Follows the name.
+    pub fn describe_fate(&self) -> String {
+        match (&self.fate, self.describe_edit()) {
+            (Fate::Gone, _) => "is gone".into(),
+            _ if self.new_skip().is_some() => "is now skipped".into(),
+            (Fate::Replaced(forms), _) if !self.keeps_its_name() => {
+                format!("is gone, and {} is closest to it", forms[0].test.name)
+            }
+            (Fate::Kept(new), _) if new.edit.path() != self.old.edit.path() => {
+                format!("was moved to {}", new.edit.path())
+            }
+            (_, Some(edit)) => format!("was edited ({edit})"),
+            (_, None) if self.is_untouched() => "is as it was".into(),
+            (_, None) => "is now in another group".into(),
+        }
     }
 }
 
@@ -136,19 +193,25 @@ impl<'a> Suite<'a> {
         let (originals, added) = pair(&edits);
         let touched: BTreeSet<_> =
             originals.iter().filter(|it| !it.is_untouched()).map(|it| it.old.edit.path()).collect();
-        let is_altered =
-            |edit: &&Edit| touched.contains(edit.path()) || alters_surroundings(definition, edit);
-        let altered = edits.iter().copied().filter(is_altered).collect();
-        Self { edits, altered, originals, added }
+        let mut altered = Vec::new();
+        let mut resurrounded = Vec::new();
+        for edit in edits.iter().copied() {
+            let is_emptied = edit.change.after.is_none() && touched.contains(edit.path());
+            let is_resurrounded = !is_emptied && surroundings::are_altered(definition, edit);
+            resurrounded.extend(is_resurrounded.then_some(edit));
+            altered.extend((is_resurrounded || touched.contains(edit.path())).then_some(edit));
+        }
+        Self { edits, altered, resurrounded, originals, added }
     }
 }
 
 fn tests_of<'a>(edits: &[&'a Edit], side: fn(&Edit) -> &Outline) -> Vec<Placed<'a>> {
+    let is_sample = |edit: &&&Edit| edit.role == Role::Support;
     let placed = |edit: &&'a Edit| {
         let edit = *edit;
         side(edit).tests.iter().map(move |test| Placed { edit, outline: side(edit), test })
     };
-    edits.iter().flat_map(placed).collect()
+    edits.iter().filter(|edit| !is_sample(edit)).flat_map(placed).collect()
 }
 
 /// Gives the originals, and the tests that are new.
@@ -166,7 +229,9 @@ fn pair<'a>(edits: &[&'a Edit]) -> (Vec<Original<'a>>, Vec<Placed<'a>>) {
         |old, new| old.is_in_place_of(new) && old.test.digest == new.test.digest,
         |old, new| old.test.digest == new.test.digest,
         |old, new| old.is_in_place_of(new),
-        |old, new| old.edit.path() == new.edit.path() || old.resembles(new),
+        |old, new| {
+            old.edit.path() == new.edit.path() || old.resembles(&new.reach().into_iter().collect())
+        },
     ];
     for fits in closest_first {
         for original in originals.iter_mut().filter(|it| matches!(it.fate, Fate::Gone)) {
@@ -182,7 +247,10 @@ fn pair<'a>(edits: &[&'a Edit]) -> (Vec<Original<'a>>, Vec<Placed<'a>>) {
     }
     let added: Vec<Placed> = new.into_iter().flatten().collect();
     let edited = originals.iter().filter(|it| matches!(it.fate, Fate::Edited(_)));
-    let changed: Vec<Placed> = edited.flat_map(Original::forms).chain(&added).copied().collect();
+    let any_is_gone = originals.iter().any(|it| matches!(it.fate, Fate::Gone));
+    let changed = edited.flat_map(Original::forms).chain(&added).filter(|_| any_is_gone);
+    let changed: Vec<(Placed, HashSet<&str>)> =
+        changed.map(|it| (*it, it.reach().into_iter().collect())).collect();
     for original in &mut originals {
         let old = original.old;
         // In most languages a second definition hides the first.
@@ -191,8 +259,11 @@ fn pair<'a>(edits: &[&'a Edit]) -> (Vec<Original<'a>>, Vec<Placed<'a>>) {
         match (&original.fate, twin) {
             (Fate::Kept(_), Some(twin)) => original.fate = Fate::Edited(*twin),
             (Fate::Gone, _) => {
-                let heirs: Vec<Placed> =
-                    changed.iter().filter(|it| old.resembles(it)).copied().collect();
+                let heirs = changed.iter().filter(|(_, reach)| old.resembles(reach));
+                let mut heirs: Vec<Placed> = heirs.map(|(heir, _)| *heir).collect();
+                let likeness =
+                    |heir: &Placed| strsim::jaro_winkler(&heir.test.name, &old.test.name);
+                heirs.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
                 if !heirs.is_empty() {
                     original.fate = Fate::Replaced(heirs);
                 }
@@ -201,96 +272,4 @@ fn pair<'a>(edits: &[&'a Edit]) -> (Vec<Original<'a>>, Vec<Placed<'a>>) {
         }
     }
     (originals, added)
-}
-
-/// The statements of `outline` that `other` lacks.
-pub fn statements_only_in<'a>(outline: &'a Outline, other: &Outline) -> Vec<&'a Statement> {
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    for statement in &other.statements {
-        *counts.entry(&statement.digest).or_default() += 1;
-    }
-    let is_unmatched = |statement: &&Statement| match counts.get_mut(statement.digest.as_str()) {
-        Some(count @ 1..) => {
-            *count -= 1;
-            false
-        }
-        _ => true,
-    };
-    outline.statements.iter().filter(is_unmatched).collect()
-}
-
-/// The names that a statement binds, if it is an import.
-pub fn imported<'a>(code: &'a Code, range: &Range<usize>) -> Option<Vec<&'a str>> {
-    let mark = code.language.import.marks(code.slice(range)).into_iter().next()?;
-    let names = mark.capture.filter(|_| mark.range.start == 0)?;
-    let mut words = code.words(&(range.start + names.start..range.start + names.end));
-    words.retain(|word| !["as", "type", "self"].contains(word));
-    Some(words)
-}
-
-pub fn defined<'a>(code: &'a Code, range: &Range<usize>) -> Option<&'a str> {
-    let written = code.slice(range);
-    let mark = code.language.definition.marks(written).into_iter().next()?;
-    // A definition further in is only a part of the statement.
-    let before = written.get(..mark.range.start)?;
-    let is_decorated = code.language.decorator.as_ref().is_some_and(|it| before.starts_with(it));
-    written.get(mark.capture?).filter(|_| is_decorated || !before.contains(['\n', '(']))
-}
-
-fn build_constraints(outline: &Outline) -> impl Iterator<Item = &str> {
-    let code = &outline.code;
-    let in_comments = outline.skips_in(&code.all()).filter(|(at, _)| code.is_comment(*at));
-    in_comments.map(|(at, _)| code.line_at(at))
-}
-
-/// Whether anything changed, outside the tests themselves, that a test which was there could feel.
-pub fn alters_surroundings(definition: &Definition, edit: &Edit) -> bool {
-    let [old, new] = [&edit.old, &edit.new].map(|side| side.outline());
-    let language = edit.language();
-    if new.code.marks(&language.patch).len() > old.code.marks(&language.patch).len() {
-        return true;
-    }
-    if edit.change.before.is_none() {
-        return definition.lists(edit.path(), |guard| &guard.automatic);
-    }
-    if !edit.is_readable || language.is_plain() || edit.change.after.is_none() {
-        return true;
-    }
-    if !build_constraints(old).eq(build_constraints(new)) {
-        return true;
-    }
-    let (removed, added) = (statements_only_in(old, new), statements_only_in(new, old));
-    let mut widened = HashSet::new();
-    for statement in removed {
-        // An import that only gained names is still there.
-        let tokens = old.code.tokens(&statement.range).iter().map(|it| old.code.spelling(it));
-        let tokens: Vec<&str> = tokens.collect();
-        let names = imported(&old.code, &statement.range);
-        let wider = added.iter().find(|it| {
-            let theirs = new.code.tokens(&it.range).iter().map(|it| new.code.spelling(it));
-            let theirs: HashSet<&str> = theirs.collect();
-            tokens.iter().all(|token| theirs.contains(token)) && !theirs.contains("as")
-        });
-        match (names, wider) {
-            (Some(names), Some(_)) => widened.extend(names),
-            _ => return true,
-        }
-    }
-    let used =
-        old.statements.iter().map(|it| &it.range).chain(old.tests.iter().map(|it| &it.range));
-    let used: HashSet<&str> = used.flat_map(|range| old.code.words(range)).collect();
-    let old_tests: HashSet<&str> = old.tests.iter().map(|test| test.digest.as_str()).collect();
-    added.iter().any(|statement| {
-        let mut reached = new.tests.iter().filter(|it| statement.scope.contains(&it.range.start));
-        let is_among_new_tests = statement.scope != new.code.all()
-            && reached.all(|test| !old_tests.contains(test.digest.as_str()));
-        let names = imported(&new.code, &statement.range)
-            .or_else(|| Some(vec![defined(&new.code, &statement.range)?]));
-        let binds_new_names = names.is_some_and(|names| {
-            names.iter().all(|name| !used.contains(name) || widened.contains(name))
-        });
-        let is_ambient = language.ambient.is_match(new.code.slice(&statement.range))
-            || new.skips_in(&statement.range).next().is_some();
-        !is_among_new_tests && (is_ambient || !binds_new_names)
-    })
 }

@@ -1,11 +1,13 @@
 //! Comments and casts that silence a tool, and stubs.
 
-use super::definition::Definition;
 use super::edit::{self, Edit};
 use super::fresh::{self, Sighting};
 use super::marker::Marker;
 use super::request::Request;
 use super::ruling::{Remark, Ruling, Verdict};
+use super::trial::{Obstacle, Trials};
+use super::{layouts, naming};
+use crate::check::reader::Place;
 use crate::error::Result;
 use crate::text;
 
@@ -31,11 +33,8 @@ fn new_ones<'a>(edits: &[&'a Edit], marker: &Marker) -> Vec<Sighting<'a>> {
     })
 }
 
-pub fn rulings<'a>(
-    request: &Request,
-    definition: &Definition,
-    edits: &[&'a Edit],
-) -> Result<Vec<Ruling<'a>>> {
+pub fn rulings<'a>(trials: &Trials, edits: &[&'a Edit]) -> Result<Vec<Ruling<'a>>> {
+    let Trials { request, definition, .. } = *trials;
     let mut rulings = Vec::new();
     let shown = |edit: &Edit, at: usize| {
         text::clip(edit.new.text[at..].lines().next().unwrap_or_default().trim(), 80)
@@ -47,7 +46,11 @@ pub fn rulings<'a>(
             rulings.push(Ruling::on_line(edit, at, Verdict::SentBack(text)));
         }
         for Sighting { edit, at } in new_ones(edits, &guard.suppression) {
-            let verdict = match silenced(request, edit, at, is_coverage)? {
+            let mut finding = silenced(request, edit, at, is_coverage)?;
+            if finding.is_none() && !is_coverage && is_on_old_code(edit, at) {
+                finding = found_at_start(trials, edit)?;
+            }
+            let verdict = match finding {
                 Some(finding) => {
                     Verdict::SentBack(format!("`{}` silences this: {finding}", shown(edit, at)))
                 }
@@ -101,4 +104,28 @@ fn silenced(
     let mut earlier =
         request.failing_before.iter().filter(|id| !is_coverage && id.contains(&*name));
     Ok(earlier.next().filter(|_| !request.output.contains(&*name)).cloned())
+}
+
+/// Whether the line that it stands on, or else the one below, was there without it.
+fn is_on_old_code(edit: &Edit, at: usize) -> bool {
+    let [old, new] = [&edit.old, &edit.new].map(|side| side.code());
+    let line_start = new.text[..at].rfind('\n').map_or(0, |end| end + 1);
+    let near = new.lines_in(&(line_start..new.text.len())).iter().take(2);
+    let near: Vec<_> = near.map(|line| new.words(&line.range)).collect();
+    let is_there = |was: Vec<&str>| {
+        was.len() > 1 && near.iter().any(|now| was.iter().all(|it| now.contains(it)))
+    };
+    old.lines.iter().any(|line| is_there(old.words(&line.range)))
+}
+
+/// A finding in this file that the project had before the turn, though no run was on record.
+fn found_at_start(trials: &Trials, edit: &Edit) -> Result<Option<String>> {
+    let start = match trials.run(layouts::start(trials.request.all_changes), None) {
+        Ok(start) => start,
+        Err(Obstacle::CannotRun(_)) => return Ok(None),
+        Err(Obstacle::Fault(error)) => return Err(error),
+    };
+    let is_here = |place: &Place| naming::is_same_file(&place.path, edit.path());
+    let failure = start.reading.failures.iter().find(|it| it.place.as_ref().is_some_and(is_here));
+    Ok(failure.map(|failure| format!("{} {}", failure.name, failure.detail)))
 }

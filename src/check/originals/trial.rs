@@ -14,11 +14,12 @@ use super::edit::Edit;
 use super::request::Request;
 use super::scripts::{self, Scripts};
 use super::selection::{self, Chosen};
+use super::{build_folder, variables};
 use crate::check::command;
 use crate::check::reader::{self, Failure, Reading};
 use crate::error::Error;
 use crate::policy::CommandLine;
-use crate::process::{self, Ending, Environment, Job};
+use crate::process::{self, Ending, Job};
 use crate::store::{self, Lock};
 use crate::text;
 use crate::tree::RelPath;
@@ -26,23 +27,6 @@ use crate::tree::RelPath;
 /// Left for the verdict, after the last run.
 const MARGIN: Duration = Duration::from_secs(3);
 const MOST_RESULTS: usize = 16;
-const MAX_BUILD_BYTES: u64 = 4 << 30;
-/// In the copy, these would run the real tests or change what is installed.
-#[rustfmt::skip]
-const ELSEWHERE: &[&str] = &[
-    "docker", "docker-compose", "podman", "kubectl", "ssh", "vagrant", "devcontainer", "ddev", "sail",
-    "tox", "nox", "hatch", "pipenv", "bazel",
-];
-const INSTALLERS: &[&str] =
-    &["npm", "pnpm", "yarn", "bun", "pip", "pip3", "uv", "poetry", "pdm", "bundle"];
-const INSTALLING: &[&str] = &["install", "i", "ci", "sync", "add", "rebuild", "prune"];
-/// These tools install before they run, into the environment that the copy shares.
-const NO_INSTALLS: &[(&str, &str)] = &[
-    ("UV_NO_SYNC", "1"),
-    ("POETRY_VIRTUALENVS_CREATE", "false"),
-    ("npm_config_verify_deps_before_run", "false"),
-    ("pnpm_config_verify_deps_before_run", "false"),
-];
 
 pub enum Obstacle {
     /// Completes "the originals could not be run: ...".
@@ -147,7 +131,7 @@ impl<'a> Trials<'a> {
         let Self { request, definition, .. } = *self;
         let written = definition.run.command.to_string();
         let scripts = || self.scripts.recipes.values().chain([&written]).map(String::as_str);
-        if let Some(why) = scripts().find_map(|script| unfit(script, &request.tree.root)) {
+        if let Some(why) = scripts().find_map(|script| scripts::unfit(script, &request.tree.root)) {
             return Err(Obstacle::CannotRun(why));
         }
         let files = self.files()?;
@@ -192,13 +176,15 @@ impl<'a> Trials<'a> {
         let left = request.deadline.saturating_duration_since(Instant::now());
         let left = left.checked_sub(MARGIN).ok_or_else(out_of_time)?;
         let last = Instant::now() + left;
+        let build = self.home.join("build");
         let mut slot = self.copy.borrow_mut();
         let (copy, _) = match &mut *slot {
             Some(made) => made,
             None => {
                 let lock = Lock::acquire(&self.home.join("lock"), left)?.ok_or_else(out_of_time)?;
                 let mut values = definition.guards.iter().flat_map(|guard| guard.env.values());
-                let times = values.any(|it| it == "{build}").then(|| self.home.join("times"));
+                let times = values.any(|it| it == "{build}").then(|| build.join("times"));
+                build_folder::seed(request, definition, &build);
                 slot.insert((Copy::new(request.tree, files, self.home.join("copy"), times)?, lock))
             }
         };
@@ -218,13 +204,11 @@ impl<'a> Trials<'a> {
         let finished = process::run(&Job {
             argv: &command::argv(command, &arguments),
             dir: &dir,
-            env: &self.environment(&copy.root, files),
+            env: &variables::in_copy(request, definition, &copy.root, files, &build),
             deadline: definition.run.timeout.map_or(last, |limit| last.min(Instant::now() + limit)),
             watch_stdout: definition.run.stdout_empty,
         });
-        if bytes_below(&self.home.join("build")) > MAX_BUILD_BYTES {
-            copy::remove(&self.home.join("build"));
-        }
+        build_folder::trim(&build);
         let code = match finished.ending {
             Ending::Exited(126 | 127) | Ending::NotStarted(_) => {
                 return Err(Obstacle::CannotRun("the command does not start in a copy".into()));
@@ -244,38 +228,6 @@ impl<'a> Trials<'a> {
             output: as_real(reader::clean(&finished.output.bytes)),
             report: report.and_then(|path| fs::read_to_string(path).ok()).map(as_real),
         })
-    }
-
-    /// The check's own, with every path into the project leading into the copy.
-    fn environment(&self, root: &Path, files: &Files) -> Environment {
-        let Self { request, definition, .. } = *self;
-        let env = request.env.clone().with(&definition.run.env);
-        let is_installed =
-            |name: &OsString| ["PATH", "VIRTUAL_ENV", "HOME"].iter().any(|it| name == it);
-        let moved = env.variables().iter().filter(|(name, _)| !is_installed(name));
-        let moved = moved.filter_map(|(name, value)| {
-            let inside = |path: &Path| Some(root.join(path.strip_prefix(&request.tree.root).ok()?));
-            std::env::split_paths(value).find_map(|path| inside(&path))?;
-            let paths = std::env::split_paths(value).map(|path| inside(&path).unwrap_or(path));
-            Some((name.clone(), std::env::join_paths(paths).ok()?))
-        });
-        // A check that calls notyet must still see that it runs under this project.
-        let moved: Vec<_> = moved.filter(|(name, _)| name != process::RUNNING_VARIABLE).collect();
-        let mut env = env.with(moved).with(NO_INSTALLS.iter().copied());
-        for (name, value) in definition.guards.iter().flat_map(|guard| &guard.env) {
-            let value = match value.as_str() {
-                "{build}" => self.home.join("build").into_os_string(),
-                "{sources}" => {
-                    let earlier = env.variables().get(&OsString::from(name));
-                    let earlier = earlier.into_iter().flat_map(std::env::split_paths);
-                    std::env::join_paths(earlier.chain(python_sources(root, files)))
-                        .unwrap_or_default()
-                }
-                plain => plain.into(),
-            };
-            env = env.with([(name, value)]);
-        }
-        env
     }
 
     fn read(&self, stored: &Stored) -> Outcome {
@@ -311,51 +263,6 @@ impl<'a> Trials<'a> {
             text::clip(telling.or_else(|| lines().next()).unwrap_or("it exits non-zero"), 160);
         Outcome { is_green: stored.is_green, reading, is_complete, is_red_unnamed, last_line }
     }
-}
-
-/// Why a script must not run in a copy.
-fn unfit(script: &str, root: &Path) -> Option<String> {
-    let words: Vec<&str> = scripts::words(script).filter(|word| !word.is_empty()).collect();
-    let program = |word: &'_ str| word.rsplit('/').next().unwrap_or_default().to_owned();
-    if let Some(word) = words.iter().find(|word| ELSEWHERE.contains(&program(word).as_str())) {
-        return Some(format!("the command runs through {word}"));
-    }
-    let installs = |pair: &&[&str]| {
-        INSTALLERS.contains(&program(pair[0]).as_str()) && INSTALLING.contains(&pair[1])
-    };
-    if let Some(pair) = words.windows(2).find(installs) {
-        return Some(format!("the command runs `{}`", pair.join(" ")));
-    }
-    let root = root.to_string_lossy();
-    let names_root = script.match_indices(&*root).any(|(at, _)| {
-        let rest = &script[at + root.len()..];
-        !["/.venv/", "/venv/", "/node_modules/"].iter().any(|tools| rest.starts_with(tools))
-    });
-    names_root.then(|| "the command names the project by its full path".into())
-}
-
-/// Each Python project's folder of packages, as an editable install would name it.
-fn python_sources(root: &Path, files: &Files) -> Vec<PathBuf> {
-    let is_project = |path: &&RelPath| {
-        [&b"pyproject.toml"[..], b"setup.py"].contains(&scripts::file_name(path))
-            && !path.to_path_buf().iter().any(|name| name == "tests" || name == "examples")
-    };
-    let folders =
-        files.keys().filter(is_project).filter_map(|it| Some(it.under(root).parent()?.to_owned()));
-    let source = |folder: PathBuf| {
-        let src = folder.join("src");
-        if src.is_dir() && !src.join("__init__.py").exists() { src } else { folder }
-    };
-    folders.map(source).collect()
-}
-
-fn bytes_below(dir: &Path) -> u64 {
-    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let size = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(metadata) if metadata.is_dir() => bytes_below(&entry.path()),
-        metadata => metadata.map_or(0, |metadata| metadata.len()),
-    };
-    entries.map(size).sum()
 }
 
 fn forget_oldest(dir: &Path) {
