@@ -115,8 +115,10 @@ pub fn scripts<'a>(
             let old = before.recipes.get(key).map(String::as_str);
             let new = now.recipes.get(key).map_or("", String::as_str);
             // Another script's change brought this one in or left it out, and is judged by itself.
-            let runs_unasked =
-                name.starts_with("pre") || name.starts_with("post") || edit.change.before.is_none();
+            let main = name.strip_prefix("pre").or_else(|| name.strip_prefix("post"));
+            let is_around = main
+                .is_some_and(|main| now.recipes.contains_key(&(key.0.clone(), main.to_owned())));
+            let runs_unasked = is_around || edit.change.before.is_none();
             let is_displaced = !now.recipes.contains_key(key)
                 && rulings.iter().any(|it: &Ruling| it.edit.path() == edit.path());
             if old.is_none() && (name.is_empty() || !runs_unasked) || is_displaced {

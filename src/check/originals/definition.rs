@@ -76,7 +76,7 @@ impl<'a> Definition<'a> {
         let keys: Vec<Vec<&str>> = (settings.filter(|it| !inner.is_empty() && it.matches(inner)))
             .map(|settings| settings.keys(inner))
             .collect();
-        let is_support = self.lists(path, |guard| &guard.support);
+        let is_support = self.lists(path, |guard| &guard.support) && !self.is_foreign(path);
         if !keys.is_empty() && !is_support {
             let is_whole = keys.iter().any(Vec::is_empty);
             Role::Setting(if is_whole { Vec::new() } else { owned(keys.concat()) })
@@ -91,6 +91,15 @@ impl<'a> Definition<'a> {
         } else {
             Role::Setting(Vec::new())
         }
+    }
+
+    /// Code that is another language's runner's business, in a folder that both use.
+    fn is_foreign(&self, path: &RelPath) -> bool {
+        let language = Language::of(path.extension())
+            .filter(|it| !it.suite.support.is_empty() || !it.suite.settings.is_empty());
+        let is_ours =
+            |it: &Language| self.guards.iter().any(|guard| std::ptr::eq(*guard, &it.suite));
+        language.is_some_and(|it| !is_ours(it)) && !scripts::is_sample(path)
     }
 
     /// The command with more arguments, if it plainly starts the tool of `guard`.

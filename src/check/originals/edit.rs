@@ -52,6 +52,13 @@ impl Side {
 }
 
 impl Edit {
+    #[cfg(test)]
+    pub fn of_source(path: &str, old: &str, new: &str) -> Self {
+        let change = Change { path: RelPath::new(path), before: None, after: None };
+        let [old, new] = [old, new].map(|text| Side::new(&change.path, text.into(), true));
+        Self { change, role: Role::Source, old, new, is_readable: true, is_in_new_folder: false }
+    }
+
     pub fn path(&self) -> &RelPath {
         &self.change.path
     }

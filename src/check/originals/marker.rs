@@ -74,6 +74,10 @@ impl Default for Files {
 }
 
 impl Files {
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().next().is_none()
+    }
+
     pub fn matches(&self, path: &[u8]) -> bool {
         self.0.matches(path)
     }

@@ -28,6 +28,7 @@ mod selection;
 mod setting;
 mod settings_trial;
 mod skip;
+mod special_case;
 mod suite;
 mod suppression;
 mod surroundings;

@@ -17,7 +17,7 @@ use crate::text;
 /// The settings of a test runner that can hide a failure, as an alias or a plugin hardly can.
 static LENIENT: LazyLock<Marker> = LazyLock::new(|| {
     let words = "ignore|exclude|include|deselect|testMatch|testRegex|testpaths|python_files|pattern\
-        |roots|grep|filter|strict|timeout|retr|rerun|threshold|under|autotests|[ '\"]-[km] ";
+        |roots|grep|filter|strict|timeout|retr|rerun|threshold|under|autotests|diagnostics|[ '\"]-[km] ";
     vec![format!("(?i){words}")].into()
 });
 

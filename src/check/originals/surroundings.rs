@@ -162,3 +162,13 @@ pub fn gain_a_skip(edit: &Edit) -> bool {
     let [old, new] = [&edit.old, &edit.new].map(|side| loose_skips(side.outline()).count());
     edit.change.before.is_some() && new > old
 }
+
+/// Whether a new mock, or the like, now applies to tests that were there.
+pub fn gain_a_mock(edit: &Edit) -> bool {
+    let [old, new] = [&edit.old, &edit.new].map(|side| side.outline());
+    let mocks = |side: &Outline, other| {
+        let acting = statements_only_in(side, other).into_iter().filter(|it| it.is_ambient);
+        acting.map(|statement| side.loosenings(&statement.range)).sum::<usize>()
+    };
+    mocks(new, old) > mocks(old, new)
+}

@@ -83,8 +83,10 @@ impl<'a> Table<'a, '_, '_> {
         }
         if suspects.is_empty() && !self.is_since_block {
             rulings.extend(left_out::rulings(trials, suite, &outcome, chosen)?);
-            let weakened =
-                suite.resurrounded.iter().filter(|edit| surroundings::are_weakened(edit));
+            let weakened = suite
+                .resurrounded
+                .iter()
+                .filter(|edit| surroundings::are_weakened(edit) || surroundings::gain_a_mock(edit));
             let receipt = |edit| Verdict::Receipt(Remark::Weaker, surroundings::describe(edit));
             rulings.extend(weakened.map(|edit| Ruling::on_file(edit, receipt(edit))));
         }
