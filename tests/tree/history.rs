@@ -8,6 +8,7 @@ use crate::common::Project;
 use crate::support::{FROZEN, Opened, count_git};
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix scripts on the PATH")]
 fn git_is_not_started_while_nothing_moves() {
     for options in ["", "--ref-format=reftable"] {
         let project =

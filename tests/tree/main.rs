@@ -1,7 +1,5 @@
 //! Snapshots, git and `restore`, on real repositories.
 
-#![cfg(unix)]
-
 #[path = "../common/mod.rs"]
 mod common;
 

@@ -25,6 +25,7 @@ fn a_change_to_an_ignored_file_is_found_and_one_to_a_visible_file_is_not() {
         ("rm node_modules/a/lib/index.js", Some("node_modules/a/lib")),
         ("rm -r node_modules", Some("node_modules")),
         ("touch env/lib/new.py", Some("env/lib")),
+        #[cfg(unix)]
         ("echo x > ../shared/file", Some("linked/file")),
     ] {
         let project = Project::new(

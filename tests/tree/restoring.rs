@@ -40,6 +40,7 @@ fn an_ignored_file_that_the_agent_made_is_removed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix modes")]
 fn a_large_file_that_was_moved_comes_back() {
     let project = Project::new(FROZEN, &[]);
     project.write("data.bin", vec![7; LARGE]).sh("chmod 600 data.bin");
@@ -65,6 +66,7 @@ fn nothing_is_restored_if_any_content_is_missing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix modes")]
 fn a_step_that_fails_takes_back_those_before_it() {
     let project =
         Project::new(FROZEN, &[("a", "one"), ("closed/b", "one"), ("gone/c", ""), ("z", "one")]);
@@ -80,6 +82,7 @@ fn a_step_that_fails_takes_back_those_before_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix modes and links")]
 fn modes_links_and_folders_come_back_as_they_were() {
     let project = Project::new(
         FROZEN,

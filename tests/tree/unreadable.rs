@@ -67,6 +67,7 @@ fn check_after(project: &Project, script: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix modes")]
 fn a_closed_folder_leaves_its_files_unverified() {
     let policy = "[check.old]\ngrep = 'Old'\npaths = ['*.py', 'new/']\nmax = 0\n";
     for script in [
@@ -82,6 +83,7 @@ fn a_closed_folder_leaves_its_files_unverified() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix modes")]
 fn an_unreadable_file_leaves_a_guard_unverified_and_hides_no_other_finding() {
     let project = Project::new(POLICY, &[("app", "good"), ("test/a", ""), ("test/b", "")]);
     let check = check_after(&project, "echo skip > test/a; chmod 0 test/a");

@@ -27,6 +27,7 @@ fn clean_accepts_a_committed_ignore_rule() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix modes and links")]
 fn a_committed_link_or_script_is_unchanged_however_git_checks_it_out() {
     for object_format in ["sha1", "sha256"] {
         for settings in ["", "-c core.symlinks=false", "-c core.autocrlf=true"] {
@@ -76,6 +77,7 @@ fn an_ignore_file_may_be_named_by_any_of_gits_settings_files() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix file names")]
 fn ignore_patterns_mean_what_they_mean_to_git() {
     let names =
         ["{a}", "a", "a[", "b", "a,b", "#c", "!d", "e ", "e", "1", "x/y/z", "xy", "]", "$f", "\\"];
