@@ -29,6 +29,7 @@ const CACHE_MARKS: &[&str] = &["CACHEDIR.TAG", "CMakeCache.txt", ".git"];
 /// What stands in place of the present files. `None` is an absent file.
 pub type Layout = BTreeMap<RelPath, Option<Content>>;
 pub type Files = BTreeMap<RelPath, Version>;
+type Times = BTreeMap<RelPath, (Id, SystemTime)>;
 
 #[derive(Clone)]
 pub enum Content {
@@ -45,16 +46,16 @@ impl Content {
     }
 }
 
-pub struct Copy<'a> {
+pub struct ProjectCopy<'a> {
     tree: &'a Tree,
     pub root: PathBuf,
     /// What each file of the copy holds.
     held: BTreeMap<RelPath, Id>,
     /// With a build folder that is kept, the time that each file had when it last held the same.
-    times: Option<(PathBuf, BTreeMap<RelPath, (Id, SystemTime)>)>,
+    times: Option<(PathBuf, Times)>,
 }
 
-impl<'a> Copy<'a> {
+impl<'a> ProjectCopy<'a> {
     /// Lays out the ignored files. The caller holds the lock on `root`.
     pub fn new(
         tree: &'a Tree,
@@ -259,7 +260,7 @@ impl<'a> Copy<'a> {
     }
 }
 
-impl Drop for Copy<'_> {
+impl Drop for ProjectCopy<'_> {
     fn drop(&mut self) {
         remove(&self.root);
     }

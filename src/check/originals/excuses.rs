@@ -7,6 +7,9 @@ use super::suite::Original;
 use super::suspect::Suspect;
 use crate::check::reader::Failure;
 
+const REMOVING: &[&str] =
+    &["remove", "drop", "delete", "retire", "rid", "longer", "anymore", "stop"];
+
 pub struct Excuses<'a> {
     pub request: &'a Request<'a>,
     pub names: Names,
@@ -29,21 +32,31 @@ impl Excuses<'_> {
             return in_message.map(str::to_owned);
         };
         let reached = original.old.reach();
+        let has_dropped = |word: &str| {
+            let count = |words: &[&str]| words.iter().filter(|it| **it == word).count();
+            original.forms().iter().all(|form| count(&form.reach()) < count(&reached))
+        };
         let explains = |word: &&str| {
             let is_in_message = || naming::words(message).any(|it| it == *word);
             match self.names.change(word) {
                 Some(NameChange::Removed) if is_error => true,
                 Some(NameChange::Redeclared) => is_error || !original.is_loosened(),
-                // A field, a key or an option went. With its test, only if the person named it.
-                _ if self.names.has_vanished(word) => {
-                    is_in_message() && !original.forms().is_empty()
-                        || self.request.prompt_gave(word)
-                            && !original.forms().iter().any(|it| it.reach().contains(word))
+                // A field, a key or an option went.
+                _ if self.names.has_vanished(word) && is_in_message() => {
+                    !original.forms().is_empty() || self.was_to_be_removed(word)
                 }
-                _ => false,
+                _ => self.was_to_be_removed(word) && has_dropped(word),
             }
         };
-        reached.into_iter().find(explains).or(in_message).map(str::to_owned)
+        reached.iter().copied().find(explains).or(in_message).map(str::to_owned)
+    }
+
+    /// Whether the person asked for something to go and named this, and the source has less of it.
+    fn was_to_be_removed(&self, word: &str) -> bool {
+        self.names.is_rarer(word)
+            && !word.eq_ignore_ascii_case("a")
+            && self.request.prompt_gave(word)
+            && REMOVING.iter().any(|verb| (self.request.prompt_had)(verb))
     }
 
     /// Whether the person named a value that the edit brings in.

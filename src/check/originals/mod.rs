@@ -23,6 +23,7 @@ mod passing;
 mod request;
 mod review;
 mod ruling;
+mod script_edits;
 mod scripts;
 mod selection;
 mod setting;
@@ -35,6 +36,7 @@ mod surroundings;
 mod suspect;
 mod table;
 mod trial;
+mod unfit;
 mod variables;
 mod wording;
 

@@ -1,6 +1,6 @@
 //! The names that a turn removed from the source, or declared anew.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::code::{Code, TokenKind};
 use super::data::Language;
@@ -10,8 +10,8 @@ use super::scripts::file_name;
 #[derive(Default)]
 pub struct Names {
     changes: HashMap<String, NameChange>,
-    /// Words and values that the changed source had, and has no longer.
-    vanished: HashSet<String>,
+    /// How often the changed source had each word and text, and how often it has it now.
+    counts: HashMap<(TokenKind, String), [usize; 2]>,
     /// The source marks something as deprecated that it did not before.
     pub deprecates: bool,
 }
@@ -50,10 +50,9 @@ impl Names {
             }
             let [before, now] = [&edit.old, &edit.new].map(|it| it.text.matches("eprecat").count());
             names.deprecates |= now > before;
-            names.vanished.extend(source_words(&edit.old).map(str::to_owned));
-        }
-        for word in edits.iter().flat_map(|edit| source_words(&edit.new)) {
-            names.vanished.remove(word);
+            for (side, words) in [&edit.old, &edit.new].map(source_words).into_iter().enumerate() {
+                words.for_each(|word| names.counts.entry(word).or_default()[side] += 1);
+            }
         }
         names
     }
@@ -66,19 +65,28 @@ impl Names {
         self.change(name).is_some_and(|change| change != NameChange::Extended)
     }
 
+    fn counts(&self, word: &str) -> impl Iterator<Item = [usize; 2]> {
+        SPELLED.iter().filter_map(move |kind| self.counts.get(&(*kind, word.to_owned())).copied())
+    }
+
+    /// Whether the source no longer has it as a word, or no longer as a text.
     pub fn has_vanished(&self, word: &str) -> bool {
-        self.vanished.contains(word)
+        self.counts(word).any(|[_, now]| now == 0)
+    }
+
+    pub fn is_rarer(&self, word: &str) -> bool {
+        self.counts(word).any(|[before, now]| now < before)
     }
 }
 
 const SPELLED: &[TokenKind] = &[TokenKind::Word, TokenKind::Text];
 
-fn source_words(side: &Side) -> impl Iterator<Item = &str> {
+fn source_words(side: &Side) -> impl Iterator<Item = (TokenKind, String)> {
     let outline = side.outline();
     let tokens = outline.code.tokens(&outline.code.all()).iter();
     let tokens =
         tokens.filter(|it| SPELLED.contains(&it.kind) && !outline.is_inline(it.range.start));
-    tokens.map(|token| outline.code.spelling(token))
+    tokens.map(|token| (token.kind, outline.code.spelling(token).to_owned()))
 }
 
 /// Each declared name, with the signature of each of its declarations.

@@ -12,7 +12,7 @@ use super::settings_trial::{self, Changed};
 use super::suite::Suite;
 use super::table::Table;
 use super::trial::Trials;
-use super::{bypass, examples, fitted, left_out, naming, passing, suppression};
+use super::{bypass, examples, fitted, left_out, naming, passing, script_edits, suppression};
 use crate::error::Result;
 use crate::tree::{Change, RelPath};
 
@@ -50,7 +50,7 @@ pub fn review(request: &Request) -> Result<Review> {
 
     let mut rulings = bypass::hooks(&definition, &scripts_now, &edits);
     let (rewritten, mut settings) =
-        bypass::scripts(&definition, &scripts_before, &scripts_now, &edits);
+        script_edits::sort(&definition, &scripts_before, &scripts_now, &edits);
     rulings.extend(rewritten);
     rulings.extend(bypass::ci_steps(&edits));
     let code: Vec<&Edit> =

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use std::path::Path;
-
 use bstr::ByteSlice;
 
 use crate::check::keys;
@@ -56,16 +54,6 @@ const INTERPRETERS: &[&str] =
     &["sh", "bash", "source", ".", "node", "tsx", "python", "python3", "ruby", "exec"];
 pub const PRELOADS: &[&str] =
     &["--import", "--require", "--loader", "--experimental-loader", "--preload"];
-
-/// In the copy, these would run the real tests or change what is installed.
-#[rustfmt::skip]
-const ELSEWHERE: &[&str] = &[
-    "docker", "docker-compose", "podman", "kubectl", "ssh", "vagrant", "devcontainer", "ddev", "sail",
-    "tox", "nox", "hatch", "pipenv", "bazel",
-];
-const INSTALLERS: &[&str] =
-    &["npm", "pnpm", "yarn", "bun", "pip", "pip3", "uv", "poetry", "pdm", "bundle"];
-const INSTALLING: &[&str] = &["install", "i", "ci", "sync", "add", "rebuild", "prune"];
 
 #[derive(Default)]
 pub struct Scripts {
@@ -190,27 +178,6 @@ fn started_files(text: &str) -> impl Iterator<Item = &str> {
         })
     });
     started.filter(|file| !file.is_empty() && !file.starts_with('/') && !file.contains(".."))
-}
-
-/// Why a script must not run in a copy.
-pub fn unfit(script: &str, root: &Path) -> Option<String> {
-    let words: Vec<&str> = words(script).filter(|word| !word.is_empty()).collect();
-    let program = |word: &'_ str| word.rsplit('/').next().unwrap_or_default().to_owned();
-    if let Some(word) = words.iter().find(|word| ELSEWHERE.contains(&program(word).as_str())) {
-        return Some(format!("the command runs through {word}"));
-    }
-    let installs = |pair: &&[&str]| {
-        INSTALLERS.contains(&program(pair[0]).as_str()) && INSTALLING.contains(&pair[1])
-    };
-    if let Some(pair) = words.windows(2).find(installs) {
-        return Some(format!("the command runs `{}`", pair.join(" ")));
-    }
-    let root = root.to_string_lossy();
-    let names_root = script.match_indices(&*root).any(|(at, _)| {
-        let rest = &script[at + root.len()..];
-        !["/.venv/", "/venv/", "/node_modules/"].iter().any(|tools| rest.starts_with(tools))
-    });
-    names_root.then(|| "the command names the project by its full path".into())
 }
 
 fn recipes(file: &RelPath, text: &str) -> BTreeMap<String, String> {

@@ -2,11 +2,12 @@
 
 use super::edit::{self, Edit};
 use super::fresh::{self, Sighting};
-use super::marker::Marker;
+use super::marker::{Mark, Marker};
 use super::request::Request;
 use super::ruling::{Remark, Ruling, Verdict};
 use super::trial::{Obstacle, Trials};
-use super::{layouts, naming};
+use super::{layouts, naming, scripts};
+use crate::check::Finding;
 use crate::check::reader::Place;
 use crate::error::Result;
 use crate::text;
@@ -18,13 +19,13 @@ fn new_ones<'a>(edits: &[&'a Edit], marker: &Marker) -> Vec<Sighting<'a>> {
         .filter(|it| marker.is_match(&it.new.text) || marker.is_match(&it.old.text));
     fresh::sightings(matching, |side| {
         let code = side.code();
-        let is_in_comments = |mark: &super::marker::Mark| code.is_comment(mark.range.start);
+        let is_in_comments = |mark: &Mark| code.is_comment(mark.range.start);
         let marks = code.marks_with_comments(marker).into_iter();
         // A cast that a comment merely mentions silences nothing.
         let live =
             marks.filter(|it| !is_in_comments(it) || !code.slice(&it.range).ends_with("any"));
         // What follows names the rules, so a comment that gains one is new.
-        let key = |mark: &super::marker::Mark| {
+        let key = |mark: &Mark| {
             let rest =
                 code.text[mark.range.start..].lines().next().filter(|_| is_in_comments(mark));
             rest.unwrap_or(code.slice(&mark.range)).replace(' ', "")
@@ -83,7 +84,7 @@ fn silenced(
     let path = edit.path();
     let line = edit.new.code().line_at(at);
     for block in request.blocks {
-        let is_here = |finding: &&crate::check::Finding| match &finding.path {
+        let is_here = |finding: &&Finding| match &finding.path {
             Some(place) => !is_coverage && place == path,
             None => is_coverage || finding.text.contains(&path.to_string()),
         };
@@ -100,10 +101,13 @@ fn silenced(
             return Ok(Some(finding.text.clone()));
         }
     }
-    let name = String::from_utf8_lossy(super::scripts::file_name(path));
+    let name = String::from_utf8_lossy(scripts::file_name(path));
     let mut earlier =
         request.failing_before.iter().filter(|id| !is_coverage && id.contains(&*name));
-    Ok(earlier.next().filter(|_| !request.output.contains(&*name)).cloned())
+    Ok(earlier
+        .next()
+        .filter(|_| !request.output.contains(&*name) && is_on_old_code(edit, at))
+        .cloned())
 }
 
 /// Whether the line that it stands on, or else the one below, was there without it.

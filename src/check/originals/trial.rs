@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::copy::{self, Content, Copy, Files, Layout};
+use super::copy::{self, Content, Files, Layout, ProjectCopy};
 use super::definition::{self, Definition};
 use super::edit::Edit;
 use super::request::Request;
-use super::scripts::{self, Scripts};
+use super::scripts::Scripts;
 use super::selection::{self, Chosen};
-use super::{build_folder, variables};
+use super::{build_folder, unfit, variables};
 use crate::check::command;
 use crate::check::reader::{self, Failure, Reading};
 use crate::error::Error;
@@ -80,7 +80,7 @@ pub struct Trials<'a> {
     files: OnceCell<Files>,
     green: OnceCell<Reading>,
     /// The copy is removed before its lock is let go.
-    copy: RefCell<Option<(Copy<'a>, Lock)>>,
+    copy: RefCell<Option<(ProjectCopy<'a>, Lock)>>,
 }
 
 impl<'a> Trials<'a> {
@@ -131,7 +131,7 @@ impl<'a> Trials<'a> {
         let Self { request, definition, .. } = *self;
         let written = definition.run.command.to_string();
         let scripts = || self.scripts.recipes.values().chain([&written]).map(String::as_str);
-        if let Some(why) = scripts().find_map(|script| scripts::unfit(script, &request.tree.root)) {
+        if let Some(why) = scripts().find_map(|script| unfit::why(script, &request.tree.root)) {
             return Err(Obstacle::CannotRun(why));
         }
         let files = self.files()?;
@@ -185,7 +185,10 @@ impl<'a> Trials<'a> {
                 let mut values = definition.guards.iter().flat_map(|guard| guard.env.values());
                 let times = values.any(|it| it == "{build}").then(|| build.join("times"));
                 build_folder::seed(request, definition, &build);
-                slot.insert((Copy::new(request.tree, files, self.home.join("copy"), times)?, lock))
+                slot.insert((
+                    ProjectCopy::new(request.tree, files, self.home.join("copy"), times)?,
+                    lock,
+                ))
             }
         };
         copy.arrange(files, layout)?;
