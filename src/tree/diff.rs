@@ -11,12 +11,12 @@ use super::version::{Change, FileKind, Id, Version};
 use super::work_tree::Tree;
 use crate::error::Result;
 
-/// A change whose earlier id is git's word, and which may therefore be no change.
+/// A change in which one side's id is git's word, and which may therefore be no change.
 #[derive(Clone, Copy)]
 struct Suspect<'a> {
     path: &'a RelPath,
-    before: Version,
-    after: Version,
+    of_git: Version,
+    other: Version,
 }
 
 impl Tree {
@@ -59,11 +59,17 @@ impl Tree {
         changes.retain(|change| change.before != change.after);
         let suspects: Vec<Suspect> = (changes.iter())
             .filter_map(|change| {
-                let suspect =
-                    Suspect { path: &change.path, before: change.before?, after: change.after? };
-                let is_possible = suspect.before.from_git
-                    && suspect.after.kind != FileKind::Opaque
-                    && suspect.before.may_have_size_of(&suspect.after);
+                let (before, after) = change.before.zip(change.after)?;
+                let path = &change.path;
+                let suspect = if before.from_git {
+                    Suspect { path, of_git: before, other: after }
+                } else {
+                    Suspect { path, of_git: after, other: before }
+                };
+                let is_possible = suspect.of_git.from_git
+                    && suspect.other.kind != FileKind::Opaque
+                    && before.may_have_size_of(&after)
+                    && (before.from_git || after.size.is_some());
                 is_possible.then_some(suspect)
             })
             .collect();
@@ -88,12 +94,12 @@ impl Tree {
         let mut on_disk = Vec::new();
         let mut elsewhere = Vec::new();
         for (suspect, inner) in group {
-            let Suspect { path, before, after } = suspect;
-            if before.id == after.id {
+            let Suspect { path, of_git, other } = suspect;
+            if of_git.id == other.id {
                 untouched.push(path.clone());
-            } else if after.from_git && after.size.is_some() {
+            } else if other.from_git && other.size.is_some() {
                 // Both ids are git's, and they differ.
-            } else if before.kind.is_regular() && self.is_on_disk(path, after) {
+            } else if of_git.kind.is_regular() && self.is_on_disk(path, other) {
                 on_disk.push((suspect, inner));
             } else {
                 elsewhere.push(suspect);
@@ -101,14 +107,14 @@ impl Tree {
         }
         let paths: Vec<&RelPath> = on_disk.iter().map(|(_, inner)| *inner).collect();
         for ((suspect, _), id) in on_disk.iter().zip(repo.ids_after_filters(&paths)?) {
-            if id == Some(suspect.before.id) {
+            if id == Some(suspect.of_git.id) {
                 untouched.push(suspect.path.clone());
             }
         }
         let wanted: Vec<_> =
-            elsewhere.iter().map(|suspect| (suspect.path, suspect.before)).collect();
+            elsewhere.iter().map(|suspect| (suspect.path, suspect.of_git)).collect();
         self.read_versions(&wanted, None, &mut |at, bytes| {
-            if bytes.is_some_and(|bytes| Id::of(&bytes) == elsewhere[at].after.id) {
+            if bytes.is_some_and(|bytes| Id::of(&bytes) == elsewhere[at].other.id) {
                 untouched.push(elsewhere[at].path.clone());
             }
             Ok(())
@@ -119,14 +125,14 @@ impl Tree {
 
 /// A commit's kind of file may differ from the disk's only where git says that the disk lacks it.
 fn drop_real_changes_of_kind(repo: &Repo, group: &mut Vec<(Suspect, &RelPath)>) -> Result<()> {
-    if group.iter().all(|(suspect, _)| suspect.before.kind == suspect.after.kind) {
+    if group.iter().all(|(suspect, _)| suspect.of_git.kind == suspect.other.kind) {
         return Ok(());
     }
     let lacks_modes = cfg!(windows) || repo.setting("core.fileMode")? == Some(false);
     let lacks_links = repo.setting("core.symlinks")? == Some(false);
-    group.retain(|(Suspect { before, after, .. }, _)| {
-        let is_excused = if before.kind == FileKind::Link { lacks_links } else { lacks_modes };
-        before.kind == after.kind || before.size.is_none() && after.kind.is_regular() && is_excused
+    group.retain(|(Suspect { of_git, other, .. }, _)| {
+        let is_excused = if of_git.kind == FileKind::Link { lacks_links } else { lacks_modes };
+        of_git.kind == other.kind || of_git.size.is_none() && other.kind.is_regular() && is_excused
     });
     Ok(())
 }

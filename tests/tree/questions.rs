@@ -181,3 +181,16 @@ fn sweeps_may_run_at_once_and_read_each_others_snapshots() {
         assert!(paths(&reader.tree.diff(first, snapshot).unwrap()).contains(&name));
     }
 }
+
+#[test]
+fn a_file_that_git_checks_out_again_is_unchanged_whatever_its_line_endings() {
+    let project = Project::new(FROZEN, &[(".gitattributes", "a eol=crlf\n"), ("a", "one\r\n")]);
+    project.write("a", "one\r\n");
+    let mut opened = Opened::of(&project);
+    let hashed_by_us = opened.snapshot();
+    project.sh("rm a");
+    opened.snapshot();
+    project.sh("git checkout -q a; sleep 0.05; touch .git/index");
+    let vouched_for_by_git = opened.snapshot();
+    assert_eq!(opened.tree.diff(hashed_by_us, vouched_for_by_git).unwrap(), []);
+}

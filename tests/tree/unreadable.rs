@@ -93,6 +93,16 @@ fn an_unreadable_file_leaves_a_guard_unverified_and_hides_no_other_finding() {
 }
 
 #[test]
+fn a_count_over_many_files_is_exact() {
+    let project = Project::new("[check.old]\ngrep = '^Old'\nmax = 0", &[]);
+    for number in 0..2100 {
+        project.write(format!("{}/{number}", number % 7), "Old\n".repeat(number % 3));
+    }
+    project.write("large", "new\n".repeat(400_000) + "Old");
+    project.notyet(&["check"]).exits(1).prints("2101 lines match");
+}
+
+#[test]
 fn a_damaged_index_hides_no_file_that_it_tracked() {
     let project = Project::new(FROZEN, &[("kept.log", "")]);
     project.write(".gitignore", "*.log").commit();
