@@ -13,7 +13,7 @@ fn npm(policy: &str, more: &[(&str, &str)]) -> Resolver {
         ("package.json", r#"{"name": "all", "devDependencies": {"@x/solo": "*"}}"#),
         ("tsconfig.json", r#"{"references": [{"path": "./p/app"}, {"path": "./p/solo"}]}"#),
         ("p/app/package.json", r#"{"name": "app", "description": "lib"}"#),
-        ("p/app/tsconfig.json", r#"{"extends": "../../tsconfig.json"}"#),
+        ("p/app/tsconfig.json", r#"{"extends": ["../../tsconfig.json", "../shared.json"]}"#),
         ("p/app/a.test.js", "test('lib', () => require('./lib/a'));\n// import '../lib/a'\n"),
         ("p/lib/package.json", r#"{"name": "lib"}"#),
         ("p/lib/data.json", "{}"),

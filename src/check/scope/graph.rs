@@ -90,7 +90,7 @@ impl<'a> Graph<'a> {
         };
         let loaded = self.references.keys().filter(|part| match part.split_once(".config.") {
             Some((tool, _)) => role(part) == Some(Role::Source) && !is_for_another_tool(tool),
-            None => **part == "conftest.py",
+            None => split(part).1 == "conftest.py",
         });
         loaded.map(|part| (*part).to_owned()).collect()
     }

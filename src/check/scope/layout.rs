@@ -1,7 +1,7 @@
 //! The project as parts that can depend on each other, and the names that lead to them.
 //!
-//! A part is a check's folder or a package. Any other file belongs to the folder or file at the
-//! root that holds it.
+//! A part is a check's folder or a package. Any other file belongs to the topmost folder that
+//! holds it and no package, or else is a part by itself.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,6 +14,8 @@ use crate::text;
 pub struct Layout {
     /// The checks' folders and the packages, without the root.
     pub folders: BTreeSet<String>,
+    /// The folders that hold those.
+    above: BTreeSet<String>,
     names: BTreeMap<String, BTreeSet<String>>,
     /// The folders by their last name.
     by_last_name: BTreeMap<String, BTreeSet<String>>,
@@ -29,6 +31,8 @@ impl Layout {
         let paths = landmarks.clone().map(|(path, _)| path);
         let packages = paths.clone().filter(|path| is_manifest(path)).map(|path| split(path).0);
         layout.folders.extend(packages.filter(|folder| !folder.is_empty()).map(str::to_owned));
+        let above = layout.folders.iter().flat_map(|folder| upwards(folder).skip(1));
+        layout.above = above.map(str::to_owned).collect();
         for (landmark, aliases) in landmarks {
             for Alias { name, path } in aliases {
                 // What a package calls its own folders means nothing outside it.
@@ -64,7 +68,8 @@ impl Layout {
 
     pub fn part_of<'a>(&self, path: &'a str) -> &'a str {
         let folder = upwards(path).find(|folder| self.folders.contains(*folder));
-        folder.or(upwards(path).last()).unwrap_or(path)
+        let loose = || upwards(path).take_while(|folder| !self.above.contains(*folder)).last();
+        folder.or_else(loose).unwrap_or(path)
     }
 
     /// The paths that the longest known start of an import stands for, and the rest of it.

@@ -123,7 +123,8 @@ pub fn mentions(path: &str, role: Role, text: &str) -> BTreeSet<Mention> {
         let is_published = is_packaging || PACKAGING.iter().any(|start| section.starts_with(start));
         let is_for_tests = TEST_SETTINGS.iter().any(|it| line.contains(it) || section.contains(it));
         for word in words(line) {
-            let whole_folders = is_for_tests || role == Role::Source && is_in_string(&word);
+            let whole_folders = is_for_tests
+                || role == Role::Source && (is_in_string(&word) || word.text.contains('\\'));
             match named(&word, role) {
                 Some(Named::File(name)) if is_published => {
                     mentions.insert(Mention::Published(name))
@@ -165,12 +166,19 @@ enum Named {
 fn named(word: &Word, role: Role) -> Option<Named> {
     let text = word.text.replace('\\', "/");
     let name = split(text.trim_end_matches(['/', '.'])).1;
-    if MARKDOWN_PLUGINS.contains(&word.text) {
+    if MARKDOWN_PLUGINS.contains(&word.text) || word.text.ends_with("\\.mdx") {
         return Some(Named::Many("*.md".into()));
+    }
+    // As in `*.{md,mdx}` or `extension == "md"`.
+    let leads = [".{", ".(", "ext", "Ext", "suffix"];
+    if EXTENSIONS.contains(&word.text) && leads.iter().any(|lead| word.before.contains(lead)) {
+        let is_size = word.before.contains("text") || word.before.ends_with('-');
+        return (!is_size).then(|| Named::Many(format!("*.{}", word.text)));
     }
     if let Some((stem, extension)) = name.rsplit_once('.').filter(|it| EXTENSIONS.contains(&it.1)) {
         // In code, `options.md` is a field unless it stands in a string.
-        if role == Role::Source && !is_in_string(word) && !stem.starts_with("README") {
+        let is_like_a_field = !text.contains('/') && stem.starts_with(char::is_lowercase);
+        if role == Role::Source && is_like_a_field && !is_in_string(word) {
             return None;
         }
         let is_whole =
@@ -229,6 +237,10 @@ mod tests {
             ("src/lib.rs", "#![doc = include_str!(\"../README.md\")]", "README.md"),
             ("a.go", "//go:embed docs/*", "/docs/"),
             ("test_a.py", "for page in (ROOT / 'docs').iterdir():", "/docs/"),
+            ("a.js", "glob('**/*.{txt,md}')", "*.md"),
+            ("a.js", "/\\.md$/.test(name)", "*.md"),
+            ("a.rs", "path.extension() == Some(\"md\")", "*.md"),
+            ("test.sh", "grep -q usage docs/guide.md", "guide.md"),
             ("test_a.py", "open(f'{name}.rst')", "*.rst"),
             ("a.test.js", "files.filter(file => file.endsWith('.md'))", "*.md"),
             ("pyproject.toml", "[tool.pytest.ini_options]\ntestpaths = [\n\"docs\",\n]", "/docs/"),
@@ -246,6 +258,7 @@ mod tests {
                 "a.js",
                 "// See docs/guide.md\nlog('https://example.com/docs/guide.md')\nuse(options.md)",
             ),
+            ("a.jsx", "<Button size='md' className='text-sm md:flex' />"),
             ("a.py", "print('read the docs first')"),
             ("pyproject.toml", "[project]\nreadme = \"README.md\"\n[dependency-groups]\ndocs = []"),
             ("package.json", "{\n\"files\": [\n\"README.md\"\n]\n}"),

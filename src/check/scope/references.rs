@@ -110,11 +110,8 @@ impl<'a> Referrer<'a> {
 
     fn add(&mut self, path: &str) {
         let part = self.layout.part_of(path);
-        let holds_packages = || self.layout.folders.iter().any(|folder| is_within(folder, path));
         if path.is_empty() {
             self.found.insert(Reference::RootPackage);
-        } else if path != part && holds_packages() {
-            self.found.insert(Reference::Part(path.to_owned()));
         } else if part != self.part {
             self.found.insert(Reference::Part(part.to_owned()));
         }
