@@ -3,38 +3,24 @@
 use std::sync::{LazyLock, OnceLock};
 
 use memchr::memmem;
-use serde::Deserialize;
 
 use super::format::Format;
 use crate::policy::built_in;
-
-macro_rules! data_files {
-    ($($name:literal),* $(,)?) => { [$(include_str!(concat!("tools/", $name, ".toml"))),*] };
-}
-
-const FILES: [&str; 27] = data_files![
-    "biome", "bun", "cargo", "clippy", "ctest", "eslint", "flake8", "go", "gradle", "jest",
-    "maven", "minitest", "mocha", "mypy", "nextest", "node", "oxlint", "phpunit", "prettier",
-    "pyright", "pytest", "rspec", "rubocop", "ruff", "tsc", "unittest", "vitest"
-];
-
-#[derive(Deserialize)]
-struct File {
-    output: Format,
-}
+use crate::policy::tools::{self, Tool};
 
 struct Entry {
-    text: &'static str,
-    format: OnceLock<Box<Format>>,
+    tool: &'static Tool,
+    format: OnceLock<Option<Box<Format>>>,
 }
 
-static ENTRIES: LazyLock<Vec<Entry>> =
-    LazyLock::new(|| FILES.iter().map(|text| Entry { text, format: OnceLock::new() }).collect());
+static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    tools::all().iter().map(|tool| Entry { tool, format: OnceLock::new() }).collect()
+});
 
 impl Entry {
     fn formats(&self) -> impl Iterator<Item = &Format> {
-        let first = self.format.get_or_init(|| Box::new(built_in::<File>(self.text).output));
-        std::iter::successors(Some(&**first), |format| format.alternative.as_deref())
+        let first = self.format.get_or_init(|| self.tool.table("output"));
+        std::iter::successors(first.as_deref(), |format| format.alternative.as_deref())
     }
 }
 
@@ -54,7 +40,7 @@ pub fn has_sign<S: AsRef<str>>(output: &str, signs: impl IntoIterator<Item = S>)
 
 /// The formats of the tools that may have printed some of `output`.
 pub fn signed_in(output: &str) -> impl Iterator<Item = &'static Format> {
-    let entries = ENTRIES.iter().filter(|entry| has_sign(output, signs(entry.text)));
+    let entries = ENTRIES.iter().filter(|entry| has_sign(output, signs(entry.tool.text())));
     entries.flat_map(Entry::formats).filter(|format| has_sign(output, &format.signs))
 }
 
@@ -74,7 +60,7 @@ mod tests {
         assert!(file_and_line().linter);
         for entry in ENTRIES.iter() {
             let parsed: Vec<&String> = entry.formats().flat_map(|format| &format.signs).collect();
-            assert_eq!(signs(entry.text).collect::<Vec<_>>(), parsed);
+            assert_eq!(signs(entry.tool.text()).collect::<Vec<_>>(), parsed);
         }
     }
 }
