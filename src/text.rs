@@ -121,6 +121,11 @@ pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Enough to tell the words of one prompt or one command apart.
+pub fn short_digest(word: &[u8]) -> String {
+    digest([word])[..8].to_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::{matches_wildcard, without_ci_commands};

@@ -11,7 +11,7 @@ use crate::text;
 use crate::tree::git::Repo;
 use crate::tree::{Change, RelPath, Snapshot, Tree};
 
-pub fn judge(
+pub fn evaluate(
     check: &Check,
     tree: &Tree,
     repo: &Repo,
@@ -39,8 +39,8 @@ pub fn judge(
     }
     let files = findings.iter().filter_map(|finding| finding.path.clone()).collect();
     let summary = format!("{} not committed", text::counted(findings.len(), "changed file"));
-    let inexcusable = Some("commit the files, or undo the changes".to_owned());
-    Ok(CheckResult { files, inexcusable, ..CheckResult::of(check, &summary, findings) })
+    let result = CheckResult::of(check, &summary, findings);
+    Ok(CheckResult { files, ..result.inexcusable("commit the files, or undo the changes") })
 }
 
 /// `git status` can be told to overlook a file: with `--skip-worktree`, `--assume-unchanged` or a

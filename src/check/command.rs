@@ -1,15 +1,15 @@
 //! `run`: starts a check's command, with its probe, files, retries and report.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use bstr::ByteSlice;
-
 use super::evidence::{self, Ran, Reports, Seen};
-use super::reader;
-use super::{CheckResult, Status};
+use super::finding::Finding;
+use super::result::CheckResult;
+use super::{originals, reader};
 use crate::error::{Error, Result};
 use crate::policy::{Accepted, Check, CommandLine, Run};
 use crate::process::{self, Ending, Environment, Finished, Job};
@@ -18,7 +18,8 @@ use crate::{store, text};
 
 const PROBE_TIME: Duration = Duration::from_secs(60);
 
-pub struct Runner<'a> {
+/// Starts the commands of one stop or one `notyet check`.
+pub struct Launcher<'a> {
     pub root: &'a Path,
     pub log_dir: &'a Path,
     pub env: &'a Environment,
@@ -32,25 +33,30 @@ pub struct Invocation<'a> {
     pub run: &'a Run,
     /// What `{files}` stands for.
     pub files: Vec<RelPath>,
+    /// What its earlier runs in this turn showed.
+    pub seen: Seen,
+    /// Tests that are known to fail now and then.
+    pub flaky: &'a BTreeSet<String>,
+    /// Tests that failed at its last run.
+    pub failing: &'a BTreeSet<String>,
 }
 
 pub fn log_path(log_dir: &Path, check: &str) -> PathBuf {
     log_dir.join(store::file_name(check.as_bytes()))
 }
 
-impl Runner<'_> {
+impl Launcher<'_> {
     /// Equal for two runs that must give the same result on the same files.
     pub fn reuse_key(&self, invocation: &Invocation) -> String {
-        let Invocation { check, run, files } = invocation;
+        let Invocation { check, run, files, .. } = invocation;
         let accepted: Vec<_> =
             self.accepted.entries().filter(|entry| entry.0 == check.name).collect();
-        let patterns: Vec<String> = check.paths.iter().map(ToString::to_string).collect();
-        text::digest([format!("{run:?} {patterns:?} {files:?} {accepted:?}"), self.env.digest()])
+        text::digest([format!("{run:?} {files:?} {accepted:?}"), self.env.digest()])
     }
 
-    /// `seen` is what this turn's earlier runs showed, and is brought up to date.
-    pub fn run(&self, invocation: &Invocation, seen: &mut Seen) -> Result<CheckResult> {
-        let Invocation { check, run, files } = invocation;
+    /// Also gives what this run and the turn's earlier ones have shown.
+    pub fn run(&self, invocation: &Invocation) -> Result<(CheckResult, Seen)> {
+        let Invocation { check, run, files, .. } = invocation;
         let dir = self.root.join(&run.dir).components().collect::<PathBuf>();
         let env = self.env.clone().with(&run.env);
         let job = |argv: &[OsString], limit: Option<Duration>, started: Instant, watch_stdout| {
@@ -75,19 +81,20 @@ impl Runner<'_> {
                     "it requires `{probe}`, which {}",
                     evidence::ending(&probed.ending, None)
                 );
-                return Ok(CheckResult {
-                    files: files.clone(),
-                    ..CheckResult::unverified(check, &why)
-                });
+                let result =
+                    CheckResult { files: files.clone(), ..CheckResult::unverified(check, &why) };
+                return Ok((result, invocation.seen.clone()));
             }
         }
         let arguments: Vec<OsString> = files.iter().map(|file| self.argument(file, &dir)).collect();
-        let mut tries = 0;
+        let command = originals::naming_passes(run);
+        let mut retries = 0;
+        let mut failed_before = Vec::new();
         loop {
             let report = run.junit.as_ref().map(|path| Reports::before_run(&dir, path));
             let started = Instant::now();
             let finished = in_batches(&arguments, run, |batch| {
-                job(&argv(&run.command, batch), run.timeout, started, run.stdout_empty)
+                job(&argv(&command, batch), run.timeout, started, run.stdout_empty)
             })?;
             let output = reader::clean(&finished.output.bytes);
             self.log(check, &output)?;
@@ -103,26 +110,41 @@ impl Runner<'_> {
                 output: &output,
                 limit,
             };
-            let mut now_seen = seen.clone();
-            let mut result = evidence::assess(&ran, reading, self.accepted, &mut now_seen);
-            if result.status == Status::Passed || result.timed_out || tries == run.retries {
-                if tries > 0 && result.status == Status::Passed {
-                    result.notes.push(format!("passed only on retry {tries}"));
-                }
-                *seen = now_seen;
-                return Ok(CheckResult { files: files.clone(), ..result });
+            let mut seen = invocation.seen.clone();
+            let mut result = evidence::assess(&ran, reading, self.accepted, &mut seen);
+            if let Some(failure) =
+                result.failure_mut().filter(|failure| failure.inexcusable.is_some())
+            {
+                failure.fingerprint = reader::fingerprint(&output);
             }
-            tries += 1;
+            if !deserves_retry(&result, invocation, retries) {
+                if retries > 0 && result.has_passed() && failed_before.is_empty() {
+                    result.notes.push(format!("passed only on retry {retries}"));
+                }
+                let is_complete =
+                    result.failure().is_none_or(|failure| failure.inexcusable.is_none());
+                failed_before.retain(|id| {
+                    is_complete && result.findings().iter().all(|finding| finding.id != *id)
+                });
+                return Ok((
+                    CheckResult { files: files.clone(), flaky: failed_before, ..result },
+                    seen,
+                ));
+            }
+            let named = result.failure().filter(|failure| failure.is_itemised());
+            failed_before = named
+                .iter()
+                .flat_map(|failure| &failure.findings)
+                .map(|finding| finding.id.clone())
+                .collect();
+            retries += 1;
         }
     }
 
     /// The file as seen from `dir`, in a form that no program takes for an option.
     fn argument(&self, file: &RelPath, dir: &Path) -> OsString {
-        let path = match dir == self.root {
-            true => file.to_path_lossy().into_owned(),
-            false => pathdiff::diff_paths(file.under(self.root), dir)
-                .unwrap_or_else(|| file.under(self.root)),
-        };
+        let absolute = file.under(self.root);
+        let path = pathdiff::diff_paths(&absolute, dir).unwrap_or(absolute);
         let is_like_an_option =
             matches!(path.as_os_str().as_encoded_bytes(), [b'-' | b'@' | b'+', ..]);
         if is_like_an_option { Path::new(".").join(path) } else { path }.into_os_string()
@@ -137,6 +159,21 @@ impl Runner<'_> {
             store::open_private(&path, std::fs::File::options().write(true).truncate(true))?;
         log.write_all(output.as_bytes()).map_err(|error| store::unwritable(&path, &error))
     }
+}
+
+/// The policy's `retries` apply to any failure but a timeout. Without them, a run gets one retry if
+/// all that newly fails in it is known to be flaky.
+fn deserves_retry(result: &CheckResult, invocation: &Invocation, retries: u32) -> bool {
+    let Some(failure) = result.failure().filter(|failure| !failure.has_timed_out()) else {
+        return false;
+    };
+    let is_flaky = |finding: &Finding| invocation.flaky.contains(&finding.id);
+    let is_explained =
+        |finding: &Finding| is_flaky(finding) || invocation.failing.contains(&finding.id);
+    retries < invocation.run.retries
+        || retries == 0
+            && failure.findings.iter().any(is_flaky)
+            && failure.findings.iter().all(is_explained)
 }
 
 /// Files are always passed as arguments, and never spliced into the script.

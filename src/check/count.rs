@@ -1,23 +1,23 @@
 //! `grep` with numeric bounds, and `max_lines`: totals kept up to date from changed files only.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::path::Path;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{CheckResult, Finding, lines};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::policy::{Accepted, Bound, Check, Grep, Kind};
-use crate::tree::{Change, RelPath, Snapshot, Tree, Version};
+use crate::tree::{Change, FileKind, RelPath, Snapshot, Tree, Version};
 use crate::{store, text};
 
 /// More matching lines than this are counted, but cannot be listed or accepted.
 const MAX_LISTED: u64 = 20_000;
 /// An older cache is only a longer diff, so it is not rewritten for a few quiet changes.
 const MAX_UNSAVED_CHANGES: usize = 8;
-const PARALLEL_FILES: usize = 100;
-const BATCH: usize = 4096;
+/// A first count holds this many paths in memory at a time.
+const BATCH: usize = 16_384;
 
 /// A cache: the counts in one snapshot.
 #[derive(Deserialize, Serialize)]
@@ -26,6 +26,7 @@ struct Tally {
     covered: u64,
     /// Matching lines, or the length of a file that is too long. Other files are left out.
     counts: BTreeMap<RelPath, u64>,
+    unreadable: BTreeSet<RelPath>,
 }
 
 pub struct Counter<'a> {
@@ -37,14 +38,18 @@ pub struct Counter<'a> {
 
 impl Counter<'_> {
     /// `None` if `paths` match no file, and the check would pass for that reason alone.
-    pub fn judge(&self, check: &Check) -> Result<Option<CheckResult>> {
+    pub fn evaluate(&self, check: &Check) -> Result<Option<CheckResult>> {
         let tally = self.tally(check)?;
         let result = match &check.kind {
             Kind::Grep(grep) => self.grep(check, grep, &tally)?,
             Kind::MaxLines(limit) => self.max_lines(check, *limit, &tally)?,
             _ => CheckResult::passed(check),
         };
-        Ok((tally.covered > 0 || !result.findings.is_empty()).then_some(result))
+        // An unreadable file hides no finding in another, and leaves the check unverified.
+        if !tally.unreadable.is_empty() && result.findings().is_empty() {
+            return Err(Error::new(format!("cannot read {}", text::list(&tally.unreadable, 3))));
+        }
+        Ok((tally.covered > 0 || !result.findings().is_empty()).then_some(result))
     }
 
     fn tally(&self, check: &Check) -> Result<Tally> {
@@ -78,8 +83,14 @@ impl Counter<'_> {
     }
 
     fn count_all(&self, check: &Check) -> Result<Tally> {
-        let mut tally = Tally { snapshot: self.snapshot, covered: 0, counts: BTreeMap::new() };
-        let (mut batch, mut failure) = (Vec::new(), None);
+        let mut tally = Tally {
+            snapshot: self.snapshot,
+            covered: 0,
+            counts: BTreeMap::new(),
+            unreadable: BTreeSet::new(),
+        };
+        let mut batch = Vec::new();
+        let mut failure = None;
         self.tree.for_each_file(self.snapshot, |path, version| {
             if check.covers(&path) && failure.is_none() {
                 batch.push(Change { path, before: None, after: Some(version) });
@@ -94,40 +105,30 @@ impl Counter<'_> {
 
     /// Whether any count changed.
     fn apply(&self, check: &Check, tally: &mut Tally, changes: Vec<Change>) -> Result<bool> {
-        let count = |change: &Change| {
-            change.after.map_or(Ok(0), |after| self.count(check, &change.path, after))
-        };
-        let counts: Vec<u64> = match changes.len() > PARALLEL_FILES {
-            true => changes.par_iter().map(count).collect::<Result<_>>()?,
-            false => changes.iter().map(count).collect::<Result<_>>()?,
-        };
         let mut has_changed = false;
-        for (change, count) in changes.into_iter().zip(counts) {
-            tally.covered = (tally.covered + u64::from(change.after.is_some()))
-                .saturating_sub(change.before.is_some().into());
-            let old = match count {
-                0 => tally.counts.remove(&change.path),
-                _ => tally.counts.insert(change.path, count),
-            };
-            has_changed |= old.unwrap_or(0) != count;
-        }
-        Ok(has_changed)
-    }
-
-    fn count(&self, check: &Check, path: &RelPath, version: Version) -> Result<u64> {
-        let open = || self.tree.open_on_disk(path, version.kind);
-        match &check.kind {
-            _ if version.is_hidden_directory() => Ok(0),
-            Kind::Grep(grep) => {
-                let mut count = 0;
-                lines::matching(grep, open()?, path, |_, _| count += 1)?;
-                Ok(count)
+        let mut earlier = BTreeMap::new();
+        let mut files = Vec::new();
+        for Change { path, before, after } in changes {
+            tally.covered = (tally.covered + u64::from(after.is_some()))
+                .saturating_sub(before.is_some().into());
+            has_changed |= tally.unreadable.remove(&path);
+            earlier.extend(tally.counts.remove_entry(&path));
+            let Some(after) = after.filter(|after| may_count(check, after)) else { continue };
+            if after.kind == FileKind::Opaque {
+                has_changed |= tally.unreadable.insert(path);
+            } else {
+                files.push((path, after));
             }
-            Kind::MaxLines(limit) if version.size > Some(*limit) => {
-                Ok(Some(lines::count(open()?, path)?).filter(|lines| lines > limit).unwrap_or(0))
-            }
-            _ => Ok(0),
         }
+        let counts = self.tree.read_each(&files, |path, file| count(check, path, file));
+        for ((path, _), count) in files.into_iter().zip(counts) {
+            let count = count?;
+            has_changed |= earlier.remove(&path).unwrap_or(0) != count;
+            if count > 0 {
+                tally.counts.insert(path, count);
+            }
+        }
+        Ok(has_changed || !earlier.is_empty())
     }
 
     fn grep(&self, check: &Check, grep: &Grep, tally: &Tally) -> Result<CheckResult> {
@@ -139,6 +140,7 @@ impl Counter<'_> {
         };
         if let Some(Bound::Number(min)) = grep.min
             && total < min
+            && tally.unreadable.is_empty()
         {
             let summary = summary(total, format!("at least {min} must"));
             return Ok(CheckResult::broken(
@@ -160,7 +162,7 @@ impl Counter<'_> {
         let left = total.saturating_sub(result.excused);
         if left > max {
             let bound = if max == 0 { "none may".to_owned() } else { format!("at most {max} may") };
-            result.summary = text::printable(&summary(left, bound));
+            result = result.with_summary(&summary(left, bound));
         } else {
             result = CheckResult {
                 excused: result.excused,
@@ -171,19 +173,21 @@ impl Counter<'_> {
         if total > MAX_LISTED {
             let why = format!("over {MAX_LISTED} lines match; raise `max`, or use \"start\"");
             result.no_longer_failing.clear();
-            result.inexcusable = Some(why.clone());
-            if left > max && result.findings.is_empty() {
-                result = CheckResult::broken(check, &result.summary, &why);
+            result = result.inexcusable(&why);
+            if left > max && result.findings().is_empty() {
+                result =
+                    CheckResult::broken(check, &summary(left, format!("at most {max} may")), &why);
             }
         }
         Ok(result)
     }
 
     fn matching_lines(&self, grep: &Grep, tally: &Tally) -> Result<Vec<Finding>> {
-        let (mut findings, mut listed) = (Vec::<Finding>::new(), 0);
-        for path in tally.counts.keys() {
-            let Some(version) = self.tree.get(self.snapshot, path)?.filter(|_| listed < MAX_LISTED)
-            else {
+        let mut findings = Vec::<Finding>::new();
+        let mut listed = 0;
+        let versions = self.tree.get_all(self.snapshot, tally.counts.keys())?;
+        for (path, version) in tally.counts.keys().zip(versions) {
+            let Some(version) = version.filter(|_| listed < MAX_LISTED) else {
                 break;
             };
             let mut positions = BTreeMap::new();
@@ -224,19 +228,20 @@ impl Counter<'_> {
 
     fn max_lines(&self, check: &Check, limit: u64, tally: &Tally) -> Result<CheckResult> {
         let mut found = Vec::new();
-        for (path, lines) in &tally.counts {
+        let versions = self.tree.get_all(self.snapshot, tally.counts.keys())?;
+        for ((path, lines), after) in tally.counts.iter().zip(versions) {
             let finding = Finding::new(path.to_string(), &format!("{path} has {lines} lines"));
-            let after = self.tree.get(self.snapshot, path)?;
             found.push(Finding { count: *lines, path: Some(path.clone()), after, ..finding });
         }
         // An accepted file may stay as long as it was, but not grow.
         let mut result =
             self.excuse(check, found, |finding, excused| u64::from(excused >= finding.count));
-        if !result.findings.is_empty() {
-            result.summary = format!(
+        if !result.findings().is_empty() {
+            let summary = format!(
                 "{} over the limit of {limit} lines",
-                text::counted(result.findings.len(), "file")
+                text::counted(result.findings().len(), "file")
             );
+            result = result.with_summary(&summary);
         }
         Ok(result)
     }
@@ -248,10 +253,35 @@ impl Counter<'_> {
         mut found: Vec<Finding>,
         weight: impl Fn(&Finding, u64) -> u64,
     ) -> CheckResult {
-        let allowance = |finding: &Finding| self.accepted.count(&check.name, &finding.id);
+        let accepted =
+            &*super::accepted_after_renames(self.accepted, check, &self.tree.root, &found);
+        let allowance = |finding: &Finding| accepted.count(&check.name, &finding.id);
         let excused = found.iter().map(|finding| weight(finding, allowance(finding))).sum();
-        let no_longer_failing = super::evidence::no_longer_failing(self.accepted, check, &found);
+        let no_longer_failing = super::evidence::no_longer_failing(accepted, check, &found);
         found.retain(|finding| finding.count > allowance(finding));
         CheckResult { excused, no_longer_failing, ..CheckResult::of(check, "", found) }
+    }
+}
+
+/// A file cannot have more lines than bytes, so a short one need not be read for `max_lines`.
+fn may_count(check: &Check, file: &Version) -> bool {
+    match check.kind {
+        _ if file.kind == FileKind::Opaque => !file.is_hidden_directory(),
+        Kind::MaxLines(limit) => file.size > Some(limit),
+        _ => true,
+    }
+}
+
+fn count(check: &Check, path: &RelPath, file: &mut dyn Read) -> Result<u64> {
+    match &check.kind {
+        Kind::Grep(grep) => {
+            let mut count = 0;
+            lines::matching(grep, file, path, |_, _| count += 1)?;
+            Ok(count)
+        }
+        Kind::MaxLines(limit) => {
+            Ok(Some(lines::count(file, path)?).filter(|lines| lines > limit).unwrap_or(0))
+        }
+        _ => Ok(0),
     }
 }

@@ -41,7 +41,7 @@ impl Balance {
     }
 }
 
-pub fn judge(grep: &Grep, tree: &Tree, changes: &[&Change]) -> Result<Guarded> {
+pub fn findings(grep: &Grep, tree: &Tree, changes: &[&Change]) -> Result<Guarded> {
     let mut balances = Vec::new();
     let mut problems = Vec::new();
     for change in changes {

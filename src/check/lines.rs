@@ -47,7 +47,8 @@ fn newlines(text: &[u8]) -> u64 {
 }
 
 pub fn count(file: impl Read, path: &RelPath) -> Result<u64> {
-    let (mut lines, mut is_unfinished) = (0, false);
+    let mut lines = 0;
+    let mut is_unfinished = false;
     pieces(file, path, |text| {
         lines += newlines(text);
         is_unfinished = text.last().map_or(is_unfinished, |last| *last != b'\n');

@@ -1,81 +1,12 @@
-//! What running one check gives.
+//! What evaluating one check gives.
+
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::finding::{Finding, Receipt, one_line};
 use crate::policy::{Check, Kind, Level};
-use crate::text;
-use crate::tree::{Change, RelPath, Version};
-
-const MAX_TEXT_BYTES: usize = 500;
-
-/// One thing that is wrong.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct Finding {
-    /// Stays the same while the fault does.
-    pub id: String,
-    /// How often it occurs. An acceptance excuses up to its own count.
-    pub count: u64,
-    /// One printable line.
-    pub text: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<RelPath>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u32>,
-    /// For a command: a digest of how it fails, which moved lines, times and the like leave alone.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub manner: String,
-    /// For a command: the project's files that the failure names, with the test's own.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub files: Vec<RelPath>,
-    /// For a guard, the file before the change.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub before: Option<Version>,
-    /// The file as it was judged.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub after: Option<Version>,
-    /// The turn that last saw it.
-    pub turn: u64,
-    #[serde(skip)]
-    pub blame: Blame,
-    /// It was not there at the last attempt.
-    #[serde(skip)]
-    pub is_new: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Blame {
-    /// Only these block.
-    #[default]
-    Agent,
-    /// It may be someone else's, so the person is told and it stays open.
-    Unknown,
-    /// It was already open when the turn began.
-    Earlier,
-}
-
-impl Finding {
-    pub fn new(id: impl Into<String>, text: &str) -> Self {
-        let text = text::clip(&text::printable(text), MAX_TEXT_BYTES);
-        Self { id: id.into(), count: 1, text, ..Self::default() }
-    }
-
-    pub fn of_change(change: &Change, id: String, text: &str) -> Self {
-        let path = Some(change.path.clone());
-        Self { path, before: change.before, after: change.after, ..Self::new(id, text) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Passed,
-    Failed,
-    /// It could not be judged, through no fault of the agent's.
-    Unverified,
-    /// It takes `{files}`, and none changed.
-    Skipped,
-}
+use crate::tree::RelPath;
 
 /// What a check's findings are about, which decides how they close.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -99,103 +30,212 @@ impl Subject {
 }
 
 #[derive(Clone, Debug)]
+pub enum Status {
+    Passed,
+    /// It passed earlier, and nothing that it could read has changed since.
+    Reused,
+    Failed(Failure),
+    /// It could not be judged, for this reason and through no fault of the agent's.
+    Unverified(String),
+    /// It takes `{files}`, and none changed.
+    Skipped,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// Why it did not pass, in one printable line. Empty if the findings say it all.
+    pub summary: String,
+    /// At least one. Accepted ones are left out.
+    pub findings: Vec<Finding>,
+    pub detail: Detail,
+    /// Why accepting the findings would not make it pass.
+    pub inexcusable: Option<String>,
+    /// Equal for outputs that differ only in times and the like. Empty for other than commands.
+    pub fingerprint: String,
+    /// How many failed at the last attempt.
+    pub failing_before: Option<u64>,
+    /// What other people changed between the last run and this one.
+    pub changed_by_others: Vec<RelPath>,
+}
+
+/// How much is known of a failure. The lines are an excerpt of the output.
+#[derive(Clone, Debug)]
+pub enum Detail {
+    /// The findings are the things that fail, and so are worth counting and listing.
+    Itemised,
+    Excerpt(Vec<String>),
+    TimedOut(Vec<String>),
+    /// The program is missing, or cannot be run.
+    NotStarted(Vec<String>),
+}
+
+impl Failure {
+    pub fn is_itemised(&self) -> bool {
+        matches!(self.detail, Detail::Itemised)
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        matches!(self.detail, Detail::TimedOut(_))
+    }
+
+    pub fn excerpt(&self) -> &[String] {
+        match &self.detail {
+            Detail::Itemised => &[],
+            Detail::Excerpt(lines) | Detail::TimedOut(lines) | Detail::NotStarted(lines) => lines,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct CheckResult {
     pub name: String,
     pub subject: Subject,
     pub level: Level,
     pub hint: Option<String>,
     pub status: Status,
-    /// Why it did not pass, in one printable line. Empty if the findings say it all.
-    pub summary: String,
-    /// At least one if it failed. Accepted ones are left out.
-    pub findings: Vec<Finding>,
-    /// The findings are failures that the output names, and so worth counting and listing.
-    pub is_itemised: bool,
-    /// Output to show when no reader understood it.
-    pub excerpt: Vec<String>,
-    /// For the person.
+    /// Warnings for the person.
     pub notes: Vec<String>,
-    /// Why accepting the findings would not make it pass.
-    pub inexcusable: Option<String>,
+    /// What the turn did to its tests and settings, where that holds nothing up.
+    pub receipts: Vec<Receipt>,
     /// Findings that an acceptance covered.
     pub excused: u64,
     /// Accepted findings that no longer occur.
     pub no_longer_failing: Vec<String>,
     /// What `{files}` stood for, or what `clean` looked at.
     pub files: Vec<RelPath>,
-    pub timed_out: bool,
-    pub is_reused: bool,
-    /// How many failed at the last attempt.
-    pub failing_before: Option<u64>,
+    /// Tests that failed and then passed with nothing changed.
+    pub flaky: Vec<String>,
+    /// How long its command ran.
+    pub took: Option<Duration>,
 }
 
 impl CheckResult {
-    pub fn passed(check: &Check) -> Self {
+    pub fn new(check: &Check, status: Status) -> Self {
         Self {
             name: check.name.clone(),
             subject: Subject::of(check),
             level: check.level,
             hint: check.hint.clone(),
-            status: Status::Passed,
-            summary: String::new(),
-            findings: Vec::new(),
-            is_itemised: true,
-            excerpt: Vec::new(),
+            status,
             notes: Vec::new(),
-            inexcusable: None,
+            receipts: Vec::new(),
             excused: 0,
             no_longer_failing: Vec::new(),
             files: Vec::new(),
-            timed_out: false,
-            is_reused: false,
-            failing_before: None,
+            flaky: Vec::new(),
+            took: None,
         }
     }
 
+    pub fn passed(check: &Check) -> Self {
+        Self::new(check, Status::Passed)
+    }
+
     pub fn unverified(check: &Check, why: &str) -> Self {
-        Self { status: Status::Unverified, summary: one_line(why), ..Self::passed(check) }
+        Self::new(check, Status::Unverified(one_line(why)))
     }
 
     /// Passed if there is no finding.
     pub fn of(check: &Check, summary: &str, findings: Vec<Finding>) -> Self {
-        match findings.is_empty() {
-            true => Self::passed(check),
-            false => Self {
-                status: Status::Failed,
-                summary: one_line(summary),
-                findings,
-                ..Self::passed(check)
-            },
+        if findings.is_empty() {
+            return Self::passed(check);
         }
+        let failure = Failure {
+            summary: one_line(summary),
+            findings,
+            detail: Detail::Itemised,
+            inexcusable: None,
+            fingerprint: String::new(),
+            failing_before: None,
+            changed_by_others: Vec::new(),
+        };
+        Self::new(check, Status::Failed(failure))
     }
 
     /// A failure that has no parts, and that no acceptance can excuse.
     pub fn broken(check: &Check, summary: &str, why_inexcusable: &str) -> Self {
-        Self {
-            is_itemised: false,
-            inexcusable: Some(why_inexcusable.to_owned()),
-            ..Self::of(check, summary, vec![Finding::new(one_line(summary), summary)])
+        Self::of(check, summary, vec![Finding::new(one_line(summary), summary)])
+            .with_detail(Detail::Excerpt(Vec::new()))
+            .inexcusable(why_inexcusable)
+    }
+
+    #[must_use]
+    pub fn with_detail(self, detail: Detail) -> Self {
+        self.with_failure(|failure| failure.detail = detail)
+    }
+
+    #[must_use]
+    pub fn with_summary(self, summary: &str) -> Self {
+        self.with_failure(|failure| failure.summary = one_line(summary))
+    }
+
+    #[must_use]
+    pub fn inexcusable(self, why: &str) -> Self {
+        self.with_failure(|failure| failure.inexcusable = Some(why.to_owned()))
+    }
+
+    fn with_failure(mut self, change: impl FnOnce(&mut Failure)) -> Self {
+        if let Some(failure) = self.failure_mut() {
+            change(failure);
         }
+        self
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.status {
+            Status::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
+    pub fn failure_mut(&mut self) -> Option<&mut Failure> {
+        match &mut self.status {
+            Status::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.failure().map_or(&[], |failure| &failure.findings)
+    }
+
+    /// Why it did not pass. Empty if it did, or if the findings say it all.
+    pub fn summary(&self) -> &str {
+        match &self.status {
+            Status::Failed(failure) => &failure.summary,
+            Status::Unverified(why) => why,
+            Status::Passed | Status::Reused | Status::Skipped => "",
+        }
+    }
+
+    pub fn has_passed(&self) -> bool {
+        matches!(self.status, Status::Passed | Status::Reused)
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        matches!(self.status, Status::Skipped)
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        self.failure().is_some_and(Failure::has_timed_out)
     }
 
     /// Failed, and not a mere warning.
     pub fn is_open(&self) -> bool {
-        self.status == Status::Failed && self.level == Level::Block
+        self.failure().is_some() && self.level == Level::Block
     }
 
     pub fn blocks(&self) -> bool {
-        self.is_open() && self.findings.iter().any(|finding| finding.blame == Blame::Agent)
+        self.is_open() && self.findings().iter().any(|finding| finding.blame.blocks())
     }
 
     pub fn is_unverified(&self) -> bool {
-        self.status == Status::Unverified && self.level == Level::Block
+        matches!(self.status, Status::Unverified(_)) && self.level == Level::Block
     }
 
-    pub fn failing(&self) -> u64 {
-        self.findings.len() as u64
+    /// It did not pass, and that holds nothing up.
+    pub fn is_warning(&self) -> bool {
+        self.level == Level::Warn
+            && matches!(self.status, Status::Failed(_) | Status::Unverified(_))
     }
-}
-
-fn one_line(summary: &str) -> String {
-    text::clip(&text::printable(summary), MAX_TEXT_BYTES)
 }

@@ -1,9 +1,9 @@
 //! `notyet accept`.
 
 use super::Exit;
-use super::caller::{self, Caller, SessionArg};
+use super::caller::{Caller, SessionArg};
 use crate::error::Result;
-use crate::gate;
+use crate::gate::PersonCommand;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,14 +17,7 @@ pub struct Args {
     session: SessionArg,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
-    let session = args.session.session.as_deref();
-    let project = Caller::person("accept")?.project_of(session, true)?;
-    Ok(caller::answer(&gate::accept(
-        &project,
-        session,
-        &args.names,
-        args.save,
-        &caller::live_progress(),
-    )?))
+pub fn run(Args { names, save, session }: Args) -> Result<Exit> {
+    Caller::person("accept")?
+        .command(session.session.as_deref(), &PersonCommand::Accept { names, save })
 }

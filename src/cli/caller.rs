@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::{Exit, say};
+use crate::check::parallel::Progress;
 use crate::error::{Context, Error, Result};
-use crate::gate::{Progress, Project, Reply};
+use crate::gate::{self, PersonCommand, Reply, Shell, locate};
 use crate::host::AgentShell;
+use crate::state::Project;
 use crate::{report, text};
 
 #[derive(clap::Args)]
@@ -44,8 +46,12 @@ impl Caller {
         self.agent.as_ref()?.session.as_deref()
     }
 
+    pub fn shell(&self) -> Shell<'_> {
+        self.agent.as_ref().map_or(Shell::Person, |_| Shell::Agent(self.own_session()))
+    }
+
     pub fn root(&self) -> Result<PathBuf> {
-        Project::root_for_command(&self.cwd, self.own_session())
+        locate::root_for_command(&self.cwd, self.own_session())
     }
 
     pub fn project(&self) -> Result<Project> {
@@ -56,18 +62,23 @@ impl Caller {
     /// A command `about_findings` stays here if any are open here.
     pub fn project_of(&self, session: Option<&str>, about_findings: bool) -> Result<Project> {
         let here = self.project()?;
-        let project = here.clone().following(session.or(self.own_session()), about_findings)?;
+        let project =
+            locate::following(here.clone(), session.or(self.own_session()), about_findings)?;
         if project != here {
             let root = text::printable(&project.root.to_string_lossy());
             let _ = writeln!(std::io::stderr(), "The session has moved to the worktree {root}.");
         }
         Ok(project)
     }
-}
 
-pub fn answer(reply: &Reply) -> Exit {
-    say(report::status::reply(reply));
-    Exit::passed_if(!matches!(reply, Reply::Refused(_)))
+    pub fn command(&self, session: Option<&str>, command: &PersonCommand) -> Result<Exit> {
+        let project = self.project_of(session, matches!(command, PersonCommand::Accept { .. }))?;
+        let reply = gate::person_command(&project, session, command, &live_progress())?;
+        say(report::status::reply(&reply));
+        Ok(Exit::passed_if(
+            !matches!(reply, Reply::Accepted { refused, .. } if !refused.is_empty()),
+        ))
+    }
 }
 
 /// On a terminal, one line that says what is running. Elsewhere, nothing.

@@ -3,11 +3,12 @@
 use std::io::Write;
 
 use super::caller::{Caller, live_progress};
-use super::{Exit, say};
+use super::{Exit, say, say_verbatim};
 use crate::error::{Context, ErrorKind, Result};
-use crate::gate::{self, Inspection, Project, Request};
+use crate::gate::{self, CheckRequest, Inspection, locate};
+use crate::model::Notice;
 use crate::report::{github, json, terminal};
-use crate::text;
+use crate::state::Project;
 use crate::tree::git::Repo;
 
 #[derive(clap::Args)]
@@ -48,19 +49,19 @@ pub fn run(args: &Args) -> Result<Exit> {
     let base = args.base.as_deref().zip(Repo::containing(&caller.cwd)).filter(|_| !guards_warn);
     let base = base.map(|(reference, repo)| repo.merge_base(reference)).transpose()?;
     let root = match base
-        .map(|commit| Project::root_in_commit(&caller.cwd, &commit))
+        .map(|commit| locate::root_in_commit(&caller.cwd, &commit))
         .transpose()?
         .flatten()
     {
         Some(root) => root,
         None => caller.root()?,
     };
-    let request = Request {
+    let request = CheckRequest {
         names: &args.names,
         base: args.base.as_deref(),
         goal: args.goal.as_deref(),
         guards_warn,
-        agent: caller.agent.as_ref().map(|_| caller.own_session()),
+        shell: caller.shell(),
         progress: &live_progress(),
     };
     let inspection = match Project::at(&root).and_then(|project| gate::check(&project, &request)) {
@@ -69,18 +70,18 @@ pub fn run(args: &Args) -> Result<Exit> {
             let scratch = tempfile::tempdir().map_err(|_| error.clone())?;
             let mut inspection =
                 gate::check(&Project::with_state_in(&root, scratch.path()), &request)?;
-            inspection.notices.push(format!("Nothing was recorded: {}.", error.cause));
+            inspection.notices.push(Notice::NothingRecorded(error.cause));
             inspection
         }
         other => other?,
     };
     match args.format {
-        Format::Text => say(text::without_ci_commands(&terminal::inspection(&inspection))),
+        Format::Text => say(terminal::inspection(&inspection)),
         Format::Json => {
-            say(text::without_ci_commands(&format!("{:#}", json::inspection(&inspection))));
+            say(format_args!("{:#}", json::inspection(&inspection)));
         }
         Format::Github => {
-            say(github::annotations(
+            say_verbatim(github::annotations(
                 &inspection,
                 &Repo::containing(&root).map(|repo| repo.prefix).unwrap_or_default(),
             ));

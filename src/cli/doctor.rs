@@ -3,14 +3,14 @@
 use super::caller::Caller;
 use super::{Exit, say};
 use crate::error::Result;
-use crate::gate::Project;
+use crate::gate::locate;
 use crate::setup::doctor::{self, Observation};
 use crate::setup::init;
 use crate::text;
 
 pub fn run() -> Result<Exit> {
     let cwd = Caller::detect()?.cwd;
-    let root = Project::root_above(&cwd).unwrap_or_else(|| init::project_root(&cwd));
+    let root = locate::root_above(&cwd).unwrap_or_else(|| init::project_root(&cwd));
     say(format_args!("In {}:", root.display()));
     let mut problems = 0;
     for observation in doctor::examine(&root) {

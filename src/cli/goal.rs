@@ -1,7 +1,7 @@
 //! `notyet goal`.
 
 use super::Exit;
-use super::caller::{self, Caller, SessionArg};
+use super::caller::{Caller, SessionArg};
 use crate::error::Result;
 use crate::gate::{GoalCommand, PersonCommand};
 
@@ -31,8 +31,6 @@ pub fn run(Args { session: SessionArg { mut session }, mut words }: Args) -> Res
     if let Some(at) = words.windows(2).position(|pair| pair[0] == "--session") {
         session = words.drain(at..at + 2).next_back();
     }
-    let project = Caller::person("goal")?.project_of(session.as_deref(), false)?;
-    Ok(caller::answer(
-        &PersonCommand::Goal(GoalCommand::from_words(words)).run(&project, session.as_deref())?,
-    ))
+    Caller::person("goal")?
+        .command(session.as_deref(), &PersonCommand::Goal(GoalCommand::from_words(words)))
 }

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use super::{Exit, catch_panics, slash};
 use crate::error::{Error, Result};
-use crate::gate::{self, Answer, Call, Outcome, Reply, Surroundings, Verdict};
-use crate::host::{Event, Host, Payload, Response, settings};
-use crate::report::{self, agent, person};
+use crate::gate::{self, PendingStop, Reply, Stopped, Surroundings};
+use crate::host::{Event, Host, Payload, Response, Unreadable, settings};
+use crate::model::{Answer, Call, Ending, Prompt, Stop, Verdict};
+use crate::report::{self, briefing, notice, person};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,12 +23,20 @@ impl Surroundings for Host {
         settings::time_within(settings::stop_timeout(*self, root))
     }
 
-    fn prompts_are_registered(&self, root: &Path) -> bool {
+    fn registers_session_start(&self, root: &Path) -> bool {
+        settings::registers(*self, root, "SessionStart")
+    }
+
+    fn registers_prompts(&self, root: &Path) -> bool {
         settings::registers_prompts(*self, root)
     }
 
-    fn render(&self, verdict: &Verdict) -> Answer {
-        report::answer(verdict)
+    fn registers_tools(&self, start: &Path) -> bool {
+        settings::registers_tools(*self, start)
+    }
+
+    fn sends_last_message(&self) -> bool {
+        self.dialect().sends_last_message()
     }
 }
 
@@ -39,11 +48,28 @@ pub fn run(args: &Args) -> Exit {
             return Err(Error::new("`notyet hook` reads a host's event on stdin")
                 .fix("to run the checks yourself, use `notyet check`."));
         }
-        let payload = Payload::read(std::io::stdin().lock())?;
+        let payload = match Payload::read(std::io::stdin().lock()) {
+            Ok(payload) => payload,
+            Err(Unreadable::Event(error)) => return Err(error),
+            Err(Unreadable::ToolEvent { session }) => {
+                return Ok(silently(|| gate::lost_tool_call(&session)));
+            }
+        };
         host = payload.host(args.host);
+        let call = || payload.call(host, received);
         let response = match payload.event(host)? {
             Event::Other => Response::default(),
-            event => respond(host, &payload.call(host, received)?, event)?,
+            Event::Tool(event) => silently(|| gate::tool_call(&call()?, &event)),
+            Event::SessionEnd => silently(|| gate::session_end(&call()?)),
+            Event::SessionStart { replaces_another } => {
+                session_start(host, &call()?, replaces_another)?
+            }
+            Event::Prompt(words) => prompt(host, &call()?, &words)?,
+            Event::TypedCommand(words) => typed_command(host, &call()?, &words),
+            Event::SettingsChange { is_in_user_file } => {
+                settings_change(host, &call()?, is_in_user_file)?
+            }
+            Event::Stop(event) => stop(host, &call()?, &event)?,
         };
         Ok(Response { event: payload.event_name().to_owned(), ..response })
     });
@@ -60,47 +86,74 @@ pub fn refuse_usage(error: &clap::Error) -> Exit {
     print(Host::guess(None), &failure(&error))
 }
 
-fn respond(host: Host, call: &Call, event: Event) -> Result<Response> {
+/// For events that only take notes. A fault that lasts is told at the stop.
+fn silently(work: impl FnOnce() -> Result<()>) -> Response {
+    let _ = catch_panics(work);
+    Response::default()
+}
+
+fn session_start(host: Host, call: &Call, replaces_another: bool) -> Result<Response> {
+    let news = gate::session_start(call, replaces_another, &host)?;
+    Ok(Response {
+        context: briefing::words(&news, host.dialect().names_session_in_shell()),
+        ..Response::default()
+    })
+}
+
+fn prompt(host: Host, call: &Call, prompt: &Prompt) -> Result<Response> {
+    let greeting = gate::prompt(call, prompt, &host)?;
+    let rules = briefing::words(&greeting.briefing, host.dialect().names_session_in_shell());
+    let context: Vec<String> =
+        rules.into_iter().chain(greeting.new_goal.as_ref().map(briefing::goal)).collect();
+    Ok(Response {
+        block: greeting
+            .bad_goal
+            .and_then(|error| person::signed(vec![format!("NOTYET_GOAL: {error}")])),
+        message: person::signed(greeting.news.iter().map(notice::words).collect()),
+        context: (!context.is_empty()).then(|| context.join("\n")),
+        ..Response::default()
+    })
+}
+
+/// An error must block too, or the model would be called with the skill's text.
+fn typed_command(host: Host, call: &Call, words: &str) -> Response {
     let mut response = Response::default();
-    match event {
-        Event::SessionStart { replaces_another } => gate::session_start(call, replaces_another)?,
-        Event::Prompt(prompt) => {
-            let greeting = gate::prompt(call, &prompt)?;
-            response.block = greeting.refusal.and_then(|refusal| person::signed(vec![refusal]));
-            response.message = person::signed(greeting.news);
-            response.context = greeting.new_goal.as_ref().map(agent::briefing);
-        }
-        // An error must block too, or the model would be called with the skill's text.
-        Event::TypedCommand(words) => {
-            match catch_panics(|| gate::typed_command(call, slash::parse(&words))) {
-                Ok(Reply::GoalSet(goal, _)) => response.context = Some(agent::briefing(&goal)),
-                Ok(reply) => response.block = Some(report::status::reply(&reply)),
-                Err(error) => response.block = person::signed(vec![error.to_string()]),
-            }
-        }
-        Event::SettingsChange { is_in_user_file } => {
-            let unhooks = |root: &Path, before: &[Option<String>]| {
-                settings::unhooks(host, root, before, is_in_user_file)
-            };
-            if gate::refuses_settings_change(call, host.dialect().project_files, &unhooks)? {
-                response.block = person::signed(vec![
-                    "this change would switch the gate off in mid-turn.".to_owned(),
-                ]);
-            }
-        }
-        Event::Stop(stop) => {
-            let answer = catch_panics(|| gate::stop(call, &stop, &host))
-                .or_else(|error| gate::record_error(call, &error, &host).map_err(|_| error))?;
-            (response.block, response.message) = (answer.reason, answer.message);
-        }
-        Event::Other => {}
+    match catch_panics(|| gate::typed_command(call, slash::parse(words), &host)) {
+        Ok(Reply::GoalSet { goal, .. }) => response.context = Some(briefing::goal(&goal)),
+        Ok(reply) => response.block = Some(report::status::reply(&reply)),
+        Err(error) => response.block = person::signed(vec![error.to_string()]),
     }
-    Ok(response)
+    response
+}
+
+fn settings_change(host: Host, call: &Call, is_in_user_file: bool) -> Result<Response> {
+    let unhooks = |root: &Path, before: &[Option<String>]| {
+        settings::unhooks(host, root, before, is_in_user_file)
+    };
+    let is_refused = gate::refuses_settings_change(call, host.dialect().project_files, &unhooks)?;
+    let block =
+        person::signed(vec!["this change would switch the gate off in mid-turn.".to_owned()]);
+    Ok(Response { block: block.filter(|_| is_refused), ..Response::default() })
+}
+
+fn stop(host: Host, call: &Call, stop: &Stop) -> Result<Response> {
+    let commit = |pending: PendingStop| {
+        let answer = report::answer(&pending.verdict);
+        pending.commit(call, &answer).map(|()| answer)
+    };
+    let answer = catch_panics(|| match gate::stop(call, stop, &host)? {
+        Stopped::NoPolicy => Ok(Answer::default()),
+        Stopped::Duplicate(answer) => Ok(answer),
+        Stopped::Judged(pending) => commit(*pending),
+    });
+    let answer = answer
+        .or_else(|error| gate::failed_stop(call, &error).and_then(commit).map_err(|_| error))?;
+    Ok(Response { block: answer.reason, message: answer.message, ..Response::default() })
 }
 
 fn failure(error: &Error) -> Response {
     Response {
-        message: person::message(&Verdict::new(Outcome::Error, Some(error.to_string()))),
+        message: person::message(&Verdict::new(Ending::Error(error.to_string()))),
         ..Response::default()
     }
 }

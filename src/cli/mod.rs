@@ -10,6 +10,7 @@ mod hook;
 mod init;
 mod log;
 mod pause;
+mod policy;
 mod restore;
 mod slash;
 mod status;
@@ -21,6 +22,7 @@ use std::sync::Mutex;
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use crate::text;
 
 /// Holds a coding agent's turn until the project's checks pass.
 #[derive(Parser)]
@@ -52,10 +54,12 @@ enum Command {
     Accept(accept::Args),
     /// Set, show or clear a goal (person only)
     Goal(goal::Args),
-    /// Switch the gate off for one session (person only)
-    Pause(caller::SessionArg),
-    /// Switch the gate on again (person only)
-    Resume(caller::SessionArg),
+    /// Switch off some checks, or the whole gate, for one session (person only)
+    Pause(pause::Args),
+    /// Switch them on again (person only)
+    Resume(pause::Args),
+    /// Print the policy in force, with the defaults filled in
+    Policy,
     /// Prove that the gate works here, or name the fix
     Doctor,
     /// Print a shell's completion script
@@ -80,7 +84,11 @@ pub fn main() -> ExitCode {
         Ok(Exit::Passed) => ExitCode::SUCCESS,
         Ok(Exit::Findings) => ExitCode::from(1),
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "notyet: {error}");
+            let _ = writeln!(
+                std::io::stderr(),
+                "notyet: {}",
+                text::without_ci_commands(&error.to_string())
+            );
             ExitCode::from(2)
         }
     }
@@ -103,10 +111,11 @@ fn run() -> Result<Exit> {
         Command::Status(args) => status::run(&args),
         Command::Log(args) => log::run(&args),
         Command::Restore(args) => restore::run(&args),
-        Command::Accept(args) => accept::run(&args),
+        Command::Accept(args) => accept::run(args),
         Command::Goal(args) => goal::run(args),
-        Command::Pause(session) => pause::run(&session, true),
-        Command::Resume(session) => pause::run(&session, false),
+        Command::Pause(args) => pause::pause(args),
+        Command::Resume(args) => pause::resume(args),
+        Command::Policy => policy::run(),
         Command::Doctor => doctor::run(),
         Command::Completions(args) => Ok(completions::run(&args)),
     }
@@ -127,9 +136,14 @@ fn catch_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// Prints a line. A reader that has gone, as `head` does, is no error.
-fn say(text: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+/// Prints a line, which cannot be a command to a CI runner.
+fn say(words: impl std::fmt::Display) {
+    say_verbatim(text::without_ci_commands(&words.to_string()));
+}
+
+/// A reader that has gone, as `head` does, is no error.
+fn say_verbatim(words: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{words}");
 }
 
 #[cfg(test)]

@@ -1,13 +1,25 @@
 //! `notyet pause` and `notyet resume`.
 
 use super::Exit;
-use super::caller::{self, Caller, SessionArg};
+use super::caller::{Caller, SessionArg};
 use crate::error::Result;
 use crate::gate::PersonCommand;
 
-pub fn run(args: &SessionArg, pause: bool) -> Result<Exit> {
-    let (name, command) =
-        if pause { ("pause", PersonCommand::Pause) } else { ("resume", PersonCommand::Resume) };
-    let project = Caller::person(name)?.project_of(args.session.as_deref(), false)?;
-    Ok(caller::answer(&command.run(&project, args.session.as_deref())?))
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only these checks [default: the whole gate]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    #[command(flatten)]
+    session: SessionArg,
+}
+
+pub fn pause(args: Args) -> Result<Exit> {
+    Caller::person("pause")?
+        .command(args.session.session.as_deref(), &PersonCommand::Pause(args.names))
+}
+
+pub fn resume(args: Args) -> Result<Exit> {
+    Caller::person("resume")?
+        .command(args.session.session.as_deref(), &PersonCommand::Resume(args.names))
 }

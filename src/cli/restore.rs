@@ -25,10 +25,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         .iter()
         .map(|path| in_project(&project.root, &caller.cwd, path))
         .collect::<Result<_>>()?;
-    let agent = caller.agent.as_ref().map(|_| caller.own_session());
-    let restored = gate::restore(&project, args.session.session.as_deref(), agent, &paths)?;
-    if !restored.files.is_empty() {
-        say(format_args!("Session {}:", text::printable(&restored.session)));
+    let restored =
+        gate::restore(&project, args.session.session.as_deref(), caller.shell(), &paths)?;
+    if let Some(session) = restored.session.as_deref().filter(|_| !restored.files.is_empty()) {
+        say(format_args!("Session {}:", text::printable(session)));
     }
     let kept_in = |kept: &Path| {
         format!("; what was there is kept in {}", text::printable(&kept.to_string_lossy()))

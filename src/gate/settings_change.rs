@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::checkout::{Checkout, Who};
-use super::session::Baseline;
-use super::{Call, Project, timeline};
+use super::steps::locate::{self, Lookup};
 use crate::error::Result;
+use crate::model::{Baseline, Call, Notice, Turn};
+use crate::state::{Checkout, timeline};
 use crate::text;
-use crate::tree::{RelPath, Version};
+use crate::tree::RelPath;
 
 /// `unhooks` gets the project's root, and the texts that `files` had before the agent's change.
 pub fn refuses_settings_change(
@@ -15,48 +15,51 @@ pub fn refuses_settings_change(
     files: &[&str],
     unhooks: &dyn Fn(&Path, &[Option<String>]) -> bool,
 ) -> Result<bool> {
-    let Some(project) = Project::for_call(call, false)? else {
+    let Some(project) = locate::for_call(call, Lookup::Start)? else {
         return Ok(false);
     };
-    Checkout::with(&project, Who::Caller(call), |checkout| {
-        let Some(turn) = checkout.session.turn.as_ref().filter(|_| !checkout.session.is_paused)
-        else {
+    Checkout::with(&project, |checkout| {
+        checkout.hear(call)?;
+        let session = checkout.state.sessions.get(&call.session)?;
+        let Some(turn) = session.turn().filter(|_| !session.pause().everything) else {
             return Ok(false);
         };
         // The host may notice the change only after the stop that found it.
-        if !turn.is_working() && !files.iter().any(|file| checkout.state.has_open_change_to(file)) {
+        if !turn.is_working()
+            && !files.iter().any(|file| checkout.state.ledger.has_open_change_to(file))
+        {
             return Ok(false);
         }
-        let mut before = Vec::new();
-        for file in files {
-            let path = RelPath::new(*file);
-            before.push(match version_before(checkout, &turn.baseline, &path)? {
-                Some(version) => checkout
-                    .tree
-                    .read_version(&path, version, None)?
-                    .map(|bytes| text::decode(&bytes).into_owned()),
-                None => None,
-            });
-        }
-        let is_refused = unhooks(&project.root, &before);
+        let before = files
+            .iter()
+            .map(|file| text_before(checkout, &call.session, turn, &RelPath::new(*file)));
+        let is_refused = unhooks(&project.root, &before.collect::<Result<Vec<_>>>()?);
         if is_refused {
-            let notice = "A settings change that would have switched notyet off was refused for this session; the file itself is still changed.";
-            timeline::add_note(checkout, notice);
-            checkout.state.notify(notice.to_owned());
+            timeline::add_notice(&project, Some(&call.session), &Notice::SettingsChangeRefused);
+            checkout.state.notify(Notice::SettingsChangeRefused);
         }
         Ok(is_refused)
     })
 }
 
-fn version_before(
+fn text_before(
     checkout: &Checkout,
-    baseline: &Baseline,
+    session: &str,
+    turn: &Turn,
     path: &RelPath,
-) -> Result<Option<Version>> {
-    let mut open = checkout.state.open.of_guards(&checkout.session.id).into_values().flatten();
-    match (open.find(|finding| finding.path.as_ref() == Some(path)), baseline) {
-        (Some(finding), _) => Ok(finding.before),
-        (None, Baseline::Snapshot(baseline)) => checkout.tree.get(*baseline, path),
-        (None, Baseline::Commit(_)) => Ok(None),
-    }
+) -> Result<Option<String>> {
+    let mut open = checkout.state.ledger.guard_findings(Some(session)).into_values().flatten();
+    let version = match (
+        open.find(|finding| finding.path.as_ref() == Some(path)),
+        &turn.opening().baseline,
+    ) {
+        (Some(finding), _) => finding.before,
+        (None, Baseline::Snapshot(baseline)) => checkout.tree.get(*baseline, path)?,
+        (None, Baseline::Commit(_)) => None,
+    };
+    let bytes = version
+        .map(|version| checkout.tree.read_version(path, version, None))
+        .transpose()?
+        .flatten();
+    Ok(bytes.map(|bytes| text::decode(&bytes).into_owned()))
 }

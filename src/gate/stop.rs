@@ -1,206 +1,249 @@
-//! A stop: judge the turn, decide, and remember.
+//! A stop: the agent wants to end its turn.
 
 use std::time::Duration;
 
-use super::budget::Budget;
-use super::changes::TurnChanges;
-use super::checkout::{Checkout, Who};
-use super::decide::hand_over_reason;
-use super::judge::{Purpose, Scope, judge};
-use super::session::{LastStop, Phase};
-use super::weigh::{release, weigh};
-use super::{Answer, Call, Deferral, Outcome, Project, Stop, Surroundings, Verdict};
-use super::{goal, locate, tidy, timeline, unannounced, unjudged};
+use super::steps::evaluator::{Evaluator, Viewpoint};
+use super::steps::locate::{self, Lookup};
+use super::steps::{policy_files, turn, unannounced_turn, unjudged_turns};
+use super::surroundings::Surroundings;
+use crate::authorship;
+use crate::check::{CheckResult, Status};
 use crate::error::{Error, Result};
-use crate::tree::Snapshot;
-use crate::{store, text};
+use crate::model::{Answer, Call, Ending, LastStop, Stop, Unjudged, Verdict};
+use crate::rules::course::{self, Course};
+use crate::rules::{self, Evaluation, StopFacts, turn_start};
+use crate::state::{Checkout, cleanup, timeline, whereabouts};
+use crate::store::{self, Lock};
+use crate::text;
+use crate::tree::{NewRules, Snapshot};
 
 /// A second registration starts a few milliseconds after the first. A block holds the session's
 /// lock for this long, so that the second call meets it and knows itself for a duplicate.
 const BLOCK_HOLD: Duration = Duration::from_millis(25);
-/// A registration that starts through a package runner can be much later.
-const OTHER_REGISTRATION_SECONDS: u64 = 10;
-const HAND_OVER_BYTES: usize = 600;
 
-pub fn stop(call: &Call, stop: &Stop, around: &dyn Surroundings) -> Result<Answer> {
-    let Some(project) = Project::for_call(call, true)? else {
-        return Ok(Answer::default());
+pub enum Stopped {
+    NoPolicy,
+    /// A second registration has sent the same event, which gets the same answer.
+    Duplicate(Answer),
+    Judged(Box<PendingStop>),
+}
+
+/// A verdict that counts once it is committed with its words.
+pub struct PendingStop {
+    pub verdict: Verdict,
+    checkout: Checkout,
+    _one_stop_at_a_time: Lock,
+}
+
+pub fn stop(call: &Call, stop: &Stop, around: &dyn Surroundings) -> Result<Stopped> {
+    let Some(project) = locate::for_call(call, Lookup::Stop)? else {
+        return Ok(Stopped::NoPolicy);
     };
-    let lock = locate::lock_session(call)?;
-    let (answer, is_duplicate) = Checkout::with(&project, Who::Caller(call), |checkout| {
-        if let Some(last) =
-            checkout.session.last_stop.as_ref().filter(|last| repeats(call, last, lock.waited))
-        {
-            return Ok((last.answer.clone(), true));
-        }
-        let Some(now) = unannounced::enter_turn(checkout, call, stop, around)? else {
-            return Ok((Answer::default(), false));
-        };
-        let verdict = reach_verdict(checkout, call, stop, around, now)?;
-        Ok((conclude(checkout, call, verdict, around)?, false))
-    })?;
-    if answer.reason.is_some() && !is_duplicate && !call.is_timestamped {
-        std::thread::sleep(BLOCK_HOLD.saturating_sub(call.received.elapsed()));
+    let lock = whereabouts::lock(&call.session)?;
+    let mut checkout = Checkout::open(&project)?;
+    checkout.hear(call)?;
+    if let Some(answer) = answer_if_duplicate(&mut checkout, call, lock.waited)? {
+        return Ok(Stopped::Duplicate(answer));
     }
-    Ok(answer)
+    match checkout.attempt(|checkout| reach_verdict(checkout, call, stop, around))? {
+        Some(verdict) => {
+            Ok(Stopped::Judged(PendingStop::new(checkout, call, verdict, lock)?.into()))
+        }
+        None => checkout.commit().map(|()| Stopped::NoPolicy),
+    }
 }
 
-/// Makes `status` show an error that kept a stop from being judged, if the state allows.
-pub fn record_error(call: &Call, error: &Error, around: &dyn Surroundings) -> Result<Answer> {
-    let project = Project::for_call(call, true)?.ok_or_else(|| error.clone())?;
-    Checkout::with(&project, Who::Caller(call), |checkout| {
-        conclude(checkout, call, Verdict::new(Outcome::Error, Some(error.to_string())), around)
-    })
-}
-
-fn repeats(call: &Call, last: &LastStop, waited: bool) -> bool {
-    let is_other_registration = call.registration != last.registration
-        && last.at.abs_diff(store::now()) <= OTHER_REGISTRATION_SECONDS;
-    call.digest == last.call_digest && (waited || call.is_timestamped || is_other_registration)
-}
-
+/// The whole of a stop. `None` if there is no policy.
 fn reach_verdict(
     checkout: &mut Checkout,
     call: &Call,
     stop: &Stop,
     around: &dyn Surroundings,
-    now: Snapshot,
-) -> Result<Verdict> {
-    note_overlap(checkout)?;
-    if checkout.session.is_paused {
-        unjudged::note(checkout, now, "the gate was paused")?;
-        release(checkout, now)?;
-        return Ok(Verdict::new(Outcome::Paused, None));
-    }
-    let rules = match checkout.in_force() {
+) -> Result<Option<Verdict>> {
+    let id = &call.session;
+
+    // Snapshot: the files as they are now, in the turn to which this stop belongs.
+    let Some(now) = unannounced_turn::enter_turn(checkout, call, stop, around)? else {
+        return Ok(None);
+    };
+    turn::note_stop(checkout, id, stop)?;
+
+    // Load: the policy that the turn started with.
+    let rules = match checkout.state.rules_of(id) {
         Ok(rules) => rules,
-        Err(error) => {
-            unjudged::note(checkout, now, "the policy could not be read")?;
-            release(checkout, now)?;
-            return Ok(Verdict::new(Outcome::Error, Some(error.to_string())));
-        }
+        Err(error) => return without_policy(checkout, id, now, &error).map(Some),
     };
-    let has_new_goal = goal::enter_turn(checkout);
-    let turn = checkout.session.turn_mut()?;
-    let is_judged = turn.progress.judged_files == Some(now.files());
-    let has_always = rules.checks().any(|check| check.command().is_some_and(|run| run.always));
-    if is_judged && !has_new_goal && !has_always && stop.deferral.is_none() {
-        release(checkout, now)?;
-        return Ok(Verdict::new(Outcome::Unchanged, None));
-    }
-    let changes = TurnChanges::of(&checkout.tree, turn, now)?;
-    if let Some(deferral) = stop.deferral {
-        return defer(checkout, deferral, if is_judged { 0 } else { changes.in_play.len() }, now);
-    }
-    turn.phase = Phase::Working;
-    (turn.progress.judged_files, turn.progress.noted_files) = (None, None);
-    let offers_hand_over = rules.policy.limits.hand_over && stop.last_message.is_some();
-    let hand_over = hand_over(checkout, stop)?.filter(|_| offers_hand_over);
 
-    let last_files = checkout.session.turn()?.progress.stops.last().map(|(files, _)| files);
-    let is_still_open =
-        |check: &String| checkout.state.open.iter().any(|open| open.check == *check);
-    let failed = &checkout.session.turn()?.progress.failed;
-    let mut verdict = if hand_over.is_some()
-        && last_files == Some(&changes.digest())
-        && failed.iter().any(is_still_open)
-    {
-        release(checkout, now)?;
-        Verdict::new(Outcome::HandedOver, hand_over)
+    // Attribute: who changed what.
+    let changes = authorship::of_turn(&checkout.tree, checkout.state.sessions.turn_mut(id)?, now)?;
+    unjudged_turns::note_discards(checkout, id, &changes)?;
+    let rules = policy_files::in_scope(checkout, rules, now, &changes)?;
+
+    // Plan: whether anything needs to run.
+    let session = checkout.state.sessions.get_mut(id)?;
+    let course = course::of(
+        session,
+        session.require_turn()?,
+        &checkout.state.ledger,
+        &rules,
+        stop,
+        now,
+        &changes,
+    );
+    if course == Course::Paused {
+        unjudged_turns::note(checkout, id, now, Unjudged::Paused)?;
     } else {
-        let root = checkout.tree.root.clone();
-        let deadline =
-            || call.received + rules.policy.limits.deadline.min(around.time_limit(&root));
-        let scope =
-            Scope { names: &[], purpose: Purpose::Stop, deadline: &deadline, progress: &|_| {} };
-        let judgement = judge(checkout, &rules, &scope, now, changes)?;
-        weigh(checkout, &rules, stop, judgement, hand_over)?
-    };
-    let budget = Budget::of(&checkout.session, &rules)?;
-    (verdict.attempts, verdict.limit) = (budget.spent.blocks, budget.attempts);
-    verdict.offers_hand_over = offers_hand_over;
-    verdict.is_shared = checkout.session.turn()?.progress.is_shared;
-    verdict.goal = goal::after_stop(checkout, &rules, &verdict, budget.used_up().is_some());
-    Ok(verdict)
-}
-
-/// Where two sessions' turns overlap, neither can be sure which changes are its own.
-fn note_overlap(checkout: &mut Checkout) -> Result<()> {
-    let is_shared = checkout.others.iter().any(|other| other.overlaps(&checkout.session));
-    let others = checkout.others.iter_mut().filter_map(|other| other.turn.as_mut());
-    let own = Some(checkout.session.turn_mut()?).filter(|_| is_shared);
-    for turn in others.filter(|turn| turn.is_working()).chain(own) {
-        (turn.progress.is_unsure, turn.progress.is_shared) = (true, true);
+        session.begin_goal_in_this_turn();
     }
-    Ok(())
-}
 
-fn defer(
-    checkout: &mut Checkout,
-    deferral: Deferral,
-    changed: usize,
-    now: Snapshot,
-) -> Result<Verdict> {
-    let (phase, why) = match deferral {
-        Deferral::PlanMode => (Phase::Waiting(now), "the agent is in plan mode"),
-        Deferral::Subagent => (Phase::Working, "a background subagent is still at work"),
+    // Run: the checks in play.
+    let root = checkout.project.root.clone();
+    let deadline = || call.received + rules.policy.limits.deadline.min(around.time_limit(&root));
+    let evaluator = Evaluator {
+        rules: &rules,
+        viewpoint: Viewpoint::Stop(id),
+        names: &[],
+        deadline: &deadline,
+        progress: &|_| {},
     };
-    let turn = checkout.session.turn_mut()?;
-    turn.phase = phase;
-    turn.progress.awaits_subagent |= deferral == Deferral::Subagent;
-    let files = text::counted(changed, "changed file");
-    Ok(Verdict::new(
-        Outcome::Deferred,
-        (changed > 0).then(|| format!("{files} not checked yet: {why}")),
-    ))
-}
+    let evaluation = match course {
+        Course::Evaluate => evaluator.evaluate(checkout, now, changes)?,
+        _ => Evaluation::empty(now, changes),
+    };
 
-/// The agent's reason for giving up, which counts only after a block.
-fn hand_over(checkout: &mut Checkout, stop: &Stop) -> Result<Option<String>> {
-    let progress = &mut checkout.session.turn_mut()?.progress;
-    let mut message = stop.last_message.as_deref().unwrap_or_default();
-    if stop.message_is_cumulative {
-        let spoken = std::mem::replace(&mut progress.spoken_bytes, message.len());
-        message = message.get(spoken..).unwrap_or(message);
+    // Decide.
+    let facts = StopFacts {
+        stop,
+        rules: &rules,
+        course,
+        evaluation: &evaluation,
+        occasion: evaluator.occasion(&checkout.state),
+        head: checkout.tree.head()?,
+        time: store::now(),
+    };
+    let state = &mut checkout.state;
+    let decision = rules::decide(state.sessions.get(id)?.clone(), state.ledger.clone(), &facts)?;
+
+    // Commit: the caller saves this once the verdict has its words.
+    state.sessions.insert(decision.session);
+    state.ledger = decision.ledger;
+    state.ledger.set_head(facts.head.commit);
+    for remark in evaluation.remarks {
+        state.notify_once(id, remark)?;
     }
-    let why = hand_over_reason(message).filter(|_| progress.spent.blocks > 0);
-    Ok(why.map(|why| text::clip(&text::printable(why), HAND_OVER_BYTES)))
+    turn::apply_ignore_rules_if_no_prompt_will(checkout, id)?;
+    Ok(Some(decision.verdict))
 }
 
-/// Words the verdict, and stores it for `status` and for a duplicate call.
-fn conclude(
+fn answer_if_duplicate(
     checkout: &mut Checkout,
     call: &Call,
-    mut verdict: Verdict,
-    around: &dyn Surroundings,
-) -> Result<Answer> {
-    checkout.state.head = checkout.head()?.commit;
-    verdict.notices = std::mem::take(&mut checkout.state.notices);
-    verdict.open = checkout.state.open.seen_by(&checkout.session.id);
-    verdict.must_recall = !checkout.session.has_recalled;
-    // After a block the turn may be interrupted, and what it leaves open must still be told.
-    checkout.session.has_recalled = verdict.outcome != Outcome::Blocked
-        && (checkout.session.has_recalled || !verdict.open.is_empty());
-    let turn = checkout.session.turn.as_ref();
-    if verdict.limit == 0 {
-        verdict.attempts = turn.map_or(0, |turn| turn.progress.spent.blocks);
+    waited: bool,
+) -> Result<Option<Answer>> {
+    let last = checkout.state.sessions.get(&call.session)?.last_stop();
+    let Some(last) =
+        last.filter(|last| turn_start::may_be_duplicate(call, last, waited, store::now())).cloned()
+    else {
+        return Ok(None);
+    };
+    let now = checkout.snapshot(NewRules::HideNothing)?;
+    Ok((last.files == Some(now.files())).then_some(last.answer))
+}
+
+fn without_policy(
+    checkout: &mut Checkout,
+    id: &str,
+    now: Snapshot,
+    error: &Error,
+) -> Result<Verdict> {
+    unjudged_turns::note(checkout, id, now, Unjudged::BadPolicy)?;
+    checkout.state.sessions.turn_mut(id)?.release(now, checkout.tree.head()?);
+    Ok(Verdict::new(Ending::Error(error.to_string())))
+}
+
+/// Makes `status` show an error that kept a stop from being judged, if the state allows.
+pub fn failed_stop(call: &Call, error: &Error) -> Result<PendingStop> {
+    let project = locate::for_call(call, Lookup::Stop)?.ok_or_else(|| error.clone())?;
+    let lock = whereabouts::lock(&call.session)?;
+    let mut checkout = Checkout::open(&project)?;
+    checkout.hear(call)?;
+    PendingStop::new(checkout, call, Verdict::new(Ending::Error(error.to_string())), lock)
+}
+
+impl PendingStop {
+    /// Adds what the person has still to hear.
+    fn new(mut checkout: Checkout, call: &Call, mut verdict: Verdict, lock: Lock) -> Result<Self> {
+        let state = &mut checkout.state;
+        verdict.notices = std::mem::take(&mut state.notices);
+        verdict.open = state.ledger.open_for(Some(&call.session));
+        let told = state.sessions.get_mut(&call.session)?.told_mut();
+        verdict.must_recall = !told.open;
+        // After a block the turn may be interrupted, and what it leaves open must still be told.
+        told.open = !verdict.is_block() && (told.open || !verdict.open.is_empty());
+        Ok(Self { verdict, checkout, _one_stop_at_a_time: lock })
     }
-    let answer = around.render(&verdict);
-    let earlier_reason = checkout.session.last_stop.take().and_then(|last| last.last_reason);
-    checkout.session.last_stop = Some(LastStop {
-        outcome: verdict.outcome,
-        at: store::now(),
-        attempts: verdict.attempts,
-        limit: verdict.limit,
-        seconds: turn.map_or(0, |turn| turn.seconds()),
-        answer: answer.clone(),
-        last_reason: answer.reason.clone().or(earlier_reason.filter(|_| !verdict.open.is_empty())),
-        call_digest: call.digest.clone(),
-        registration: call.registration.clone(),
-    });
-    timeline::add_stop(checkout, &verdict);
-    if !checkout.session.sees_prompts {
-        tidy::tidy(checkout)?;
+
+    /// Saves the stop. A block may be printed only after this, so that every attempt is counted.
+    pub fn commit(mut self, call: &Call, answer: &Answer) -> Result<()> {
+        let verdict = &self.verdict;
+        let state = &mut self.checkout.state;
+        let files = state.activity.seen().map(|files| files.files());
+        let session = state.sessions.get_mut(&call.session)?;
+        let earlier_reason = session.last_stop().and_then(|last| last.last_reason.clone());
+        let started = session.turn().map(|turn| turn.opening().started_ms / 1000);
+        let blocks = session.turn().map_or(0, |turn| turn.attempts().spent().blocks);
+        session.set_last_stop(LastStop {
+            outcome: verdict.ending.outcome(),
+            at: store::now(),
+            attempts: if verdict.limit.is_some() { verdict.attempts } else { blocks },
+            limit: verdict.limit,
+            seconds: started.map_or(0, |started| store::now().saturating_sub(started)),
+            answer: answer.clone(),
+            last_reason: answer
+                .reason
+                .clone()
+                .or(earlier_reason.filter(|_| !verdict.open.is_empty())),
+            call_digest: call.digest.clone(),
+            registration: call.registration.clone(),
+            files,
+        });
+        if !session.presence().sees_prompts {
+            cleanup::tidy(&mut self.checkout)?;
+        }
+        self.checkout.commit()?;
+        if verdict.ending != Ending::Unchanged {
+            timeline::add_stop(
+                &self.checkout.project,
+                &call.session,
+                verdict.ending.outcome(),
+                log_entry(verdict),
+            );
+        }
+        drop(self.checkout);
+        if verdict.is_block() && !call.is_timestamped {
+            std::thread::sleep(BLOCK_HOLD.saturating_sub(call.received.elapsed()));
+        }
+        Ok(())
     }
-    Ok(answer)
+}
+
+fn log_entry(verdict: &Verdict) -> String {
+    let detail = match (&verdict.ending, verdict.limit) {
+        (Ending::Blocked, Some(limit)) => Some(format!("attempt {} of {limit}", verdict.attempts)),
+        (Ending::HandedOver(why) | Ending::Review(why) | Ending::Error(why), _) => {
+            Some(why.clone())
+        }
+        _ => None,
+    };
+    let entry = |CheckResult { name, status, .. }: &CheckResult| match status {
+        Status::Passed => Some(format!("{name} passed")),
+        Status::Reused => Some(format!("{name} passed (reused)")),
+        Status::Failed(failure) if failure.is_itemised() => {
+            Some(format!("{name} has {} failing", failure.findings.len()))
+        }
+        Status::Failed(_) => Some(format!("{name} failed")),
+        Status::Unverified(_) => Some(format!("{name} unverified")),
+        Status::Skipped => None,
+    };
+    text::list(detail.into_iter().chain(verdict.results.iter().filter_map(entry)), 20)
 }

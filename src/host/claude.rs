@@ -8,7 +8,7 @@ use super::dialect::{Dialect, Resemblance, Setup, dir_from, variable};
 use super::payload::Payload;
 use super::response::Response;
 use crate::error::{Error, Result};
-use crate::gate::Call;
+use crate::model::Call;
 use crate::policy::read_text;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -36,6 +36,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         "Agent",
         "Task",
     ],
+    edit_tools: &["Edit", "MultiEdit", "Write", "NotebookEdit"],
     setup: Some(Setup {
         template: include_str!("../../hooks/claude.json"),
         trust: "start it in the project's root and trust the folder. Started in a subfolder, it skips these hooks.",

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::payload::Payload;
 use super::response::Response;
 use crate::error::Result;
-use crate::gate::Call;
+use crate::model::Call;
 
 /// All that differs between hosts.
 pub struct Dialect {
@@ -30,6 +30,8 @@ pub struct Dialect {
     pub tool_events: &'static [&'static str],
     /// The tools that a registration may leave out.
     pub read_only_tools: &'static [&'static str],
+    /// The tools that write only the file that their input names.
+    pub(super) edit_tools: &'static [&'static str],
     pub timeout_key: &'static str,
     pub timeout_unit: Duration,
     pub default_timeout: Duration,
@@ -106,6 +108,15 @@ impl Resemblance {
 }
 
 impl Dialect {
+    pub fn sends_last_message(&self) -> bool {
+        self.last_message != LastMessage::NotSent
+    }
+
+    /// Only then can an agent's own `notyet check` be known for its session's, and reused.
+    pub fn names_session_in_shell(&self) -> bool {
+        self.session_variable.is_some()
+    }
+
     /// What most hosts do. A host's file states only where it differs.
     pub(super) const COMMON: Self = Self {
         name: "",
@@ -119,6 +130,7 @@ impl Dialect {
         command_event: None,
         tool_events: &[],
         read_only_tools: &[],
+        edit_tools: &[],
         timeout_key: "timeout",
         timeout_unit: Duration::from_secs(1),
         default_timeout: Duration::from_secs(600),

@@ -9,7 +9,7 @@ use super::dialect::{LastMessage, variable};
 use super::known::Host;
 use super::payload::{Payload, Task, bad_event, is_our_command};
 use crate::error::{Error, Result};
-use crate::gate::{Call, Deferral, Prompt, Stop};
+use crate::model::{Call, Deferral, Prompt, Stop, ToolEvent, ToolStage};
 use crate::text;
 
 const MAX_ID_BYTES: usize = 1024;
@@ -24,7 +24,9 @@ pub enum Event {
     SettingsChange {
         is_in_user_file: bool,
     },
+    Tool(ToolEvent),
     Stop(Stop),
+    SessionEnd,
     /// One that we know, and have no business with.
     Other,
 }
@@ -50,11 +52,14 @@ impl Payload {
                 is_in_user_file: self.source.as_deref() == Some("user_settings"),
             },
             "Stop" => Event::Stop(self.stop(host)),
+            "SessionEnd" => Event::SessionEnd,
+            _ if host.dialect().tool_events.contains(&name) => {
+                self.tool(host, name).map_or(Event::Other, Event::Tool)
+            }
             "UserPromptExpansion"
             | "ConfigChange"
             | "SubagentStop"
             | "StopFailure"
-            | "SessionEnd"
             | "PreToolUse"
             | "PostToolUse"
             | "PostToolUseFailure"
@@ -78,6 +83,29 @@ impl Payload {
             _ if first_word.starts_with("<task-notification>") => Prompt::Notification,
             _ => Prompt::Text(text),
         }
+    }
+
+    /// `None` for a tool that writes nothing.
+    fn tool(&self, host: Host, event: &str) -> Option<ToolEvent> {
+        let name = self.tool_name.as_deref().unwrap_or_default();
+        let input = self.tool_input.as_ref();
+        let stage = match &self.tool_response {
+            _ if event == "PreToolUse" => ToolStage::Starting,
+            Some(response) if response.is_in_background => ToolStage::Backgrounded,
+            _ => ToolStage::Finished,
+        };
+        let file = input
+            .and_then(|input| input.file.as_ref())
+            .filter(|_| host.dialect().edit_tools.contains(&name));
+        (!host.dialect().read_only_tools.contains(&name)).then(|| ToolEvent {
+            id: text::digest([
+                lossy(self.session_id.as_ref()),
+                self.tool_use_id.clone().unwrap_or_default(),
+            ]),
+            stage,
+            file: file.map(PathBuf::from),
+            command: input.and_then(|input| input.command.clone()).unwrap_or_default(),
+        })
     }
 
     fn stop(&self, host: Host) -> Stop {

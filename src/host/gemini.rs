@@ -8,7 +8,7 @@ use super::command_line;
 use super::dialect::{Dialect, LastMessage, Obstacle, Resemblance, Setup, dir_from};
 use super::payload::Payload;
 use crate::error::Result;
-use crate::gate::Call;
+use crate::model::Call;
 
 pub(super) const DIALECT: Dialect = Dialect {
     name: "gemini",

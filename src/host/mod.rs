@@ -14,9 +14,10 @@ mod known;
 mod payload;
 mod response;
 pub mod settings;
+mod tool_fields;
 
 pub use dialect::{Dialect, Obstacle, Setup};
 pub use event::Event;
 pub use known::{AgentShell, Host};
-pub use payload::Payload;
+pub use payload::{Payload, Unreadable};
 pub use response::Response;

@@ -1,16 +1,19 @@
 //! A hook's JSON as it arrives, from any host.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Take};
 use std::time::UNIX_EPOCH;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::tool_fields::ToolFields;
 use crate::error::{Error, Result};
 use crate::text;
 
 const MAX_EVENT_BYTES: u64 = 32 << 20;
+/// A host puts the session and the name of the event first.
+const HEAD_BYTES: usize = 8192;
 const COMMAND: &str = "notyet";
 
 /// The fields that we use, of all hosts together.
@@ -47,6 +50,18 @@ pub struct Payload {
     pub(super) last_assistant_message: Option<BString>,
     pub(super) prompt_response: Option<BString>,
     pub(super) background_tasks: Option<Vec<Task>>,
+    pub(super) tool_name: Option<String>,
+    pub(super) tool_use_id: Option<String>,
+    pub(super) tool_input: Option<ToolFields>,
+    pub(super) tool_response: Option<ToolFields>,
+}
+
+pub enum Unreadable {
+    Event(Error),
+    /// It began like a tool event, which must never get in the way.
+    ToolEvent {
+        session: String,
+    },
 }
 
 #[derive(Deserialize)]
@@ -62,8 +77,19 @@ pub(super) fn bad_event(problem: &str) -> Error {
 
 impl Payload {
     /// Reads one value and no more, since a host may keep stdin open.
-    pub fn read(input: impl Read) -> Result<Self> {
+    pub fn read(input: impl Read) -> std::result::Result<Self, Unreadable> {
         let mut input = BufReader::new(input.take(MAX_EVENT_BYTES));
+        let head = input
+            .fill_buf()
+            .map(|bytes| bytes[..bytes.len().min(HEAD_BYTES)].to_vec())
+            .unwrap_or_default();
+        Self::parse(input).map_err(|error| match session_of_tool_event(&head) {
+            Some(session) => Unreadable::ToolEvent { session },
+            None => Unreadable::Event(error),
+        })
+    }
+
+    fn parse(mut input: BufReader<Take<impl Read>>) -> Result<Self> {
         while input.fill_buf().is_ok_and(|bytes| {
             matches!(bytes.first(), Some(0xef | 0xbb | 0xbf | b' ' | b'\t' | b'\r' | b'\n'))
         }) {
@@ -108,6 +134,16 @@ impl Payload {
             number => number.as_u64().map(u128::from),
         }
     }
+}
+
+/// From the first bytes of an event that cannot be read whole.
+fn session_of_tool_event(head: &[u8]) -> Option<String> {
+    let member = |key: &str| {
+        let (_, rest) = head.split_once_str(&format!("\"{key}\""))?;
+        let value = rest.trim_ascii_start().strip_prefix(b":")?;
+        String::deserialize(&mut serde_json::Deserializer::from_slice(value)).ok()
+    };
+    member("hook_event_name").filter(|name| name.contains("ToolUse")).and(member("session_id"))
 }
 
 /// A plugin's skill has the plugin's name in front.

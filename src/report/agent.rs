@@ -1,9 +1,11 @@
-//! What the agent reads.
+//! What the agent reads at a block.
+
+use std::collections::BTreeSet;
 
 use super::section::{self, Section};
-use crate::check::{Blame, CheckResult, Finding, Status, Subject};
-use crate::gate::Verdict;
-use crate::policy::{Goal, Level};
+use crate::check::{Blame, CheckResult, Detail, Failure, Subject};
+use crate::model::{ReviewKind, Verdict};
+use crate::policy::Level;
 use crate::text;
 
 /// Claude Code puts the reason into the context twice.
@@ -22,14 +24,13 @@ pub fn reason(verdict: &Verdict) -> String {
     let in_play = verdict
         .results
         .iter()
-        .filter(|result| result.status != Status::Skipped && result.level == Level::Block)
-        .count();
-    let verb = if failing.len() == 1 { "fails" } else { "fail" };
+        .filter(|result| !result.is_skipped() && result.level == Level::Block);
+    let (failed, in_play) = (count_checks(failing.iter().copied()), count_checks(in_play));
+    let verb = if failed == 1 { "fails" } else { "fail" };
     let mut header = format!(
-        "Not yet: {} of {in_play} checks {verb} (attempt {} of {}).\n",
-        failing.len(),
+        "Not yet: {failed} of {in_play} checks {verb} (attempt {} of {}).\n",
         verdict.attempts,
-        verdict.limit
+        verdict.limit.unwrap_or(verdict.attempts)
     );
     if let Some(goal) = &verdict.goal {
         header += &format!("Goal: {}\n", text::clip(&text::printable(&goal.task), TASK_BYTES));
@@ -66,38 +67,78 @@ pub fn reason(verdict: &Verdict) -> String {
     format!("{header}\n{body}{footer}")
 }
 
+/// A check's reviews count with it.
+fn count_checks<'a>(results: impl Iterator<Item = &'a CheckResult>) -> usize {
+    results.map(|result| ReviewKind::check_of(&result.name)).collect::<BTreeSet<_>>().len()
+}
+
 fn section(result: &CheckResult, offers_hand_over: bool) -> Section {
-    let own: Vec<&Finding> =
-        result.findings.iter().filter(|finding| finding.blame == Blame::Agent).collect();
-    let mut section = Section::of(result, &own);
-    if result.subject == Subject::Change {
-        let otherwise = if offers_hand_over { "hand over" } else { "say so" };
-        section.advice.push(format!("If you changed it and were not asked to, undo that. Otherwise leave it and {otherwise}."));
+    let mut section = Section::of_result(result);
+    if let Some(failure) = result.failure() {
+        let advice = match result.subject {
+            Subject::Change => vec![about_changes(failure, offers_hand_over)],
+            _ => [whose(failure, offers_hand_over), remedy(failure).map(str::to_owned)]
+                .into_iter()
+                .flatten()
+                .collect(),
+        };
+        section.advice.extend(advice);
     }
     section
 }
 
-/// The goal's checks and limits, for the agent or the person.
-pub fn goal_terms(goal: &Goal) -> String {
-    let checks: String = goal
-        .checks
-        .iter()
-        .map(|check| format!("  {}: {}\n", check.name, text::printable(&check.demand())))
-        .collect();
-    let time = goal
-        .time
-        .map(|time| format!(", within {} of the first", text::duration(time)))
-        .unwrap_or_default();
-    format!(
-        "It is met when these hold, with the project's own checks:\n{checks}Limit: {}{time}.",
-        text::counted(goal.attempts as usize, "attempt")
-    )
+fn about_changes(failure: &Failure, offers_hand_over: bool) -> String {
+    let is_sent_back = failure.findings.iter().any(|finding| finding.blame.could_be_known());
+    match (is_sent_back, offers_hand_over) {
+        (true, true) => {
+            "Undo the edit and fix the code. If the edit is right, say why in the NOTYET line."
+                .into()
+        }
+        (true, false) => "Undo the edit and fix the code.".into(),
+        (false, _) => {
+            let otherwise = if offers_hand_over { "hand over" } else { "say so" };
+            format!(
+                "If you changed it and were not asked to, undo that. Otherwise leave it and {otherwise}."
+            )
+        }
+    }
 }
 
-pub fn briefing(goal: &Goal) -> String {
-    format!(
-        "The user has set a notyet goal. Work on it now.\nTask: {}\n{}\nEach time you stop, notyet runs the checks and sends you back if one fails. `notyet check` gives the same verdict and spends no attempt.",
-        goal.task,
-        goal_terms(goal)
-    )
+/// What the record says of the failures' age, and what follows for the agent.
+fn whose(failure: &Failure, offers_hand_over: bool) -> Option<String> {
+    let has = |blame| failure.findings.iter().any(|finding| finding.blame == blame);
+    let leave = if offers_hand_over { "leave it and hand over" } else { "say so" };
+    Some(if has(Blame::MaybeOthers) {
+        let files = text::clip(&text::list(&failure.changed_by_others, 4), 300);
+        let others = if files.is_empty() {
+            "Other people also changed files".to_owned()
+        } else {
+            format!("Other people also changed {files}")
+        };
+        format!("New. {others} since the last run, so it may be theirs. If it is, {leave}.")
+    } else if has(Blame::NoRecord) {
+        format!(
+            "There is no earlier run on record, so it may be old. If it is not yours and not your task, {leave}."
+        )
+    } else if has(Blame::Old) {
+        format!("What is old was failing before this turn. If fixing it is not your task, {leave}.")
+    } else if has(Blame::Agent) {
+        "New in this turn.".into()
+    } else if has(Blame::AddedTest) {
+        format!("New: you added it in this turn. If it is meant to fail for now, {leave}.")
+    } else {
+        return None;
+    })
+}
+
+fn remedy(failure: &Failure) -> Option<&'static str> {
+    match failure.detail {
+        Detail::TimedOut(_) => Some(
+            "Look for a hang or a wait for input in what you changed. If the check is only slow, tell the user: its `timeout` is theirs to raise.",
+        ),
+        Detail::NotStarted(_) => Some(
+            "It could not start. Install the project's dependencies if you may, or tell the user what is missing.",
+        ),
+        Detail::Itemised | Detail::Excerpt(_) => None,
+    }
 }

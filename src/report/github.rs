@@ -41,33 +41,38 @@ pub fn annotations(inspection: &Inspection, prefix: &RelPath) -> String {
         let level = if result.blocks() || result.is_unverified() { "error" } else { "warning" };
         let title = escape_property(&format!("notyet: {}", result.name));
         let placed =
-            result.findings.iter().filter_map(|finding| Some((finding.path.as_ref()?, finding)));
+            result.findings().iter().filter_map(|finding| Some((finding.path.as_ref()?, finding)));
         for (path, finding) in placed.take(MAX_ANNOTATIONS) {
-            let file = escape_property(&String::from_utf8_lossy(&prefix.join(path)));
-            let line = finding.line.map(|line| format!(",line={line}")).unwrap_or_default();
-            lines.push(format!(
-                "::{level} file={file}{line},title={title}::{}",
-                message(&finding.text)
-            ));
+            let place = place(prefix, path, finding.line);
+            lines.push(format!("::{level} {place},title={title}::{}", message(&finding.text)));
+        }
+        for receipt in &result.receipts {
+            let file = receipt
+                .path
+                .as_ref()
+                .map(|path| place(prefix, path, receipt.line) + ",")
+                .unwrap_or_default();
+            lines.push(format!("::notice {file}title={title}::{}", message(&receipt.text)));
         }
         if needs_overview(result) {
             lines.push(format!("::{level} title={title}::{}", message(&terminal::details(result))));
         }
     }
-    let remarks = inspection
-        .results
-        .iter()
-        .flat_map(terminal::remarks)
-        .chain(inspection.notices.iter().cloned());
+    let remarks = terminal::remarks(inspection).into_iter();
     lines.extend(remarks.map(|remark| format!("::notice title=notyet::{}", message(&remark))));
     lines.push(terminal::conclusion(inspection));
     lines.join("\n")
 }
 
+fn place(prefix: &RelPath, path: &RelPath, line: Option<u32>) -> String {
+    let line = line.map(|line| format!(",line={line}")).unwrap_or_default();
+    format!("file={}{line}", escape_property(&String::from_utf8_lossy(&prefix.join(path))))
+}
+
 fn needs_overview(result: &CheckResult) -> bool {
-    result.status == Status::Unverified
-        || result.findings.len() > MAX_ANNOTATIONS
-        || result.findings.iter().any(|finding| finding.path.is_none())
+    matches!(result.status, Status::Unverified(_))
+        || result.findings().len() > MAX_ANNOTATIONS
+        || result.findings().iter().any(|finding| finding.path.is_none())
 }
 
 /// Markdown. An indented block shows any text as it is.

@@ -1,6 +1,7 @@
 //! One failing check as a few lines, cut to fit its share of the space.
 
-use crate::check::{CheckResult, Finding, Subject};
+use crate::check::{Blame, CheckResult, Failure, Finding, Subject};
+use crate::model::Open;
 use crate::text::{self, clip};
 
 /// A failure is not cut shorter than this to make room for another.
@@ -19,52 +20,63 @@ pub struct Section {
 }
 
 impl Section {
-    pub fn of(result: &CheckResult, findings: &[&Finding]) -> Self {
-        let mut head = result.summary.clone();
-        let mut items: Vec<String> = Vec::new();
-        match (result.subject, findings) {
-            (Subject::Change, [only]) => head.clone_from(&only.text),
-            _ if !result.is_itemised => {
-                items.extend(result.excerpt.iter().map(|line| text::printable(line)))
-            }
-            (subject, _) => {
-                let (new, old): (Vec<&Finding>, Vec<&Finding>) =
-                    findings.iter().partition(|finding| finding.is_new);
-                items.extend(new.iter().map(|finding| format!("{} (new)", finding.text)));
-                items.extend(old.iter().map(|finding| finding.text.clone()));
-                match subject {
-                    Subject::Change => head = text::counted(findings.len(), "finding"),
-                    Subject::Command => head += &format!(", {} failing", findings.len()),
-                    Subject::File => {}
-                }
-                if let Some(before) = result.failing_before.filter(|_| subject != Subject::Change) {
-                    head += &format!(" ({before} last time)");
-                }
-                if result.excused > 0 {
-                    head += &format!(", besides {} accepted", result.excused);
-                }
-            }
-        }
+    /// Where some findings block, the others are only counted.
+    pub fn of_result(result: &CheckResult) -> Self {
+        let is_itemised = result.failure().is_some_and(Failure::is_itemised);
+        let shown = |finding: &&Finding| finding.blame.blocks() || !result.blocks();
+        let findings: Vec<&Finding> = result.findings().iter().filter(shown).collect();
+        let (mut head, items) = match (result.subject, &findings[..]) {
+            (Subject::Change, [only]) => (only.text.clone(), Vec::new()),
+            _ if is_itemised => (counts(result, findings.len()), marked(&findings)),
+            _ => (summary_with_age(result), excerpt(result)),
+        };
         if !head.ends_with(['.', '`', '?']) {
             head.push('.');
         }
         let pointer = match result.subject {
-            Subject::Command if result.is_itemised || !items.is_empty() => {
+            Subject::Command if !items.is_empty() => {
                 let dashes = if result.name.starts_with('-') { "-- " } else { "" };
                 format!(" Full output: notyet log {dashes}{}", text::shell_word(&result.name))
             }
             _ => String::new(),
         };
-        let hint = result.hint.iter().map(|hint| {
+        let hint = |hint: &String| {
             format!("Hint: {}", clip(&text::printable(&text::squeeze(hint)), HINT_BYTES))
-        });
+        };
+        let advice = result.hint.iter().map(hint).collect();
+        Self { name: result.name.clone(), head, pointer, items, is_excerpt: !is_itemised, advice }
+    }
+
+    /// `result` is the run that it comes from, if that was at this stop.
+    pub fn of_open(open: &Open, result: Option<&CheckResult>) -> Self {
+        let mut head = open.summary.clone();
+        let mut items: Vec<String> = match result {
+            _ if open.is_itemised => {
+                open.findings.iter().map(|finding| finding.text.clone()).collect()
+            }
+            Some(result) => excerpt(result),
+            None => Vec::new(),
+        };
+        match (open.subject, open.findings.len()) {
+            (_, 0) => head.clear(),
+            (Subject::Change, 1) if open.is_itemised => head = items.remove(0),
+            (Subject::Change, count) => head = text::counted(count, "finding"),
+            (Subject::Command, count) if open.is_itemised => head += &format!(", {count} failing"),
+            _ => {}
+        }
+        if let Some(why) = &open.unverified {
+            head += &format!(
+                "{}not verified: {why}",
+                if head.is_empty() { "" } else { "; since then " }
+            );
+        }
         Self {
-            name: result.name.clone(),
+            name: open.check.clone(),
             head,
-            pointer,
+            pointer: String::new(),
             items,
-            is_excerpt: !result.is_itemised,
-            advice: hint.collect(),
+            is_excerpt: !open.is_itemised,
+            advice: Vec::new(),
         }
     }
 
@@ -126,6 +138,60 @@ impl Section {
             .filter(|text| text.len() <= space)
             .unwrap_or_default()
     }
+}
+
+fn is_old(finding: &Finding) -> bool {
+    matches!(finding.blame, Blame::Old | Blame::Carried | Blame::Earlier)
+}
+
+fn excerpt(result: &CheckResult) -> Vec<String> {
+    result
+        .failure()
+        .into_iter()
+        .flat_map(Failure::excerpt)
+        .map(|line| text::printable(line))
+        .collect()
+}
+
+fn summary_with_age(result: &CheckResult) -> String {
+    let age = if result.findings().iter().all(is_old) { " (old)" } else { "" };
+    format!("{}{age}", result.summary())
+}
+
+fn counts(result: &CheckResult, shown: usize) -> String {
+    let mut head = match result.subject {
+        Subject::Change => return text::counted(shown, "finding"),
+        Subject::Command => format!("{}, {shown} failing", result.summary()),
+        Subject::File => result.summary().to_owned(),
+    };
+    if let Some(before) = result.failure().and_then(|failure| failure.failing_before) {
+        head += &format!(" ({before} last time)");
+    }
+    let others = [
+        (result.findings().len() - shown, "that you need not fix"),
+        (result.excused as usize, "accepted"),
+    ];
+    for (count, which) in others.into_iter().filter(|(count, _)| *count > 0) {
+        head += &format!(", besides {count} {which}");
+    }
+    head
+}
+
+/// The new ones first. They are marked where there are others to tell them from.
+fn marked(findings: &[&Finding]) -> Vec<String> {
+    let has_old = findings.iter().any(|finding| is_old(finding));
+    let mut items: Vec<(u8, String)> = Vec::new();
+    for finding in findings {
+        let (rank, mark) = match finding.blame {
+            _ if is_old(finding) => (2, " (old)"),
+            Blame::NoRecord => (1, ""),
+            _ if finding.is_new || has_old => (0, " (new)"),
+            _ => (1, ""),
+        };
+        items.push((rank, format!("{}{mark}", finding.text)));
+    }
+    items.sort_by_key(|(rank, _)| *rank);
+    items.into_iter().map(|(_, item)| item).collect()
 }
 
 /// Short sections are whole, and the long ones share the rest equally.

@@ -1,52 +1,60 @@
 //! The result of `notyet check`, as text.
 
 use super::section::Section;
-use crate::check::{Blame, CheckResult, Finding, Status};
+use super::{notice, person, ways_on};
+use crate::check::{CheckResult, Status, Subject};
 use crate::gate::Inspection;
-use crate::policy::{ACCEPTED_FILE, Level};
+use crate::policy::ACCEPTED_FILE;
 use crate::text;
 
 const SECTION_BYTES: usize = 12_000;
 
-pub fn label(result: &CheckResult) -> &'static str {
+/// A check that fails only in ways that do not hold this turn.
+fn is_no_worse(result: &CheckResult) -> bool {
+    result.is_open() && !result.blocks() && result.subject != Subject::Change
+}
+
+fn label(result: &CheckResult) -> &'static str {
     match result.status {
-        Status::Passed => "passed",
+        Status::Passed | Status::Reused => "passed",
         Status::Skipped => "skipped",
-        Status::Unverified => "unverified",
-        Status::Failed if result.blocks() => "FAILED",
-        Status::Failed => "warning",
+        Status::Unverified(_) => "unverified",
+        Status::Failed(_) if result.blocks() => "FAILED",
+        Status::Failed(_) if is_no_worse(result) => "no worse",
+        Status::Failed(_) => "warning",
     }
 }
 
 /// A check's own lines, without its label.
 pub fn details(result: &CheckResult) -> String {
-    match result.status {
-        Status::Passed if result.excused > 0 => {
-            format!("{} ({} accepted)", result.name, result.excused)
+    let name = &result.name;
+    match &result.status {
+        Status::Passed | Status::Reused if result.excused > 0 => {
+            format!("{name} ({} accepted)", result.excused)
         }
-        Status::Passed if result.is_reused => format!("{} (reused)", result.name),
-        Status::Passed => result.name.clone(),
-        Status::Skipped => format!("{}: no changed file matches its `paths`", result.name),
-        Status::Unverified => format!("{}: {}", result.name, result.summary),
-        Status::Failed => {
-            let shown: Vec<&Finding> = result
-                .findings
-                .iter()
-                .filter(|finding| !result.blocks() || finding.blame == Blame::Agent)
-                .collect();
-            Section::of(result, &shown).render(SECTION_BYTES)
-        }
+        Status::Reused => format!("{name} (reused)"),
+        Status::Passed => name.clone(),
+        Status::Skipped => format!("{name}: no changed file matches its `paths`"),
+        Status::Unverified(why) => format!("{name}: {why}"),
+        Status::Failed(_) => Section::of_result(result).render(SECTION_BYTES),
     }
 }
 
-/// What else the person should know about a check.
-pub fn remarks(result: &CheckResult) -> Vec<String> {
-    let mut remarks: Vec<String> =
-        result.notes.iter().map(|note| format!("{}: {note}", result.name)).collect();
-    if !result.no_longer_failing.is_empty() {
-        let ids = text::list(result.no_longer_failing.iter().map(|id| text::printable(id)), 10);
-        remarks.push(format!("{}: accepted, but no longer failing: {ids}. Remove any such entry from {ACCEPTED_FILE}.", result.name));
+/// What else the person should know.
+pub fn remarks(inspection: &Inspection) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for result in &inspection.results {
+        remarks.extend(result.notes.iter().map(|note| format!("{}: {note}", result.name)));
+        if !result.no_longer_failing.is_empty() {
+            let ids = text::list(result.no_longer_failing.iter().map(|id| text::printable(id)), 10);
+            remarks.push(format!("{}: accepted, but no longer failing: {ids}. Remove any such entry from {ACCEPTED_FILE}.", result.name));
+        }
+        remarks.extend(person::flaky_line(result));
+        remarks.extend(
+            ways_on::if_slow(result).filter(|_| inspection.run_at_stops.contains(&result.name)),
+        );
     }
+    remarks.extend(inspection.notices.iter().map(notice::words));
     remarks
 }
 
@@ -54,50 +62,54 @@ pub fn conclusion(inspection: &Inspection) -> String {
     let count = |test: fn(&CheckResult) -> bool| {
         inspection.results.iter().filter(|result| test(result)).count()
     };
+    let (failed, unverified) = (count(CheckResult::blocks), count(CheckResult::is_unverified));
     let counts = [
-        (count(CheckResult::blocks), "failed"),
-        (count(CheckResult::is_unverified), "unverified"),
-        (count(|result| result.status == Status::Passed), "passed"),
-        (count(|result| result.status == Status::Skipped), "skipped"),
+        (failed, "failed"),
+        (count(is_no_worse), "still failing"),
+        (unverified, "unverified"),
+        (count(CheckResult::has_passed), "passed"),
+        (count(CheckResult::is_skipped), "skipped"),
     ];
     let mut parts: Vec<String> = counts
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{count} {what}"))
         .collect();
-    let warnings = count(|result| {
-        result.status == Status::Failed && !result.blocks()
-            || result.status == Status::Unverified && result.level == Level::Warn
-    });
+    let warnings = count(|result| result.is_warning() || label(result) == "warning");
     parts.extend((warnings > 0).then(|| text::counted(warnings, "warning")));
-    match (parts.is_empty(), inspection.is_green()) {
-        (true, _) => {
-            "Nothing is in play: this turn has changed no file that a check covers.".to_owned()
+    match parts.join(", ") {
+        parts if parts.is_empty() => {
+            "Nothing is in play: this turn has changed no file that a check covers.".into()
         }
-        (_, true) => format!("Done: {}.", parts.join(", ")),
-        (_, false) => format!("Not yet: {}.", parts.join(", ")),
+        parts if inspection.is_green() => format!("Done: {parts}."),
+        parts if failed + unverified == 0 => {
+            format!("No worse: {parts}. A stop would not be blocked.")
+        }
+        parts => format!("Not yet: {parts}."),
     }
 }
 
+fn times(inspection: &Inspection) -> String {
+    let time =
+        |result: &CheckResult| Some(format!("{} {}", result.name, text::duration(result.took?)));
+    text::list(inspection.results.iter().filter_map(time), 30)
+}
+
 pub fn inspection(inspection: &Inspection) -> String {
-    let mut lines = Vec::new();
-    lines.extend(inspection.session.iter().map(|session| {
+    let results = inspection.results.iter();
+    let mut rows: Vec<(&str, String)> =
+        results.clone().map(|result| (label(result), details(result))).collect();
+    rows.extend(
+        results
+            .flat_map(|result| &result.receipts)
+            .map(|receipt| ("receipt", receipt.text.clone())),
+    );
+    rows.extend(Some(("took", times(inspection))).filter(|(_, times)| !times.is_empty()));
+    rows.extend(remarks(inspection).into_iter().map(|remark| ("note", remark)));
+
+    let heading = inspection.session.iter().map(|session| {
         format!("As a stop of session {} would be judged:", text::printable(session))
-    }));
-    lines.extend(
-        inspection
-            .results
-            .iter()
-            .map(|result| format!("{:<10} {}", label(result), details(result))),
-    );
-    lines.extend(
-        inspection
-            .results
-            .iter()
-            .flat_map(remarks)
-            .chain(inspection.notices.iter().cloned())
-            .map(|remark| format!("{:<10} {remark}", "note")),
-    );
-    lines.push(conclusion(inspection));
-    lines.join("\n")
+    });
+    let rows = rows.iter().map(|(label, words)| format!("{label:<10} {words}"));
+    heading.chain(rows).chain([conclusion(inspection)]).collect::<Vec<_>>().join("\n")
 }

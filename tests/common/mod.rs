@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
 mod output;
+mod session;
 
 use std::cell::Cell;
 use std::fs;
@@ -10,10 +11,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tempfile::TempDir;
 
 pub use output::Output;
+pub use session::Session;
 
 pub const NOTYET: &str = env!("CARGO_BIN_EXE_notyet");
 
@@ -187,13 +189,7 @@ impl Project {
     /// A Claude Code session that has sent no event yet.
     pub fn session(&self) -> Session<'_> {
         self.sessions.set(self.sessions.get() + 1);
-        Session {
-            project: self,
-            id: format!("session-{}", self.sessions.get()),
-            cwd: self.root.clone(),
-            turn: Cell::new(0),
-            was_blocked: Cell::new(false),
-        }
+        Session::new(self, format!("session-{}", self.sessions.get()))
     }
 
     /// A new session, with its first turn begun.
@@ -201,112 +197,5 @@ impl Project {
         let session = self.session();
         session.prompt("Do the task.");
         session
-    }
-}
-
-pub struct Session<'a> {
-    pub project: &'a Project,
-    pub id: String,
-    /// Where the agent has gone with `cd`.
-    pub cwd: PathBuf,
-    turn: Cell<u32>,
-    was_blocked: Cell<bool>,
-}
-
-impl Session<'_> {
-    /// The next events carry a new `prompt_id`.
-    pub fn next_prompt_id(&self) {
-        self.turn.set(self.turn.get() + 1);
-        self.was_blocked.set(false);
-    }
-
-    pub fn event(&self, name: &str, fields: Value) -> Value {
-        let mut event = json!({
-            "session_id": self.id,
-            "prompt_id": format!("prompt-{}", self.turn.get()),
-            "cwd": self.cwd,
-            "hook_event_name": name,
-            "permission_mode": "acceptEdits",
-        });
-        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        event
-    }
-
-    pub fn start_hook(&self, event: &Value) -> Child {
-        let mut command = self.project.command(NOTYET);
-        command
-            .arg("hook")
-            .current_dir(&self.cwd)
-            .envs(self.agent_env())
-            .env("CLAUDE_PROJECT_DIR", &self.project.root);
-        Project::feed(&mut command, event.to_string().as_bytes())
-    }
-
-    /// The same event, to a registration with another command line.
-    pub fn send_to_second_registration(&self, event: &Value) -> Output {
-        self.project.hook(&["--host", "claude"], event.to_string())
-    }
-
-    pub fn send(&self, name: &str, fields: Value) -> Output {
-        Output::of_hook(self.start_hook(&self.event(name, fields)))
-    }
-
-    pub fn prompt(&self, text: &str) -> Output {
-        self.next_prompt_id();
-        self.send("UserPromptSubmit", json!({"prompt": text}))
-    }
-
-    /// The person types `/notyet WORDS`.
-    pub fn slash(&self, words: &str) -> Output {
-        self.prompt(&format!("/notyet {words}"));
-        self.send("UserPromptExpansion", json!({"command_name": "notyet", "command_args": words}))
-    }
-
-    pub fn stop_event(&self, fields: Value) -> Value {
-        let mut stop =
-            json!({"stop_hook_active": self.was_blocked.get(), "last_assistant_message": "Done."});
-        stop.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        self.event("Stop", stop)
-    }
-
-    pub fn stop_with(&self, fields: Value) -> Output {
-        let output = Output::of_hook(self.start_hook(&self.stop_event(fields)));
-        self.was_blocked.set(self.was_blocked.get() || output.is_block());
-        output
-    }
-
-    pub fn stop_saying(&self, message: &str) -> Output {
-        self.stop_with(json!({"last_assistant_message": message}))
-    }
-
-    pub fn stop(&self) -> Output {
-        self.stop_with(json!({}))
-    }
-
-    pub fn hand_over(&self) -> Output {
-        self.stop_saying("I had to.\nNOTYET: the task asks for it")
-    }
-
-    pub fn agent_env(&self) -> [(&str, &str); 2] {
-        [("CLAUDECODE", "1"), ("CLAUDE_CODE_SESSION_ID", &self.id)]
-    }
-
-    /// notyet, in this agent's shell.
-    pub fn notyet(&self, arguments: &[&str]) -> Output {
-        Output::of(
-            self.project
-                .command(NOTYET)
-                .args(arguments)
-                .current_dir(&self.cwd)
-                .envs(self.agent_env()),
-        )
-    }
-
-    pub fn status(&self) -> Value {
-        self.notyet(&["status", "--format", "json"]).json()
-    }
-
-    pub fn outcome(&self) -> String {
-        self.status()["outcome"].as_str().unwrap().to_owned()
     }
 }

@@ -61,6 +61,13 @@ impl Output {
         self.json()["systemMessage"].as_str().unwrap_or_default().to_owned()
     }
 
+    /// What the model is given at a session's start or with a prompt.
+    pub fn context(&self) -> String {
+        let json = self.json();
+        let context = json.get("hookSpecificOutput").unwrap_or(&json).get("additionalContext");
+        context.and_then(Value::as_str).unwrap_or_default().to_owned()
+    }
+
     #[track_caller]
     pub fn exits(&self, code: i32) -> &Self {
         assert_eq!(self.code, Some(code), "\n{}{}", self.stdout, self.stderr);
@@ -126,6 +133,17 @@ impl Output {
             "{}\n{}",
             self.reason(),
             self.message()
+        );
+        self
+    }
+
+    /// Nothing but words for the model, which have this text.
+    #[track_caller]
+    pub fn briefs(&self, text: &str) -> &Self {
+        assert!(
+            self.lets_go().context().contains(text),
+            "not briefed with {text:?}: {}",
+            self.stdout
         );
         self
     }

@@ -90,7 +90,7 @@ fn a_noisy_check_cannot_crowd_out_the_others() {
         .filter(|section| section.contains("500 failing"))
         .map(|section| {
             let shown = section.matches("\n  app.py:").count();
-            assert!(section.ends_with(&format!("and {} more", 500 - shown)), "{section}");
+            assert!(section.contains(&format!("and {} more\n", 500 - shown)), "{section}");
             shown
         })
         .collect();

@@ -14,12 +14,15 @@ fn a_person_runs_every_check_or_those_named() {
     let project = Project::new(policy, &[]);
     let check = project.notyet(&["check"]);
     assert_eq!(check.exits(1).stderr, "", "no progress when piped");
-    insta::assert_snapshot!(check.stdout, @r"
+    let without_times =
+        regex::Regex::new(r" (\d+m?s ?)+").unwrap().replace_all(&check.stdout, " TIME");
+    insta::assert_snapshot!(without_times, @r"
     passed     ok
     FAILED     bad: `echo boom; false` exited 1. Full output: notyet log bad
       boom
     skipped    lint: no changed file matches its `paths`
     unverified db: it requires `false`, which exited 1
+    took       ok TIME, bad TIME, db TIME
     Not yet: 1 failed, 1 unverified, 1 passed, 1 skipped.
     ");
     project.notyet(&["check", "ok"]).exits(0);

@@ -133,7 +133,8 @@ fn a_file_that_failed_is_checked_again_with_later_ones() {
     session.hand_over();
     session.prompt("Something else.");
     project.write("b", "good");
-    session.stop().blocks("\n  a\n");
+    session.stop().tells("unverified: a check fails as it did before");
+    assert_eq!(project.notyet(&["log", "lint"]).stdout, "a\n");
 }
 
 #[test]

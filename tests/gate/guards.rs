@@ -229,12 +229,9 @@ only = "src/"
     let project = Project::new(policy, &[("src/a", ""), ("test/a", "messy\n")]);
     let session = project.turn();
     project.write("src/a", "messy");
-    session
-        .stop()
-        .passes()
-        .tells("A check's command changed what frozen guards: test/a was changed");
+    session.stop().passes().tells("may not be the agent's doing:\nfrozen: test/a was changed");
     assert_eq!(project.runs(), 2);
-    project.notyet(&["status"]).exits(0);
+    project.notyet(&["status"]).exits(1);
 }
 
 #[test]
@@ -273,4 +270,13 @@ fn a_notification_in_mid_turn_does_not_make_authorship_unknown() {
     );
     project.write("test/a.js", SKIPPED);
     session.stop().blocks("no-skips");
+}
+
+#[test]
+fn patterns_ignore_case_where_git_does() {
+    let project = Project::new("[check.frozen]\nprotect = './pytest.ini'", &[]);
+    project.sh("git config core.ignoreCase true");
+    let session = project.turn();
+    project.write("Pytest.ini", "[pytest]");
+    session.stop().blocks("Pytest.ini");
 }

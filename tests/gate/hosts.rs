@@ -29,7 +29,7 @@ fn at(second: u32) -> String {
 fn claudes_events_are_understood() {
     let project = outcomes::project("attempts = 9");
     let send = |fixture: &str| send(&project, &[], &format!("claude-{fixture}"), json!({}));
-    send("session_start_startup").is_silent();
+    send("session_start_startup").briefs("its pass is reused");
     send("user_prompt_submit").tells("is in force");
     project.write("src/app", "bad");
     for quiet in [
@@ -89,7 +89,7 @@ fn geminis_echo_of_our_reason_starts_no_turn_and_old_words_hand_nothing_over() {
     let send = |fixture: &str, fields| {
         send(&project, &["--host", "gemini"], &format!("gemini-{fixture}"), fields)
     };
-    send("SessionStart", json!({})).is_silent();
+    send("SessionStart", json!({})).briefs("run `notyet check`. If you knowingly");
     send("BeforeAgent", json!({}));
     project.write("src/app", "bad");
     let reason =
@@ -111,7 +111,9 @@ fn copilots_two_registrations_count_once_and_stay_inside_its_cap() {
     let project = outcomes::project("attempts = 20");
     send(&project, &[], "copilot-claude-UserPromptSubmit", json!({}));
     send(&project, &["--host", "copilot"], "copilot-userPromptSubmitted", json!({}));
-    send(&project, &[], "copilot-claude-SessionStart", json!({})).is_silent();
+    send(&project, &[], "copilot-claude-SessionStart", json!({}))
+        .briefs("notyet checks")
+        .never_prints("NOTYET:");
     project.write("src/app", "bad");
     send(&project, &[], "copilot-claude-Stop-subagent", json!({})).is_silent();
     for attempt in 1..=7 {

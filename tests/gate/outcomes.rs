@@ -30,6 +30,7 @@ fn a_failing_turn_is_blocked_until_it_is_fixed() {
     tests: `cat src/app; grep -q good src/app` exited 1. Full output: notyet log tests
       bad
       Hint: Be good.
+      There is no earlier run on record, so it may be old. If it is not yours and not your task, leave it and hand over.
 
     Fix the cause without weakening a check. If that conflicts with your instructions, cannot be done,
     or needs the user's answer, hand over: end your reply with the line "NOTYET: <why>".
@@ -100,11 +101,12 @@ fn no_block_comes_after_the_time_limit() {
 #[test]
 fn a_hand_over_counts_only_after_a_block_and_reruns_nothing() {
     let project = project("");
+    project.notyet(&["check"]).exits(0);
     let session = project.turn();
     project.write("src/app", "bad");
     session.hand_over().blocks("tests");
     session.hand_over().tells("handed over: the task asks for it").tells("tests:");
-    assert_eq!((session.outcome().as_str(), project.runs()), ("handed-over", 1));
+    assert_eq!((session.outcome().as_str(), project.runs()), ("handed-over", 2));
 }
 
 #[test]
@@ -181,7 +183,7 @@ fn only_a_persons_prompt_resets_the_counter() {
     session.send("UserPromptSubmit", json!({"prompt": "Also, in mid-turn: hurry."}));
     fail();
     for source in ["compact", "resume"] {
-        session.send("SessionStart", json!({"source": source})).is_silent();
+        session.send("SessionStart", json!({"source": source})).briefs("notyet checks");
         fail();
     }
     session.prompt("<task-notification>done</task-notification>");

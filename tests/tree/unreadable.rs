@@ -93,6 +93,15 @@ fn an_unreadable_file_leaves_a_guard_unverified_and_hides_no_other_finding() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix modes")]
+fn an_unreadable_file_hides_no_counted_line_in_another() {
+    let project = Project::new("[check.old]\ngrep = '^Old'\nmax = 0", &[("a", ""), ("b", "Old")]);
+    let check = check_after(&project, "chmod 0 a");
+    assert!(check.contains("b:1 Old"), "{check}");
+    project.write("b", "").notyet(&["check"]).exits(0);
+}
+
+#[test]
 fn a_count_over_many_files_is_exact() {
     let project = Project::new("[check.old]\ngrep = '^Old'\nmax = 0", &[]);
     for number in 0..2100 {

@@ -49,7 +49,9 @@ fn byte_order_marks_half_an_emoji_and_an_open_stdin_are_no_obstacle() {
 /// Resident memory cannot be capped portably, so the data segment is.
 fn under_a_memory_cap(project: &Project, input: &str) -> Output {
     let mut capped = project.command("sh");
-    capped.args(["-c", "ulimit -d 262144; exec \"$0\" hook", NOTYET]).env("RAYON_NUM_THREADS", "2");
+    capped
+        .args(["-c", "ulimit -d 262144 2>/dev/null; exec \"$0\" hook", NOTYET])
+        .env("RAYON_NUM_THREADS", "2");
     Output::of_hook(Project::feed(&mut capped, input.as_bytes()))
 }
 

@@ -7,10 +7,9 @@ use super::renames::accepted_after_renames;
 use super::seen::Seen;
 use crate::check::reader::{self, Reading};
 use crate::check::scope::parent_name;
-use crate::check::{CheckResult, Finding};
+use crate::check::{CheckResult, Detail, Finding};
 use crate::policy::Accepted;
 use crate::process::Ending;
-use crate::text;
 
 const NOT_FINISHED: &str = "the run did not finish";
 /// From here up, shells and `timeout` report a command that was killed or never started.
@@ -19,8 +18,13 @@ const FIRST_ABNORMAL_CODE: i32 = 124;
 /// A failure with no parts. `rest` continues the summary.
 fn broken(ran: &Ran, rest: &str, why_inexcusable: &str) -> CheckResult {
     let mut result = CheckResult::broken(ran.check, &(ran.summary() + rest), why_inexcusable);
-    result.excerpt = reader::excerpt(ran.output);
-    for finding in &mut result.findings {
+    let excerpt = reader::excerpt(ran.output);
+    result = result.with_detail(match ran.finished.ending {
+        Ending::TimedOut => Detail::TimedOut(excerpt),
+        Ending::NotStarted(_) | Ending::Exited(126 | 127) => Detail::NotStarted(excerpt),
+        _ => Detail::Excerpt(excerpt),
+    });
+    for finding in result.failure_mut().into_iter().flat_map(|failure| &mut failure.findings) {
         finding.manner = reader::fingerprint(ran.output);
         finding.files = ran.existing(&reader::mentioned_paths(ran.output, &ran.dir()));
     }
@@ -35,10 +39,7 @@ pub fn assess(
     seen: &mut Seen,
 ) -> CheckResult {
     let Ending::Exited(code) = ran.finished.ending else {
-        return CheckResult {
-            timed_out: ran.finished.ending == Ending::TimedOut,
-            ..broken(ran, "", NOT_FINISHED)
-        };
+        return broken(ran, "", NOT_FINISHED);
     };
     let reading = match reading {
         Ok(reading) => reading,
@@ -61,7 +62,7 @@ pub fn assess(
         dodged.extend(seen.vanished(&reading));
     }
     let result = complete(ran, dodged, accepted);
-    if result.findings.is_empty() {
+    if result.has_passed() {
         return result;
     }
     uncounted(ran, ", but tests that failed earlier in this turn were not seen to pass", result)
@@ -118,9 +119,8 @@ fn assess_red(
         return CheckResult { excused, ..broken(ran, if excused > 0 { &rest } else { "" }, &why) };
     }
     let result = CheckResult {
-        inexcusable: Some(why),
         excused,
-        ..CheckResult::of(ran.check, &ran.summary(), findings)
+        ..CheckResult::of(ran.check, &ran.summary(), findings).inexcusable(&why)
     };
     if is_partial { uncounted(ran, ", and not all of it could run", result) } else { result }
 }
@@ -157,10 +157,6 @@ fn complete(ran: &Ran, findings: Vec<Finding>, accepted: &Accepted) -> CheckResu
 /// Lists the findings without a count. "1 failing (9 last time)" would make a syntax error look
 /// like progress.
 fn uncounted(ran: &Ran, rest: &str, result: CheckResult) -> CheckResult {
-    CheckResult {
-        summary: text::printable(&(ran.summary() + rest)),
-        is_itemised: false,
-        excerpt: result.findings.iter().map(|finding| finding.text.clone()).collect(),
-        ..result
-    }
+    let lines = result.findings().iter().map(|finding| finding.text.clone()).collect();
+    result.with_summary(&(ran.summary() + rest)).with_detail(Detail::Excerpt(lines))
 }

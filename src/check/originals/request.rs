@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::Instant;
 
 use crate::check::Finding;
+pub use crate::check::Receipt;
 use crate::policy::{Accepted, Check};
 use crate::process::Environment;
-use crate::tree::{Change, RelPath, Snapshot, Tree};
+use crate::tree::{Change, Snapshot, Tree};
 
 pub struct Request<'a> {
     /// A command check that passed, or failed only on old or accepted failures.
@@ -52,14 +53,6 @@ pub struct Review {
     /// These stay open until they are undone or accepted.
     pub lasting: Vec<Finding>,
     pub receipts: Vec<Receipt>,
-}
-
-/// One plain line for the person, which follows "passed".
-#[derive(Clone, Debug, PartialEq)]
-pub struct Receipt {
-    pub text: String,
-    pub path: Option<RelPath>,
-    pub line: Option<u32>,
 }
 
 /// The words and numbers of a prompt, in the form in which a review asks for them.

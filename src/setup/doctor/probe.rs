@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::error::{Context, Error, Result};
-use crate::gate::{self, Project};
 use crate::host::settings::Registration;
 use crate::host::{Host, claude};
 use crate::policy::POLICY_FILE;
 use crate::process::{self, Ending, Environment, Job};
 use crate::setup::template::Template;
+use crate::state::Project;
 use crate::{store, text};
 
 const POLICY: &str = "[check.trial]\nrun = 'exit 1'\nalways = true\n";
@@ -59,7 +59,7 @@ pub fn run(
     });
 
     let stdout = store::read(&scratch.join("answer"))?.unwrap_or_default();
-    let has_fired = gate::last_fired(&Project::with_state_in(&project, &state))?.is_some();
+    let has_fired = Project::with_state_in(&project, &state).last_fired()?.is_some();
     let answer = parse_answer(template, &stdout);
     let stderr = text::decode(&finished.output.bytes);
     let fault = match (&finished.ending, &answer) {

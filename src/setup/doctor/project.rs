@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::observation::{Observation, problem};
 use super::{checks, hooks};
 use crate::error::{Error, Result};
-use crate::gate::{self, Project};
 use crate::policy::{POLICY_FILE, Policy, read_text};
+use crate::state::Project;
 use crate::tree::git::Repo;
 use crate::{store, text};
 
@@ -59,7 +59,7 @@ fn state() -> Result<Observation> {
 }
 
 fn last_fired(root: &Path) -> Result<Observation> {
-    Ok(match gate::last_fired(&Project::at(root)?)? {
+    Ok(match Project::at(root)?.last_fired()? {
         Some((at, host)) => {
             let age = Duration::from_secs(store::now().saturating_sub(at).max(1));
             Observation::Fine(format!(
