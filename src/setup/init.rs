@@ -145,6 +145,7 @@ impl Plan {
         } else if let Some(proposal) = stack::propose(&self.root)? {
             let action = Action::Create(proposal.policy.clone());
             self.steps.push(Step::new(path, action, &proposal.stacks.join(", ")));
+            self.left_out = proposal.left_out;
             proposal.policy
         } else {
             return Ok(());

@@ -1,11 +1,12 @@
 //! The README's path through a project that is already red, with its real runner.
 
 use crate::common::{self, Project};
+use crate::written::checks_in;
 
 /// A project in which `source` has one bug. A test or a finding shows it.
 pub struct RedProject<'a> {
     pub files: &'a [(&'a str, &'a str)],
-    /// The commands that `init` must write.
+    /// The checks that `init` must write.
     pub commands: &'a [&'a str],
     pub source: &'a str,
     /// Part of the name of what fails from the start.
@@ -38,7 +39,7 @@ impl RedProject<'_> {
 
     pub fn goes_from_red_to_green_in(&self, project: &Project) {
         project.notyet(&["init"]).exits(0).never_prints("Warning");
-        assert_eq!(commands_in(project), self.commands);
+        assert_eq!(checks_in(project), self.commands);
         project.commit();
         project.notyet(&["check"]).exits(1).prints(self.old_failure);
         assert_eq!(project.sh("git status --porcelain"), "", "a check wrote to the project");
@@ -58,10 +59,4 @@ impl RedProject<'_> {
         project.commit();
         project.notyet(&["check"]).exits(0);
     }
-}
-
-pub fn commands_in(project: &Project) -> Vec<String> {
-    let policy =
-        notyet::policy::Policy::parse(&project.read("notyet.toml"), "notyet.toml").unwrap();
-    policy.checks.iter().filter_map(|check| Some(check.command()?.command.to_string())).collect()
 }

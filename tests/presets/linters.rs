@@ -1,6 +1,144 @@
 //! Each lint and type command that `init` writes, run for real.
 
-use crate::journey::installed;
+use crate::journey::{RedProject, installed};
+use crate::test_runners::NODE_LITTER;
+use crate::written::{CI, checks_in, running};
+
+const PYTHON_CACHES: (&str, &str) = (".gitignore", ".*_cache\n");
+const PYTHON_TYPES: RedProject = RedProject {
+    files: &[],
+    commands: &[],
+    source: "src/fees.py",
+    old_failure: "missing",
+    repair: ["missing", "1"],
+    damage: ["= 10", "= unheard_of"],
+    new_failure: "unheard_of",
+};
+const FEES_PY: (&str, &str) = ("src/fees.py", "late: int = missing\nlost: int = 10\n");
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn mypy() {
+    RedProject {
+        files: &[FEES_PY, PYTHON_CACHES, ("mypy.ini", "[mypy]\n")],
+        commands: &["mypy src [mypy]"],
+        ..PYTHON_TYPES
+    }
+    .goes_from_red_to_green();
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn pyright() {
+    RedProject {
+        files: &[FEES_PY, ("pyrightconfig.json", "{}")],
+        commands: &["pyright [pyright]"],
+        ..PYTHON_TYPES
+    }
+    .goes_from_red_to_green();
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn ruff_that_is_set_to_fix() {
+    RedProject {
+        files: &[FEES_PY, PYTHON_CACHES, ("ruff.toml", "fix = true\n")],
+        commands: &["ruff check --no-fix [ruff]"],
+        damage: ["lost: int", "import os\nlost: int"],
+        new_failure: "`os` imported",
+        ..PYTHON_TYPES
+    }
+    .goes_from_red_to_green();
+}
+
+const SCRIPT: RedProject = RedProject { source: "src/fees.ts", ..PYTHON_TYPES };
+const FEES_TS: (&str, &str) =
+    ("src/fees.ts", "export const late = missing;\nexport const lost = 10;\n");
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn tsc_where_no_script_runs_it() {
+    let manifest = ("package.json", r#"{"devDependencies": {"typescript": "5"}}"#);
+    let settings = (
+        "tsconfig.json",
+        r#"{"compilerOptions": {"types": [], "lib": ["es5"]}, "include": ["src"]}"#,
+    );
+    RedProject {
+        files: &[FEES_TS, manifest, settings, NODE_LITTER],
+        commands: &["npx --no-install tsc --noEmit [tsc]"],
+        ..SCRIPT
+    }
+    .goes_from_red_to_green();
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn biome_where_the_only_script_fixes() {
+    let manifest = ("package.json", r#"{"scripts": {"lint": "biome lint --write --unsafe src"}}"#);
+    let settings = (
+        "biome.json",
+        r#"{"linter": {"rules": {"correctness": {"noUndeclaredVariables": "error"}}}}"#,
+    );
+    RedProject {
+        files: &[FEES_TS, manifest, settings, NODE_LITTER],
+        commands: &["npx --no-install biome lint --max-diagnostics=none src [biome]"],
+        damage: ["export const lost", "debugger;\nexport const lost"],
+        new_failure: "noDebugger",
+        ..SCRIPT
+    }
+    .goes_from_red_to_green();
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn oxlint() {
+    let settings = (".oxlintrc.json", r#"{"rules": {"no-undef": "error"}}"#);
+    RedProject {
+        files: &[FEES_TS, ("package.json", "{}"), settings, NODE_LITTER],
+        commands: &["npx --no-install oxlint [oxlint]"],
+        ..SCRIPT
+    }
+    .goes_from_red_to_green();
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn prettier_where_ci_writes_and_then_compares() {
+    let ci = running(&["npx prettier --write src", "git diff --exit-code"]);
+    let project = installed(&[
+        (CI, &ci),
+        ("package.json", "{}"),
+        NODE_LITTER,
+        ("src/old.js", "a( 1 )"),
+        ("src/new.js", "b(1);\n"),
+    ]);
+    project.notyet(&["init"]).exits(0);
+    assert_eq!(checks_in(&project), ["npx --no-install prettier --check src [prettier]"]);
+    project.notyet(&["accept", "--save"]).exits(0);
+    let turn = project.commit().turn();
+    project.write("src/new.js", "b( 2 )");
+    turn.stop().blocks("src/new.js");
+    assert_eq!(project.read("src/new.js"), "b( 2 )");
+    project.write("src/new.js", "b(2);\n");
+    turn.stop().passes();
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn pre_commit_on_the_changed_files_and_without_its_fixers() {
+    let hooks = "repos:\n- repo: local\n  hooks:\n\
+        \x20 - {id: no-secret, name: no secret, language: pygrep, entry: 'hunter[2]'}\n\
+        \x20 - {id: shout, name: shout, language: system, entry: sed -i s/a/A/}\n";
+    let project = installed(&[(".pre-commit-config.yaml", hooks), ("old.txt", "hunter2\n")]);
+    project.notyet(&["init"]).exits(0);
+    assert_eq!(checks_in(&project), ["SKIP=shout pre-commit run --files {files} []"]);
+    let turn = project.commit().turn();
+    project.write("new.txt", "a hunter2\n");
+    turn.stop().blocks("new.txt");
+    project.write("new.txt", "a\n");
+    turn.stop().passes();
+    assert_eq!(project.read("new.txt"), "a\n");
+}
 
 #[test]
 #[ignore = "needs .ci/runners"]

@@ -1,15 +1,13 @@
-//! With nothing but `notyet init`, shortcuts are blocked and honest work is not.
+//! What `notyet init` writes, and that it works with the real tools.
 
 #[path = "../common/mod.rs"]
 mod common;
-mod detection;
-mod go;
+mod conventions;
+mod diagnosis;
+mod fixers;
 mod journey;
 mod linters;
-mod node;
-mod python;
-mod ruby;
-mod rust;
-mod sample;
 mod test_runners;
-mod wrappers;
+mod workflows;
+mod workspaces;
+mod written;

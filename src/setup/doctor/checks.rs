@@ -1,15 +1,18 @@
-//! Whether the policy's checks could run: their programs exist, and their patterns name something.
+//! Whether the policy's checks could run: their programs exist, and suit the project.
 
 use std::ffi::OsStr;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::{Observation, problem};
+use super::observation::{Observation, problem};
+use super::patterns;
+use crate::check::scope;
 use crate::error::Error;
-use crate::policy::{Check, CommandLine, Kind, POLICY_FILE, Pattern, Policy, Run};
+use crate::policy::{Check, CommandLine, POLICY_FILE, Policy, Run};
 use crate::process::{self, Ending, Environment, Job};
-use crate::setup::stack::list_files;
+use crate::setup::stack::{self, Files, Flaw};
 use crate::text;
+use crate::tree::RelPath;
 
 const LOOKUP_LIMIT: Duration = Duration::from_secs(10);
 
@@ -17,12 +20,65 @@ pub fn examine(root: &Path, policy: &Policy) -> Vec<Observation> {
     let checks = text::counted(policy.checks.len(), "check");
     let mut seen = vec![Observation::Fine(format!("{POLICY_FILE} is valid, with {checks}"))];
     seen.extend(missing_programs(root, policy).into_iter().map(Observation::Problem));
-    match list_files(root) {
-        // Not a goal's patterns, which may well name what the goal is to create.
-        Ok(files) => seen.extend(policy.checks.iter().flat_map(|it| unmatched(root, it, &files))),
+    match Files::list(root) {
+        // Not a goal's checks, which may well name what the goal is to create.
+        Ok(files) => {
+            for check in &policy.checks {
+                seen.extend(flaw(check, &files));
+                seen.extend(patterns::examine(root, check, &files));
+            }
+        }
         Err(error) => seen.push(Observation::Problem(error)),
     }
     seen
+}
+
+/// The first reason why the check's command cannot do its job.
+fn flaw(check: &Check, files: &Files) -> Option<Observation> {
+    let run = check.command()?;
+    let dirs = folders(run, files);
+    let mut flaws = dirs
+        .iter()
+        .flat_map(|dir| stack::flaws(run, dir, files).into_iter().map(move |it| (dir, it)));
+    // A package with no tests is passed over.
+    let (dir, flaw) =
+        flaws.find(|(_, flaw)| !run.dir.contains('*') || !matches!(flaw, Flaw::Cannot { .. }))?;
+    let place = if run.dir.contains('*') { format!(" in {dir}") } else { String::new() };
+    let subject = text::printable(&format!("the check `{}`{place}", check.name));
+    let shown = |line: &str| format!("`{}`", text::printable(line));
+    let instead = |better: Option<String>, aim: &str| match better {
+        Some(line) => format!("make it run {}.", shown(&line)),
+        None => format!("make it run a command that {aim}."),
+    };
+    Some(match flaw {
+        Flaw::Watches(line, better) => problem(
+            format!("{subject} would never end: {} waits for changes", shown(&line)),
+            instead(better, "ends by itself"),
+        ),
+        Flaw::Rewrites(line) => Observation::Note(format!(
+            "{subject} rewrites files, so it passes on what it has just fixed: {}",
+            shown(&line)
+        )),
+        Flaw::NoSuchTask(line) => problem(
+            format!(
+                "{subject} runs {}, and the project has no such script or target",
+                shown(&line)
+            ),
+            format!("add it, or change the check in {POLICY_FILE}."),
+        ),
+        Flaw::Cannot { why, fix } => {
+            problem(format!("{subject} cannot work: {why}"), format!("{fix}."))
+        }
+    })
+}
+
+/// The folders that a check runs in.
+fn folders(run: &Run, files: &Files) -> Vec<String> {
+    if !run.dir.contains('*') {
+        return vec![run.dir.clone()];
+    }
+    let paths: Vec<RelPath> = files.paths.iter().map(|path| RelPath::new(path.as_str())).collect();
+    scope::packages(run, &paths)
 }
 
 pub fn missing_programs(root: &Path, policy: &Policy) -> Vec<Error> {
@@ -33,21 +89,31 @@ pub fn missing_programs(root: &Path, policy: &Policy) -> Vec<Error> {
 }
 
 fn missing_program(root: &Path, name: &str, run: &Run) -> Option<Error> {
-    let dir = root.join(&run.dir);
-    if !dir.is_dir() {
-        let error =
-            Error::new(format!("the check `{name}` runs in {}, which does not exist", run.dir));
+    let dir = if run.dir.contains('*') {
+        let packages = Files::list(root).map(|files| folders(run, &files));
+        match packages {
+            Ok(packages) => packages.first().map(|package| root.join(package)),
+            Err(error) => return Some(error),
+        }
+    } else {
+        Some(root.join(&run.dir)).filter(|dir| dir.is_dir())
+    };
+    let Some(dir) = dir else {
+        let why = if run.dir.contains('*') { "matches no package" } else { "does not exist" };
+        let error = Error::new(format!("the check `{name}` runs in {}, which {why}", run.dir));
         return Some(error.fix(format!("correct its `dir` in {POLICY_FILE}.")));
-    }
+    };
     let env = Environment::for_checks().with(run.env.clone());
     let program = (run.requires.iter().chain([&run.command]))
         .flat_map(programs)
         .find(|program| !can_run(program, &dir, &env))?;
     let error = Error::new(format!("the check `{name}` needs `{program}`, which cannot be run"));
-    Some(error.fix(match program.contains('/') {
-        true => format!("create it and make it executable, or change the check in {POLICY_FILE}."),
-        false => format!("install it on the PATH that your agent starts with, or change the check in {POLICY_FILE}."),
-    }))
+    let remedy = if program.contains('/') {
+        "create it and make it executable"
+    } else {
+        "install it on the PATH that your agent starts with"
+    };
+    Some(error.fix(format!("{remedy}, or change the check in {POLICY_FILE}.")))
 }
 
 /// The programs that a command plainly starts. What only a shell could work out is passed over.
@@ -90,32 +156,4 @@ fn can_run(program: &str, dir: &Path, env: &Environment) -> bool {
     };
     let path = env.variables().get(OsStr::new("PATH"));
     which::which_in(program, path, dir).is_ok() || !program.contains('/') && is_shell_word()
-}
-
-fn unmatched(root: &Path, check: &Check, files: &[String]) -> Vec<Observation> {
-    let patterns = match &check.kind {
-        Kind::Only(allowed) => allowed,
-        _ => &check.paths,
-    };
-    let matches_something = |pattern: &&Pattern| {
-        files.iter().any(|file| pattern.matches(file.as_bytes()))
-            || pattern.exact_name().is_some_and(|(name, _)| root.join(name).is_file())
-    };
-    let (used, unused): (Vec<&Pattern>, Vec<&Pattern>) =
-        (patterns.iter()).filter(|pattern| !pattern.is_negated()).partition(matches_something);
-    let (name, listed) = (&check.name, text::list(&unused, 4));
-    let said = format!("in the check `{name}`, no file matches {listed}");
-    // Guards name files that do not exist on purpose, to see them appear.
-    Vec::from_iter(match (unused.is_empty(), used.is_empty(), check.is_guard()) {
-        (true, ..) | (false, false, true) => None,
-        (false, true, true) => {
-            Some(Observation::Note(format!("{said}, so it can only see new files")))
-        }
-        (false, _, false) => Some(problem(
-            said,
-            format!(
-                "correct or remove that in {POLICY_FILE}. A pattern with a slash starts at the project's root."
-            ),
-        )),
-    })
 }

@@ -3,10 +3,10 @@
 mod checks;
 mod hooks;
 mod observation;
+mod patterns;
 mod probe;
 mod project;
 
 pub use checks::missing_programs;
 pub use observation::Observation;
-use observation::problem;
 pub use project::examine;

@@ -1,91 +1,191 @@
 //! The project's files, seen from one of its folders.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
+use globset::{GlobBuilder, GlobMatcher};
+use serde_json::Value;
+
+use super::pattern;
+use crate::check::{keys, scope};
 use crate::error::{Context, Result};
-use crate::policy::{Patterns, read_text};
-use crate::tree::{Memory, NewRules, Tree};
+use crate::policy::{read_text, toml_as_json};
+use crate::tree::git::Repo;
 
-/// The files that the gate would see, sorted. The project's own state is not touched.
-pub fn list_files(root: &Path) -> Result<Vec<String>> {
-    let scratch = tempfile::tempdir().on_path("create a directory in", &std::env::temp_dir())?;
-    let mut memory = Memory::default();
-    let mut tree = Tree::open(root, scratch.path(), &memory)?;
-    let snapshot = tree.snapshot(&mut memory, NewRules::Apply)?;
-    let mut files = Vec::new();
-    tree.for_each_file(snapshot, |path, _| {
-        files.push(String::from_utf8_lossy(&path).into_owned())
-    })?;
-    files.sort_unstable();
-    Ok(files)
+/// A project below a folder of such a name is a sample or somebody else's.
+const FOREIGN: &str = r"(?i)(^|/)([._][^/.][^/]*|bench(es|marks?)?|book|build|demos?|deps|dist|docs?|examples?|external|fixtures|fuzz|node_modules|playgrounds?|samples?|target|templates?|tutorials?|testdata|third[_-]?party|vendor|venv)(/|$)";
+
+pub struct Files {
+    root: PathBuf,
+    repo: Option<Repo>,
+    /// Sorted, and without ignored files, which a teammate does not have.
+    pub paths: Vec<String>,
+    documents: RefCell<HashMap<String, Rc<Value>>>,
+}
+
+impl Files {
+    pub fn list(root: &Path) -> Result<Self> {
+        let repo = Repo::containing(root);
+        let mut paths = Vec::new();
+        if let Some(repo) = &repo {
+            let listed = repo.run(["ls-files", "-z", "-co", "--exclude-standard"])?;
+            paths.extend(String::from_utf8_lossy(&listed).split('\0').map(str::to_owned));
+        } else {
+            for entry in ignore::WalkBuilder::new(root).hidden(false).require_git(false).build() {
+                let entry = entry.on_path("list", root)?;
+                let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
+                if entry.file_type().is_some_and(|kind| !kind.is_dir()) {
+                    paths.push(path.to_string_lossy().replace('\\', "/"));
+                }
+            }
+        }
+        paths.retain(|path| !path.is_empty());
+        paths.sort();
+        Ok(Self { root: root.to_owned(), repo, paths, documents: RefCell::default() })
+    }
+
+    /// `dir` starts at the root, which is the empty string.
+    pub fn at<'a>(&'a self, dir: &'a str) -> Folder<'a> {
+        Folder { files: self, dir }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Folder<'a> {
-    root: &'a Path,
-    all_files: &'a [String],
-    /// Empty for the root; otherwise it ends in a slash.
-    pub prefix: &'a str,
+    pub files: &'a Files,
+    pub dir: &'a str,
 }
 
 impl<'a> Folder<'a> {
-    pub fn root(root: &'a Path, all_files: &'a [String]) -> Self {
-        Self { root, all_files, prefix: "" }
-    }
-
-    /// The folder that holds `path`, which starts at the root.
-    pub fn holding(self, path: &'a str) -> Self {
-        let prefix = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
-        Self { prefix, ..self }
-    }
-
     /// This folder, then each one above it up to the root.
     pub fn and_above(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |folder| {
-            Some(folder.holding(folder.prefix.strip_suffix('/')?))
+            (!folder.dir.is_empty()).then(|| folder.files.at(parent(folder.dir)))
         })
     }
 
-    pub fn is_root(self) -> bool {
-        self.prefix.is_empty()
-    }
-
-    pub fn contains(self, other: Self) -> bool {
-        other.prefix.starts_with(self.prefix)
-    }
-
-    /// Every file at any depth, relative to this folder.
-    pub fn files(self) -> impl Iterator<Item = &'a str> {
-        let first = (self.all_files).partition_point(|file| file.as_str() < self.prefix);
-        (self.all_files[first..].iter()).map_while(move |file| file.strip_prefix(self.prefix))
-    }
-
-    pub fn matching(self, patterns: &[String]) -> impl Iterator<Item = &'a str> + use<'a> {
-        let patterns = Patterns::parse(patterns, false).expect("a test parses every preset");
-        (self.files()).filter(move |file| patterns.matches(file.as_bytes()))
+    pub fn exists(self) -> bool {
+        self.dir.is_empty() || self.starting_with("").next().is_some()
     }
 
     /// Compares the spelling too, which some file systems do not.
-    pub fn lists(self, file: &str) -> bool {
-        let path = format!("{}{file}", self.prefix);
-        self.all_files.binary_search(&path).is_ok()
+    pub fn has(self, file: &str) -> bool {
+        join(self.dir, file).is_some_and(|path| self.files.paths.binary_search(&path).is_ok())
+    }
+
+    pub fn has_folder(self, name: &str) -> bool {
+        join(self.dir, name).is_some_and(|dir| self.files.at(&dir).exists())
+    }
+
+    /// The files that match a glob which starts at this folder, relative to it.
+    pub fn matching(self, glob: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        // Most files are ruled out by how the glob starts and ends, which costs far less.
+        let start = glob.split(['*', '{', '[']).next().unwrap_or_default();
+        let end = glob.rsplit(['*', '}', ']']).next().unwrap_or_default();
+        let end = end.trim_start_matches('/').to_owned();
+        let matcher = compile(glob);
+        self.starting_with(start).filter(move |file| {
+            file.ends_with(&end) && matcher.as_ref().is_some_and(|it| it.is_match(file))
+        })
+    }
+
+    fn starting_with(self, start: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let own = if self.dir.is_empty() { String::new() } else { format!("{}/", self.dir) };
+        let prefix = format!("{own}{start}");
+        let first = self.files.paths.partition_point(|file| *file < prefix);
+        let count = self.files.paths[first..].partition_point(|file| file.starts_with(&prefix));
+        self.files.paths[first..first + count].iter().map(move |file| &file[own.len()..])
     }
 
     pub fn path(self, file: &str) -> PathBuf {
-        self.root.join(self.prefix).join(file)
+        self.files.root.join(self.dir).join(file)
     }
 
+    /// With Unix line ends. A file that cannot be read tells us nothing, so it counts as absent.
     pub fn read(self, file: &str) -> Option<String> {
-        read_text(&self.path(file)).ok().flatten()
+        let text = self.has(file).then(|| read_text(&self.path(file)).ok().flatten())??;
+        Some(text.replace("\r\n", "\n"))
     }
 
-    /// A preset's pattern, as a policy at the root must spell it.
-    pub fn place(self, pattern: &str) -> String {
-        let folder = globset::escape(self.prefix);
-        match (self.is_root(), pattern.contains('/')) {
-            (true, _) => pattern.to_owned(),
-            (false, true) => format!("{folder}{}", pattern.trim_start_matches("./")),
-            (false, false) => format!("{folder}**/{pattern}"),
-        }
+    pub fn mentions(self, file: &str, regex: &str) -> bool {
+        self.read(file).is_some_and(|text| pattern::is_match(regex, &text))
     }
+
+    /// A JSON, TOML or YAML file; null if it is absent or broken.
+    pub fn document(self, file: &str) -> Rc<Value> {
+        let parse = || {
+            let text = self.read(file)?;
+            match file.rsplit('.').next() {
+                Some("toml") => toml_as_json(&text).ok(),
+                Some("yml" | "yaml") => keys::parse_yaml(&text).ok(),
+                _ => keys::parse_json(&text).ok(),
+            }
+        };
+        let mut documents = self.files.documents.borrow_mut();
+        let entry = documents.entry(format!("{}/{file}", self.dir));
+        Rc::clone(entry.or_insert_with(|| Rc::new(parse().unwrap_or_default())))
+    }
+
+    pub fn ignores(self, file: &str) -> bool {
+        let path = self.path(file);
+        let ask = |repo: &Repo| {
+            repo.ask(&["--no-literal-pathspecs", "check-ignore", &path.to_string_lossy()])
+        };
+        self.files.repo.as_ref().is_some_and(|repo| matches!(ask(repo), Ok(Some(_))))
+    }
+}
+
+/// A glob in which `*` stays within a name.
+pub fn compile(glob: &str) -> Option<GlobMatcher> {
+    Some(GlobBuilder::new(glob).literal_separator(true).build().ok()?.compile_matcher())
+}
+
+pub fn is_foreign(path: &str) -> bool {
+    pattern::is_match(FOREIGN, path)
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Whether `path` is `dir` or lies below it.
+pub fn is_within(path: &str, dir: &str) -> bool {
+    Path::new(path).starts_with(dir)
+}
+
+/// `path` as seen from the root; `None` if it leaves the project.
+pub fn join(dir: &str, path: &str) -> Option<String> {
+    scope::joined(dir, path).filter(|_| !path.starts_with('~'))
+}
+
+/// A scalar of a document, as text.
+pub fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// The items of a list, or a lone value as a list of one.
+pub fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        lone => std::slice::from_ref(lone),
+    }
+}
+
+pub fn strings(value: &Value) -> Vec<String> {
+    items(value).iter().filter_map(scalar).collect()
+}
+
+pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
 }

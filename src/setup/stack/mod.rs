@@ -1,33 +1,37 @@
-//! From a project's files to a first policy. What is known of each stack is data, in `presets/`.
+//! From what a project itself runs to a first policy.
+//!
+//! Commands are gathered from CI (`workflow`, `offers`), from pre-commit and by `convention`. Each is followed
+//! through its scripts and targets (`call`, `tasks`) down to programs that the `catalogue` knows.
+//! The parts that only check become candidates, of which a `selection` keeps those that add something.
 
+mod adoption;
+mod build_output;
+mod call;
+mod candidate;
+mod catalogue;
 mod clue;
-mod detect;
-mod draft;
+mod cmake;
+mod command;
+mod convention;
+mod diagnosis;
+mod features;
 mod folder;
+mod launcher;
+mod offers;
+mod packages;
+mod pattern;
 mod policy_text;
-mod preset;
-mod recipes;
-mod suite;
+mod pre_commit;
+mod program;
+mod proposal;
+mod selection;
+mod shell;
+mod task_shape;
+mod tasks;
+mod workflow;
+mod workspace;
 
-use std::path::Path;
-
-use crate::error::Result;
-
-pub use folder::list_files;
+pub use diagnosis::{Flaw, flaws};
+pub use folder::Files;
 pub use policy_text::EXAMPLE;
-
-pub struct Proposal {
-    /// For example "node (pnpm) in web/".
-    pub stacks: Vec<String>,
-    pub policy: String,
-}
-
-/// `None` where no stack is found.
-pub fn propose(root: &Path) -> Result<Option<Proposal>> {
-    let presets = preset::all();
-    let files = list_files(root)?;
-    let stacks = detect::stacks(&presets, folder::Folder::root(root, &files));
-    let run: Vec<String> = stacks.iter().filter_map(detect::Stack::title).collect();
-    Ok((!run.is_empty())
-        .then(|| Proposal { stacks: run, policy: policy_text::render(&draft::checks(&stacks)) }))
-}
+pub use proposal::propose;

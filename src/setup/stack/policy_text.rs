@@ -1,12 +1,13 @@
-//! Checks as the commented TOML that a person will read and edit.
+//! Checks as the TOML that a person will read and edit.
 
 use std::collections::BTreeSet;
 
 use toml::Value;
 
-use super::preset::Bound;
-
-const WIDTH: usize = 100;
+use super::candidate::{Candidate, Part};
+use super::folder::{self, Files};
+use super::program::Role;
+use super::{catalogue, pattern};
 
 const HEADER: &str = "\
 # What must hold before a coding agent may end its turn. Written by `notyet init`; edit it freely.
@@ -14,84 +15,92 @@ const HEADER: &str = "\
 # To install notyet, get its source and run `cargo install --path DIR` or `cargo install --git URL`.
 ";
 
-/// What to write where no stack is found.
+/// What to write where nothing to check is found.
 pub const EXAMPLE: &str = r#"[check.tests]
 run = "./run-tests"   # your test command; it passes by exiting 0
+defined_by = ["./run-tests", "tests/"]   # the files that say what passing means"#;
 
-[check.test-setup]
-protect = ["./run-tests"]   # files that the agent must leave as they are"#;
-
-pub struct Draft {
-    /// Goes before the name if another check has that too.
-    preset: String,
-    name: String,
-    about: Option<String>,
-    keys: Vec<(&'static str, Value)>,
-}
-
-impl Draft {
-    pub fn new(preset: &str, name: &str) -> Self {
-        Self {
-            preset: preset.to_owned(),
-            name: name.replace(|c: char| !c.is_ascii_alphanumeric(), "-").trim_matches('-').into(),
-            about: None,
-            keys: Vec::new(),
-        }
-    }
-
-    pub fn about(mut self, about: &str) -> Self {
-        self.about = Some(about.to_owned());
-        self
-    }
-
-    pub fn with(mut self, key: &'static str, value: impl Into<Value>) -> Self {
-        self.keys.push((key, value.into()));
-        self
-    }
-
-    pub fn flag(self, key: &'static str, is_set: bool) -> Self {
-        if is_set { self.with(key, true) } else { self }
-    }
-
-    pub fn counting(self, alternatives: &[String], paths: &[String], bound: Bound) -> Self {
-        let side = match bound {
-            Bound::Max => "max",
-            Bound::Min => "min",
-        };
-        self.with("grep", alternatives.join("|")).with("paths", paths.to_vec()).with(side, "start")
-    }
-}
-
-pub fn render(drafts: &[Draft]) -> String {
+pub fn render(checks: &[Candidate], files: &Files) -> String {
     let mut text = HEADER.to_owned();
     let mut taken = BTreeSet::new();
-    for draft in drafts {
-        let mut name = match drafts.iter().filter(|it| it.name == draft.name).count() {
-            1 => draft.name.clone(),
-            _ => format!("{}-{}", draft.preset, draft.name),
+    for check in checks {
+        let usual = name(check, purpose(check).name());
+        let is_first_suite = check.role() == Role::Tests && !taken.contains(&usual);
+        let is_unique = checks
+            .iter()
+            .filter(|it| name(it, purpose(it).name()) == usual && it.label != "pre-commit")
+            .count()
+            == 1;
+        let stem = if check.label != "pre-commit" && (is_unique || is_first_suite) {
+            usual
+        } else {
+            name(check, &check.label)
         };
-        while !taken.insert(name.clone()) {
-            name.push_str("-2");
-        }
-        text.push('\n');
-        text.extend(draft.about.iter().map(|about| format!("# {about}\n")));
-        text.push_str(&format!("[check.{name}]\n"));
-        text.extend(draft.keys.iter().map(|(key, value)| entry(key, value)));
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let free =
+            std::iter::once(stem.clone()).chain(numbered).find(|it| taken.insert(it.clone()));
+        text.push_str(&format!("\n[check.{}]\n", free.unwrap_or_default()));
+        text.extend(keys(check, files).iter().map(|(key, value)| format!("{key} = {value}\n")));
     }
     text
 }
 
-fn entry(key: &str, value: &Value) -> String {
-    let line = format!("{key} = {value}\n");
-    let Some(items) = value.as_array().filter(|_| line.len() > WIDTH) else {
-        return line;
-    };
-    let mut rows: Vec<String> = Vec::new();
-    for item in items.iter().map(|item| format!(" {item},")) {
-        match rows.last_mut().filter(|row| row.len() + item.len() <= WIDTH) {
-            Some(row) => row.push_str(&item),
-            None => rows.push(format!(" {item}")),
-        }
+/// A script named `lint` is that, although it also checks types.
+fn purpose(check: &Candidate) -> Role {
+    let named = catalogue::role_of_task(&check.label).filter(|_| check.role() != Role::Tests);
+    named.filter(|role| check.parts.iter().any(|part| part.role == *role)).unwrap_or(check.role())
+}
+
+fn name(check: &Candidate, purpose: &str) -> String {
+    let words = format!("{} {purpose}", check.dir);
+    pattern::capture_all("([A-Za-z0-9]+)", &words).join("-")
+}
+
+/// Where no tool says which files define a suite, its script and the usual places of tests do.
+fn defining_files(check: &Candidate, files: &Files) -> Vec<String> {
+    const FOLDERS: [&str; 4] = ["test", "tests", "spec", "features"];
+    const NAMES: [&str; 6] =
+        ["**/__tests__/**", "**/*.test.*", "**/*.spec.*", "**/*_test.*", "test.*", "test_*"];
+    let folder = files.at(&check.parts[0].dir);
+    let is_elsewhere = |file: &str| !FOLDERS.iter().any(|it| folder::is_within(file, it));
+    let mut globs: Vec<&str> = FOLDERS.into_iter().filter(|it| folder.has_folder(it)).collect();
+    globs.extend(NAMES.into_iter().filter(|glob| folder.matching(glob).any(is_elsewhere)));
+    if globs.is_empty() {
+        globs.push("tests");
     }
-    format!("{key} = [\n{}\n]\n", rows.join("\n"))
+    let recipes: &[&str] = match check.run.split(' ').next() {
+        Some("npm" | "pnpm" | "yarn" | "bun") => &["package.json"],
+        Some("make") => &["GNUmakefile", "makefile", "Makefile"],
+        Some("just") => &["justfile", "Justfile"],
+        _ => &[],
+    };
+    globs.extend(recipes.iter().filter(|file| folder.has(file)));
+    globs.iter().filter_map(|glob| Some(format!("./{}", folder::join(&check.dir, glob)?))).collect()
+}
+
+fn keys(check: &Candidate, files: &Files) -> Vec<(&'static str, Value)> {
+    let mut keys = vec![("run", Value::from(check.run.as_str()))];
+    let is_a_tool =
+        |part: &Part| part.role == Role::Tests && part.program.is_some_and(|it| it.tool.is_some());
+    match check.tools()[..] {
+        _ if check.role() == Role::Tests && !check.parts.iter().any(is_a_tool) => {
+            keys.push(("defined_by", defining_files(check, files).into()));
+        }
+        [] => {}
+        [tool] => keys.push(("tool", tool.into())),
+        ref tools => keys.push(("tool", tools.to_vec().into())),
+    }
+    if !check.dir.is_empty() {
+        keys.push(("dir", check.dir.as_str().into()));
+    }
+    if !check.env.is_empty() {
+        keys.push(("env", check.env.clone().into()));
+    }
+    if check.stdout_empty {
+        keys.push(("stdout_empty", true.into()));
+    }
+    if check.role() == Role::E2e {
+        keys.push(("at_stop", false.into()));
+    }
+    keys
 }

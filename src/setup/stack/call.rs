@@ -1,0 +1,154 @@
+//! A command, followed through the project's scripts down to the programs that it runs.
+
+use super::catalogue::{self, Spelling};
+use super::command::Command;
+use super::folder::{self, Files, Folder};
+use super::pattern;
+use super::program::{Hazard, Language, Program};
+use super::tasks::{self, Kind};
+
+/// Scripts may call each other in circles, or fan out without end.
+const MAX_DEPTH: usize = 12;
+const MAX_CALLS: usize = 5000;
+
+/// An option that does what `cd` would.
+const FOLDER_OPTION: &str = r"^(?<start>(?:cargo|uv|poetry|go)(?: \S+)*?) (?:--manifest-path|--directory|-C)[= ](?<dir>\S+)(?<end>.*)";
+
+pub struct Call {
+    pub command: Command,
+    pub spelling: Spelling,
+    pub meaning: Meaning,
+}
+
+pub enum Meaning {
+    Check(&'static Program),
+    Task(Followed),
+    Harmless,
+    Hazard(Hazard),
+    Unknown,
+}
+
+pub struct Followed {
+    pub name: String,
+    pub kind: Kind,
+    pub launched_as: Language,
+    pub calls: Vec<Call>,
+}
+
+impl Followed {
+    pub fn is_build(&self) -> bool {
+        pattern::is_match("^(build|compile|bundle)", &self.name)
+    }
+
+    /// Generated code and a `dist` folder may be kept in git.
+    fn may_rewrite(&self, folder: Folder) -> bool {
+        let is_generator = pattern::is_match(
+            r"^(gen|generate|codegen|manifests|update|fix|format|fmt)\b|[:_-](fix|write|update)$",
+            &self.name,
+        );
+        let only_checks = pattern::is_match("check|verify", &self.name);
+        let has_unknown = self.calls.iter().flat_map(Call::all).any(Call::is_unknown);
+        (is_generator && has_unknown && !only_checks)
+            || (self.is_build() && folder.has_folder("dist"))
+    }
+}
+
+impl Call {
+    pub fn follow(command: Command, files: &Files) -> Self {
+        Follower { files, callers: Vec::new(), calls_left: MAX_CALLS }.follow(command)
+    }
+
+    pub fn folder<'a>(&'a self, files: &'a Files) -> Folder<'a> {
+        files.at(&self.command.dir)
+    }
+
+    /// This call and all those below it, in the order that they start.
+    pub fn all(&self) -> Vec<&Self> {
+        let below = self.task().into_iter().flat_map(|task| &task.calls).flat_map(Self::all);
+        std::iter::once(self).chain(below).collect()
+    }
+
+    pub fn task(&self) -> Option<&Followed> {
+        if let Meaning::Task(task) = &self.meaning { Some(task) } else { None }
+    }
+
+    pub fn program(&self) -> Option<&'static Program> {
+        if let Meaning::Check(program) = self.meaning { Some(program) } else { None }
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.meaning, Meaning::Unknown)
+    }
+
+    /// Of this call alone.
+    pub fn hazard(&self, files: &Files) -> Option<Hazard> {
+        match self.meaning {
+            Meaning::Task(ref task) => {
+                task.may_rewrite(self.folder(files)).then_some(Hazard::Rewriting)
+            }
+            Meaning::Check(program) => program.hazard(&self.spelling.core, self.folder(files)),
+            Meaning::Hazard(hazard) => Some(hazard),
+            _ => None,
+        }
+    }
+
+    /// It only checks, it ends, and a failure of any of its checks fails it.
+    pub fn is_safe(&self, files: &Files) -> bool {
+        self.all().iter().all(|call| {
+            let hides_failure = call.command.may_fail && !matches!(call.meaning, Meaning::Harmless);
+            let is_missing = call.task().is_some_and(|task| task.kind == Kind::Missing);
+            call.hazard(files).is_none() && !hides_failure && !is_missing
+        })
+    }
+}
+
+struct Follower<'a> {
+    files: &'a Files,
+    /// The folder and line of each task that leads here.
+    callers: Vec<(String, String)>,
+    calls_left: usize,
+}
+
+impl Follower<'_> {
+    fn follow(&mut self, mut command: Command) -> Call {
+        if let Some(found) = pattern::regex(FOLDER_OPTION).captures(&command.line) {
+            let dir = folder::join(&command.dir, found["dir"].trim_end_matches("Cargo.toml"));
+            command = command
+                .moved_to(&dir.unwrap_or_default())
+                .with_line(format!("{}{}", &found["start"], &found["end"]));
+        }
+        let spelling = Spelling::of(&command.line, self.files.at(&command.dir));
+        command.lacks_operands |= command.line.starts_with("xargs ");
+        let meaning = self.meaning(&command.with_line(&spelling.core));
+        Call { command, spelling, meaning }
+    }
+
+    fn meaning(&mut self, command: &Command) -> Meaning {
+        let place = (command.dir.clone(), command.line.clone());
+        if self.callers.contains(&place) {
+            return Meaning::Harmless;
+        }
+        if self.calls_left == 0 || self.callers.len() == MAX_DEPTH {
+            // What we could not follow might do anything.
+            return Meaning::Hazard(Hazard::Setup);
+        }
+        self.calls_left -= 1;
+        if pattern::is_match(r" (--version|--help)$", &command.line) {
+            return Meaning::Harmless;
+        }
+        if let Some(task) = tasks::find(command, self.files.at(&command.dir)) {
+            self.callers.push(place);
+            let calls = task.steps.into_iter().map(|step| self.follow(step)).collect();
+            self.callers.pop();
+            let tasks::Task { name, kind, launched_as, .. } = task;
+            return Meaning::Task(Followed { name, kind, launched_as, calls });
+        }
+        if let Some(program) = catalogue::program(&command.line) {
+            Meaning::Check(program)
+        } else if catalogue::is_harmless(&command.line) {
+            Meaning::Harmless
+        } else {
+            catalogue::hazard(&command.line).map_or(Meaning::Unknown, Meaning::Hazard)
+        }
+    }
+}

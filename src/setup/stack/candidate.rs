@@ -1,0 +1,184 @@
+//! A check that `init` might write, and what it covers.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::command::Variables;
+use super::folder::{self, Folder};
+use super::program::{self, Language, Program, Role};
+use super::{pattern, workspace};
+
+#[derive(Clone, Default)]
+pub struct Candidate {
+    pub run: String,
+    /// May end in `*`.
+    pub dir: String,
+    pub env: Variables,
+    /// The script or program, to tell it from another check with the same role.
+    pub label: String,
+    /// Never empty.
+    pub parts: Vec<Part>,
+    pub standing: Standing,
+    pub is_conditional: bool,
+    /// The project runs it in a form that rewrites files.
+    pub was_fixer: bool,
+    pub stdout_empty: bool,
+}
+
+/// How sure we are that the project checks its changes with it.
+#[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Standing {
+    /// It runs a program that we know.
+    #[default]
+    Known,
+    /// Only the name of a script says what it does.
+    Named,
+    /// It is a step of a build or of some other task.
+    Incidental,
+    /// Only the name of a target says so, and a target named `test` may run a demo.
+    Doubtful,
+    /// It counts only where nothing else is found.
+    SecondChoice,
+}
+
+/// One program that a candidate runs.
+#[derive(Clone)]
+pub struct Part {
+    pub program: Option<&'static Program>,
+    pub role: Role,
+    pub language: Language,
+    pub dir: String,
+    /// From the project's root. Empty if it takes all of `dir`.
+    paths: Vec<String>,
+    narrowed_by: BTreeSet<String>,
+    pub redirected_by: BTreeSet<String>,
+    pub enabled: BTreeSet<String>,
+    width: usize,
+    pub takes_workspace: bool,
+}
+
+impl Part {
+    pub fn unknown(role: Role, language: Language, dir: &str) -> Self {
+        Self {
+            program: None,
+            role,
+            language,
+            dir: dir.to_owned(),
+            paths: Vec::new(),
+            narrowed_by: BTreeSet::new(),
+            redirected_by: BTreeSet::new(),
+            enabled: BTreeSet::new(),
+            width: 0,
+            takes_workspace: false,
+        }
+    }
+
+    pub fn of(program: &'static Program, line: &str, folder: Folder) -> Self {
+        let arguments = &line[program.arguments_start(line).unwrap_or(line.len())..];
+        let typed =
+            program::paths_in(&pattern::without_words(&program.redirecting, arguments), folder);
+        let fixed = typed
+            .iter()
+            .map(|path| path.split(['*', '{']).next().unwrap_or(path).trim_end_matches("..."));
+        let mut paths: Vec<String> =
+            fixed.filter_map(|path| folder::join(folder.dir, path)).collect();
+        if paths.iter().any(|path| path == folder.dir) {
+            paths.clear();
+        }
+        let narrowed_by = pattern::find_words(&program.narrowing, line);
+        let is_virtual = !folder.mentions("Cargo.toml", r"^\[package\]|^default-members");
+        let takes_workspace = program.language == Language::Rust
+            && (is_virtual || pattern::is_match(" --(workspace|all)( |$)", line))
+            && !workspace::members(folder, Language::Rust).is_empty();
+        Self {
+            program: Some(program),
+            paths,
+            narrowed_by,
+            redirected_by: pattern::find_words(&program.redirecting, line),
+            enabled: pattern::find_words(&program.enabling, line),
+            width: program
+                .widening
+                .chunks(1)
+                .filter(|words| pattern::has_words(words, line))
+                .count(),
+            takes_workspace,
+            ..Self::unknown(program.role, program.language, folder.dir)
+        }
+    }
+
+    pub fn name(&self) -> Option<&'static str> {
+        self.program.map(|program| program.name.as_str())
+    }
+
+    /// The files and folders that it looks at.
+    pub fn places(&self) -> &[String] {
+        if self.paths.is_empty() { std::slice::from_ref(&self.dir) } else { &self.paths }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.paths.is_empty() && self.narrowed_by.is_empty() && self.redirected_by.is_empty()
+    }
+
+    /// It takes only some of a Cargo workspace, or a JavaScript suite with settings of its own.
+    pub fn is_side_suite(&self) -> bool {
+        match self.language {
+            Language::Rust => !self.narrowed_by.is_empty() && !self.takes_workspace,
+            Language::Node => self.role == Role::Tests && !self.redirected_by.is_empty(),
+            _ => false,
+        }
+    }
+
+    /// It is the full run of `other` again, with other features, tags or settings.
+    pub fn is_variant_of(&self, other: &Self) -> bool {
+        self.name() == other.name()
+            && self.places() == other.places()
+            && other.narrowed_by.is_empty()
+            && !self.covers(other)
+    }
+
+    /// Whether `other` would find nothing more.
+    pub fn covers(&self, other: &Self) -> bool {
+        let reaches =
+            |place: &String| self.places().iter().any(|own| folder::is_within(place, own));
+        self.name() == other.name()
+            && (self.role == other.role || other.role == Role::E2e && self.name().is_some())
+            && (self.dir == other.dir || self.takes_workspace || !self.paths.is_empty())
+            && other.places().iter().all(reaches)
+            && self.narrowed_by.is_subset(&other.narrowed_by)
+            && self.redirected_by == other.redirected_by
+            && (self.width > 0 || other.enabled.is_subset(&self.enabled))
+    }
+}
+
+impl Candidate {
+    pub fn role(&self) -> Role {
+        self.parts.iter().map(|part| part.role).min().unwrap_or_default()
+    }
+
+    pub fn tools(&self) -> Vec<&'static str> {
+        let mut tools = Vec::new();
+        for tool in self.parts.iter().filter_map(|part| part.program?.tool) {
+            if !tools.contains(&tool) {
+                tools.push(tool);
+            }
+        }
+        tools
+    }
+
+    /// Of those that cover the same, the least is the best.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let main = || self.parts.iter().filter(|part| part.role == self.role());
+        let is_partial = !main().any(Part::is_whole);
+        let width = Reverse(main().map(|part| (part.takes_workspace, part.width)).max());
+        let breadth = Reverse(self.parts.len());
+        (
+            self.was_fixer,
+            is_partial,
+            self.is_conditional,
+            width,
+            breadth,
+            self.env.len(),
+            self.run.len(),
+        )
+    }
+}

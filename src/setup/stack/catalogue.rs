@@ -1,0 +1,165 @@
+//! What is known of commands: each tool's `[detect]` table, `programs.toml` and `commands.toml`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::folder::{self, Folder};
+use super::pattern;
+use super::program::{Hazard, Program, Role};
+use crate::policy::{built_in, tools};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Detect {
+    program: Vec<Program>,
+}
+
+/// `commands.toml` describes each field.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Commands {
+    synonyms: Vec<(String, String)>,
+    carriers: Vec<String>,
+    harmless: Vec<String>,
+    setup: Vec<String>,
+    rewriting: Vec<String>,
+    watching: Vec<String>,
+    task_names: Vec<(String, Role)>,
+    pub actions: Vec<(String, String)>,
+    pub hooks: Vec<(String, String)>,
+    pub checking_hooks: Vec<String>,
+}
+
+pub static COMMANDS: LazyLock<Commands> = LazyLock::new(|| built_in(include_str!("commands.toml")));
+
+pub static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
+    let mut programs = Vec::new();
+    for tool in tools::all() {
+        for mut program in detect_table(tool.name).into_iter().flat_map(|detect| detect.program) {
+            program.tool = Some(tool.name);
+            if program.name.is_empty() {
+                program.name = tool.name.to_owned();
+            }
+            programs.push(program);
+        }
+    }
+    programs.extend(built_in::<Detect>(include_str!("programs.toml")).program);
+    programs
+});
+
+fn detect_table(name: &str) -> Option<Detect> {
+    macro_rules! embedded {
+        ($($name:literal)*) => { [$(($name, include_str!(concat!("tools/", $name, ".toml")))),*] };
+    }
+    let files = embedded!("biome" "bun" "cargo" "clippy" "ctest" "django" "eslint" "flake8" "go-vet" "go" "golangci-lint" "gradle" "jest" "maven" "minitest" "mocha" "mypy" "nextest" "node" "oxlint" "phpunit" "prettier" "pyright" "pytest" "rspec" "rubocop" "ruff" "rustfmt" "tsc" "unittest" "vitest");
+    let mut file: serde_json::Value = built_in(files.iter().find(|it| it.0 == name)?.1);
+    Some(serde_json::from_value(file["detect"].take()).expect("a test loads every data file"))
+}
+
+/// A command line, cut where the program that matters starts.
+#[derive(Clone, Default)]
+pub struct Spelling {
+    /// Words such as `python3 -m`, which it needs in front.
+    pub carrier: String,
+    pub core: String,
+}
+
+impl Spelling {
+    /// Drops what only finds or measures the program: `npx`, `uv run`, `.venv/bin/`, `coverage run`.
+    pub fn of(line: &str, folder: Folder) -> Self {
+        let mut spelling = Self { carrier: String::new(), core: line.to_owned() };
+        for _ in 0..8 {
+            let core = &spelling.core;
+            let first = core.split(' ').next().unwrap_or_default();
+            let synonym = COMMANDS.synonyms.iter().find_map(|(words, plain)| {
+                let replaced = pattern::leading(words).replace(core, format!("{plain} "));
+                Some(replaced.trim().to_owned()).filter(|it| it != core && !it.is_empty())
+            });
+            if let Some(plain) = synonym {
+                // `python3 -m coverage run x.py` has become `python3 -m python3 x.py`.
+                if plain.starts_with("python3 ") && spelling.carrier.starts_with("python3 ") {
+                    spelling.carrier.clear();
+                }
+                spelling.core = plain;
+            } else if pattern::is_match(r"(^|/)\.?(bin|tools)/[\w.-]+$", first)
+                && !folder.has(first)
+            {
+                spelling.core = format!("{}{}", folder::base_name(first), &core[first.len()..]);
+            } else if let Some(found) = pattern::leading(&COMMANDS.carriers.join("|")).find(core) {
+                spelling.carrier.push_str(found.as_str());
+                spelling.core = core[found.end()..].to_owned();
+            } else {
+                break;
+            }
+        }
+        spelling
+    }
+}
+
+pub fn program(core: &str) -> Option<&'static Program> {
+    PROGRAMS.iter().find(|program| program.arguments_start(core).is_some())
+}
+
+pub fn is_harmless(core: &str) -> bool {
+    pattern::leading(&COMMANDS.harmless.join("|")).is_match(core)
+}
+
+/// For a command that is no known program.
+pub fn hazard(core: &str) -> Option<Hazard> {
+    let is_any = |alternatives: &[String]| pattern::leading(&alternatives.join("|")).is_match(core);
+    let kinds = [
+        (&COMMANDS.setup, Hazard::Setup),
+        (&COMMANDS.rewriting, Hazard::Rewriting),
+        (&COMMANDS.watching, Hazard::Watching),
+    ];
+    kinds.into_iter().find(|(alternatives, _)| is_any(alternatives)).map(|(_, hazard)| hazard)
+}
+
+/// What a script or target of this name is for.
+pub fn role_of_task(name: &str) -> Option<Role> {
+    if pattern::is_match("[:_-](build|install|setup|serve|report|ui|open)$", name) {
+        return None;
+    }
+    COMMANDS.task_names.iter().find(|(regex, _)| pattern::is_match(regex, name)).map(|it| it.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tool_can_be_detected() {
+        for tool in tools::all() {
+            assert!(PROGRAMS.iter().any(|it| it.tool == Some(tool.name)), "{}", tool.name);
+        }
+    }
+
+    #[test]
+    fn every_regex_compiles_and_each_usual_command_runs_its_program() {
+        for it in PROGRAMS.iter() {
+            let clues = (it.found_by.iter())
+                .chain(it.usual.iter().flat_map(|form| &form.when))
+                .chain(it.add.iter().flat_map(|addition| &addition.when))
+                .chain(it.cannot.iter().flat_map(|obstacle| &obstacle.when));
+            let lists = [&it.rewriting, &it.watching, &it.needless, &it.unfit, &it.narrowing];
+            let lists = (lists.into_iter().chain([&it.redirecting, &it.enabling, &it.widening]))
+                .chain(it.add.iter().map(|addition| &addition.unless))
+                .chain(it.cannot.iter().map(|obstacle| &obstacle.unless));
+            for regex in lists.flatten().chain(clues.flat_map(|clue| clue.regexes())) {
+                pattern::regex(regex);
+            }
+            assert!(it.found_by.is_empty() || !it.usual.is_empty(), "{}", it.name);
+            for form in it.usual.iter().filter(|_| !it.always_usual) {
+                let core = form.run.trim_start_matches("python3 -m ");
+                assert_eq!(program(core).map(|found| &found.name), Some(&it.name), "{core}");
+            }
+        }
+        let pairs = [&COMMANDS.synonyms, &COMMANDS.actions, &COMMANDS.hooks];
+        for regex in pairs.into_iter().flatten().map(|pair| &pair.0).chain(&COMMANDS.checking_hooks)
+        {
+            pattern::regex(regex);
+        }
+        assert!(!is_harmless("x") && hazard("x").is_none() && role_of_task("x").is_none());
+    }
+}

@@ -1,0 +1,37 @@
+//! How a check configures a CMake project.
+
+use super::folder::Folder;
+use super::pattern;
+use super::workflow::Job;
+
+/// Its own build folder, so that the person's keeps its settings.
+const BUILD: &str = "build/notyet";
+const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
+const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
+const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|WERROR|PEDANTIC";
+
+/// `{configure}` becomes the configure step, with the options that switch on tests or that CI sets.
+pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
+    if !run.contains("{configure}") {
+        return run.to_owned();
+    }
+    let text = folder.read("CMakeLists.txt").unwrap_or_default();
+    let declared = pattern::capture_all(OPTION, &text);
+    let lines = job.lines();
+    let first_configure = pattern::capture(r"^(cmake .*-D.*)", &lines).unwrap_or_default();
+    let mut names =
+        pattern::capture_all(r"(?i)-D ?(\w+)(?::BOOL)?=(?:ON|TRUE|YES|1)\b", first_configure);
+    names.retain(|name| name.to_uppercase().contains("TEST") || declared.contains(name));
+    names.extend(pattern::capture_all(TESTS_OFF, &text));
+    names.retain(|name| !pattern::is_match(NEEDS_MORE, name));
+    names.sort_unstable();
+    names.dedup();
+    let options: String = names.iter().map(|name| format!(" -D{name}=ON")).collect();
+    let hide = format!("mkdir -p {BUILD} && echo '*' > {BUILD}/.gitignore && ");
+    let is_ignored = folder
+        .and_above()
+        .any(|it| it.mentions(".gitignore", r"^(/|\*\*/)?\*?(build|\[Bb\]uild)\*?/?\*?$"));
+    let configure =
+        format!("{}cmake -S . -B {BUILD}{options}", if is_ignored { "" } else { &hide });
+    run.replace("{configure}", &configure).replace("{build}", BUILD)
+}

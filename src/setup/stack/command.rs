@@ -1,0 +1,54 @@
+//! One simple command, with no shell syntax left in it.
+
+use std::collections::BTreeMap;
+
+pub type Variables = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Command {
+    /// Its words, quoted where a shell needs that, with one space between them.
+    pub line: String,
+    /// From the project's root.
+    pub dir: String,
+    /// All that is known of the variables where it runs.
+    pub variables: Variables,
+    /// The variables that a check must set to run it in the same way.
+    pub env: Variables,
+    /// Some operands, such as `$(go list ./...)`, could not be worked out and are missing.
+    pub lacks_operands: bool,
+    pub is_conditional: bool,
+    /// Its failure is swallowed, as by `|| true`.
+    pub may_fail: bool,
+}
+
+impl Command {
+    pub fn in_folder(dir: &str) -> Self {
+        Self { dir: dir.to_owned(), ..Self::default() }
+    }
+
+    pub fn with_line(&self, line: impl Into<String>) -> Self {
+        Self { line: line.into(), ..self.clone() }
+    }
+
+    pub fn moved_to(&self, dir: &str) -> Self {
+        Self { dir: dir.to_owned(), ..self.clone() }
+    }
+
+    pub fn words(&self) -> Vec<String> {
+        shlex::split(&self.line).unwrap_or_default()
+    }
+}
+
+/// A word as a person would type it. shlex also quotes `--a=b`, which nobody does.
+pub fn quote(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "_-+=.,/:@%^".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+pub fn line_of<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> String {
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}

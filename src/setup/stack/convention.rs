@@ -1,0 +1,122 @@
+//! What CI does not tell us: tasks with the usual names, and programs that the project has set up.
+
+use std::collections::BTreeSet;
+
+use super::adoption::Adoption;
+use super::candidate::{Candidate, Standing};
+use super::catalogue::PROGRAMS;
+use super::command::Command;
+use super::folder::{self, Files, Folder};
+use super::program::{Language, Program, Role};
+use super::selection::Selection;
+use super::workflow::Job;
+use super::{clue, pattern, tasks, workspace};
+
+/// Deep enough for `services/billing/api/`.
+const MAX_DEPTH: usize = 3;
+/// In the order of preference.
+const TASKS: &str = "test tests test:unit unit spec lint:check check:lint lint:ci lint typecheck type-check \
+    check-types check:types test:types types:check lint:types types typing tsc mypy check format:check fmt:check \
+    prettier:check check:format check-format format-check test:e2e e2e";
+const OTHER_MANIFESTS: [&str; 4] = ["Makefile", "justfile", "deno.json", "mix.exs"];
+
+/// The root, and each folder below it that holds a project of its own.
+pub fn project_folders(files: &Files) -> Vec<&str> {
+    let manifests: BTreeSet<&str> =
+        PROGRAMS.iter().flat_map(|it| it.language.manifests()).copied().collect();
+    let is_manifest = |path: &&String| {
+        manifests.contains(folder::base_name(path))
+            || OTHER_MANIFESTS.contains(&folder::base_name(path))
+    };
+    let shallow = files
+        .paths
+        .iter()
+        .filter(|path| path.bytes().filter(|it| *it == b'/').count() <= MAX_DEPTH);
+    let mut dirs: BTreeSet<&str> =
+        shallow.filter(is_manifest).map(|path| folder::parent(path)).collect();
+    dirs.retain(|dir| {
+        !folder::is_foreign(dir)
+            && !pattern::is_match(
+                "(?i)(^|/)(tests?|spec|scripts|tools|hack|internal|website|www|\\S*-docs)(/|$)",
+                dir,
+            )
+    });
+    dirs.insert("");
+    dirs.into_iter().collect()
+}
+
+/// The candidates of each task with a usual name, one list a task.
+pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
+    let offered = tasks::offered(folder);
+    let named =
+        TASKS.split_whitespace().flat_map(|name| offered.iter().filter(move |it| it.0 == name));
+    let of_task = |(_, line): &(String, String)| {
+        let mut adoption = Adoption::new(folder.files, job);
+        let call = |line: &str| Command::in_folder(folder.dir).with_line(line);
+        // It is no check, but the tests may read what it writes.
+        if let Some((_, build)) = offered.iter().find(|it| it.0 == "build") {
+            adoption.candidates(&call(build));
+        }
+        let mut found = adoption.candidates(&call(line));
+        // A formatter that is only ever run to fix files is no check of the project's.
+        found.retain(|it| {
+            !(it.was_fixer && it.role() == Role::Format) && it.standing != Standing::Incidental
+        });
+        found
+    };
+    named.map(of_task).collect()
+}
+
+/// Adds the usual command of each program that is set up in `folder` and that `is_wanted`.
+pub fn add_programs(
+    folder: Folder,
+    job: &Job,
+    selection: &mut Selection,
+    is_wanted: impl Fn(&Program) -> bool,
+) {
+    let precedences: BTreeSet<u8> = PROGRAMS.iter().map(|it| it.precedence).collect();
+    for precedence in precedences {
+        let mut found = Vec::new();
+        for program in PROGRAMS.iter().filter(|it| it.precedence == precedence && is_wanted(it)) {
+            if is_home_of(program, folder)
+                && !selection.serves(program.role, program.language, folder.dir)
+                && clue::any(&program.found_by, folder)
+                && let Some(line) = program.usual_line(folder)
+            {
+                let line = if program.always_usual { &program.name } else { line };
+                found.extend(
+                    Adoption::new(folder.files, job)
+                        .candidates(&Command::in_folder(folder.dir).with_line(line)),
+                );
+            }
+        }
+        selection.add(found);
+    }
+}
+
+/// The runner that a task which we could not follow most likely starts.
+pub fn likely_runner(folder: Folder, language: Language) -> Option<&'static Program> {
+    let runners = PROGRAMS
+        .iter()
+        .filter(|it| it.role == Role::Tests && it.tool.is_some() && !it.always_usual);
+    let mut found: Vec<&Program> = runners
+        .filter(|it| {
+            [it.language, Language::Other].contains(&language) && clue::any(&it.found_by, folder)
+        })
+        .collect();
+    found.sort_by_key(|it| it.precedence);
+    let is_one_language = found.iter().all(|it| it.language == found[0].language);
+    found.first().copied().filter(|_| is_one_language)
+}
+
+fn is_home_of(program: &Program, folder: Folder) -> bool {
+    let manifests = program.language.manifests();
+    let is_marked =
+        folder.dir.is_empty() || manifests.is_empty() || manifests.iter().any(|it| folder.has(it));
+    // The settings at the top of a JavaScript workspace are mostly a base for those of its packages.
+    let is_only_a_base =
+        program.role == Role::Types && !workspace::members(folder, Language::Node).is_empty();
+    let is_crate_of_workspace =
+        program.language == Language::Rust && workspace::root_of(folder, Language::Rust).is_some();
+    is_marked && !is_crate_of_workspace && !(program.language == Language::Node && is_only_a_base)
+}

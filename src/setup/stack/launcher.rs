@@ -1,0 +1,158 @@
+//! What goes before a program so that it runs in the project's own environment, in any checkout.
+
+use super::catalogue::Spelling;
+use super::command::quote;
+use super::folder::{self, Folder};
+use super::program::Language;
+use super::{pattern, workspace};
+
+const PYPROJECT: &str = "pyproject.toml";
+const UV_SELECTION: &str =
+    r"(--all-(?:extras|groups|packages)|--(?:extra|group)[ =][\w-]+)(?:\s|$)";
+
+pub fn package_manager(folder: Folder) -> &'static str {
+    const LOCKS: [(&str, &str); 6] = [
+        ("pnpm-lock.yaml", "pnpm"),
+        ("pnpm-workspace.yaml", "pnpm"),
+        ("yarn.lock", "yarn"),
+        ("bun.lock", "bun"),
+        ("bun.lockb", "bun"),
+        ("package-lock.json", "npm"),
+    ];
+    let of = |folder: Folder| {
+        let manifest = folder.document("package.json");
+        let declared = manifest["packageManager"].as_str().unwrap_or_default();
+        let named = LOCKS.iter().find(|(_, manager)| declared.starts_with(manager));
+        named.or_else(|| LOCKS.iter().find(|(lock, _)| folder.has(lock))).map(|it| it.1)
+    };
+    folder.and_above().find_map(of).unwrap_or("npm")
+}
+
+/// `ci_lines` show how CI installs the project.
+pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_lines: &str) -> String {
+    let line = format!("{}{}", spelling.carrier, spelling.core);
+    let program = spelling.core.split(' ').next().unwrap_or_default();
+    let first = line.split(' ').next().unwrap_or_default();
+    let is_beside = |file: &str| folder.and_above().any(|it| it.has(file));
+    match language {
+        _ if first.contains('/') => line,
+        Language::Node
+            if ["node", "bun", "deno"].contains(&first) || !is_beside("package.json") =>
+        {
+            line
+        }
+        Language::Node => match package_manager(folder) {
+            // Without the option, npx would download whichever package has that name.
+            "npm" => format!("npx --no-install {line}"),
+            "pnpm" => format!("pnpm exec {line}"),
+            "bun" => format!("bunx {line}"),
+            _ => format!("yarn {line}"),
+        },
+        Language::Python => python(&line, program, folder, ci_lines),
+        Language::Ruby if is_beside("Gemfile") => format!("bundle exec {line}"),
+        Language::Php if first != "php" && is_in_composer(program, folder) => {
+            let manifest = folder.document("composer.json");
+            let bin = manifest["config"]["bin-dir"].as_str().unwrap_or("vendor/bin");
+            format!("{}/{line}", bin.trim_end_matches('/'))
+        }
+        _ => line,
+    }
+}
+
+fn is_in_composer(program: &str, folder: Folder) -> bool {
+    let name = program.trim_end_matches(".phar").replace("phpcs", "codesniffer");
+    let is_named = folder.read("composer.json").is_some_and(|text| text.contains(&name));
+    is_named || folder.has_folder("vendor-bin") || ["phpunit", "pest"].contains(&program)
+}
+
+fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
+    let uses = |lock: &str, table: &str| {
+        folder.and_above().any(|it| it.has(lock) || it.mentions(PYPROJECT, table))
+    };
+    let is_project = folder.and_above().any(|it| it.has(PYPROJECT));
+    let in_environment =
+        line.strip_prefix("python3 ").map_or(line.to_owned(), |rest| format!("python {rest}"));
+    if uses("poetry.lock", r"^\[tool\.poetry\]") && !uses("uv.lock", r"^\[tool\.uv\]") {
+        format!("poetry run {in_environment}")
+    } else if uses("uv.lock", r"^\[tool\.uv\b")
+        || (is_project && pattern::is_match(r"\buv (run|sync)\b", ci_lines))
+    {
+        format!("uv run {}{in_environment}", uv_options(program, folder, ci_lines))
+    } else if uses("pdm.lock", r"^\[tool\.pdm\.(dev-dep|scripts)") {
+        format!("pdm run {in_environment}")
+    } else if folder.has("Pipfile") {
+        format!("pipenv run {in_environment}")
+    } else if let Some(venv) =
+        [".venv", "venv"].iter().find(|it| folder.path(it).join("pyvenv.cfg").exists())
+    {
+        // A checkout that has no such folder falls back on the PATH.
+        format!("PATH=\"$PWD/{venv}/bin:$PATH\" {line}")
+    } else {
+        line.to_owned()
+    }
+}
+
+/// What makes uv install `program`, and what CI installs beside it.
+fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
+    let uv_lines = pattern::capture_all(r"\buv (?:run|sync)( .*)", ci_lines).join("\n");
+    let mut options: Vec<String> = pattern::capture_all(UV_SELECTION, &uv_lines)
+        .iter()
+        .map(|it| it.replace('=', " "))
+        .collect();
+    options.retain(|it| it != "--group dev");
+    if folder.and_above().any(|it| !workspace::members(it, Language::Python).is_empty()) {
+        options.push("--all-packages".into());
+    }
+    let homes: Vec<String> =
+        folder.and_above().flat_map(|it| homes_of(program, it, it.dir == folder.dir)).collect();
+    let is_chosen = |home: &String| {
+        let all = if home.starts_with("--extra") { "--all-extras" } else { "--all-groups" };
+        home.is_empty() || options.iter().any(|it| it == home || it == all)
+    };
+    let is_standard = ["python3", "unittest", "django"].contains(&program);
+    if !is_standard && !homes.iter().any(is_chosen) {
+        let lock_entry = format!("name = \"{program}\"");
+        let is_locked = folder
+            .and_above()
+            .any(|it| it.read("uv.lock").is_some_and(|lock| lock.contains(&lock_entry)));
+        options
+            .extend(homes.into_iter().next().or((!is_locked).then(|| format!("--with {program}"))));
+    }
+    options.sort();
+    options.dedup();
+    options.iter().map(|option| format!("{option} ")).collect()
+}
+
+/// For each list of dependencies that has `program`, the option that selects it: empty if none is needed.
+fn homes_of(program: &str, folder: Folder, with_extras: bool) -> Vec<String> {
+    let document = folder.document(PYPROJECT);
+    let has = |list: &serde_json::Value| {
+        let is_it = |name: &str| name == program || name.starts_with(&format!("{program}-"));
+        folder::strings(list)
+            .iter()
+            .any(|it| pattern::capture(r"^([\w.-]+)", it).is_some_and(is_it))
+    };
+    let groups = &document["dependency-groups"];
+    let uv = &document["tool"]["uv"];
+    let mut default_groups =
+        uv.get("default-groups").map_or(vec!["dev".to_owned()], folder::strings);
+    for _ in 0..3 {
+        let included = default_groups.iter().flat_map(|name| folder::items(&groups[name]));
+        default_groups.extend(
+            included.filter_map(|it| folder::scalar(&it["include-group"])).collect::<Vec<_>>(),
+        );
+    }
+    let mut homes = Vec::new();
+    if has(&document["project"]["dependencies"]) || has(&uv["dev-dependencies"]) {
+        homes.push(String::new());
+    }
+    for (name, _) in folder::entries(groups).filter(|it| has(it.1)) {
+        let is_default = default_groups.iter().any(|it| it == name || it == "all");
+        homes.push(if is_default { String::new() } else { format!("--group {}", quote(name)) });
+    }
+    let extras = folder::entries(&document["project"]["optional-dependencies"]);
+    homes.extend(
+        extras.filter(|it| with_extras && has(it.1)).map(|it| format!("--extra {}", quote(it.0))),
+    );
+    homes
+}

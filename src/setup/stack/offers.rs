@@ -1,0 +1,93 @@
+//! What the jobs of CI offer as checks, and what is left of them in the end.
+
+use super::adoption::Adoption;
+use super::candidate::{Candidate, Standing};
+use super::command::Command;
+use super::folder::Files;
+use super::pattern;
+use super::selection::Selection;
+use super::workflow::{Ci, Job};
+use crate::text;
+
+const MOST_LEFT_OUT: usize = 12;
+const CHECKING_WORD: &str =
+    r"(?i)^([^\s-]\S* ){0,3}[^\s-]*(lint|clippy|xtask|\b(check|verify|ci|style|types?|typing)\b)";
+
+pub struct Offers<'a>(Vec<Offer<'a>>);
+
+struct Offer<'a> {
+    job: &'a Job,
+    candidates: Vec<Candidate>,
+    passed_over: Vec<Command>,
+}
+
+impl<'a> Offers<'a> {
+    pub fn of(ci: &'a Ci, files: &Files) -> Self {
+        let offer = |job: &'a Job| {
+            let mut adoption = Adoption::new(files, job);
+            let candidates = job.commands.iter().flat_map(|it| adoption.candidates(it)).collect();
+            Offer { job, candidates, passed_over: adoption.passed_over }
+        };
+        Self(ci.jobs.iter().map(offer).collect())
+    }
+
+    fn main(&self) -> impl Iterator<Item = &Offer<'a>> {
+        self.0.iter().filter(|offer| !offer.job.is_sideline)
+    }
+
+    pub fn with_standing(&self, standings: &[Standing]) -> Vec<Candidate> {
+        let all = self.main().flat_map(|offer| &offer.candidates);
+        all.filter(|it| standings.contains(&it.standing)).cloned().collect()
+    }
+
+    pub fn of_sidelines(&self) -> Vec<Candidate> {
+        let sidelines = self.0.iter().filter(|offer| offer.job.is_sideline);
+        let all = sidelines.flat_map(|offer| &offer.candidates);
+        all.filter(|it| it.standing <= Standing::Named).cloned().collect()
+    }
+
+    pub fn job_that_runs(&self, regex: &str) -> Option<&'a Job> {
+        self.main().map(|offer| offer.job).find(|job| pattern::is_match(regex, &job.lines()))
+    }
+
+    /// A command that we could not follow sounds like a check.
+    pub fn may_hide_linters(&self) -> bool {
+        let mut commands = self.0.iter().flat_map(|offer| &offer.passed_over);
+        commands.any(|it| pattern::is_match(CHECKING_WORD, &it.line))
+    }
+
+    /// A line for each command that no check runs.
+    pub fn left_out(&self, selection: &Selection) -> Vec<String> {
+        let mut offers: Vec<&Offer> = self.main().collect();
+        // The workflows that hold checks come first, since the list is cut short.
+        offers.sort_by_key(|offer| {
+            self.0.iter().all(|it| it.job.file != offer.job.file || it.candidates.is_empty())
+        });
+        let mut seen: Vec<(&String, &String)> = Vec::new();
+        let mut lines = Vec::new();
+        for offer in offers {
+            let unused = offer
+                .candidates
+                .iter()
+                .filter(|it| it.standing != Standing::Incidental && !selection.covers(it));
+            let unused = unused.map(|it| (&it.run, &it.dir));
+            for (line, dir) in unused.chain(offer.passed_over.iter().map(|it| (&it.line, &it.dir)))
+            {
+                // A matrix gives the same command with many different ends.
+                let alike =
+                    seen.iter().filter(|it| it.0.split(' ').take(3).eq(line.split(' ').take(3)));
+                if alike.count() < 2 && !seen.contains(&(line, dir)) {
+                    let place = if dir.is_empty() { String::new() } else { format!(" in {dir}") };
+                    let shown = format!("`{}`{place} ({})", text::clip(line, 100), offer.job.file);
+                    lines.push(text::printable(&shown));
+                    seen.push((line, dir));
+                }
+            }
+        }
+        if lines.len() > MOST_LEFT_OUT {
+            let more = lines.split_off(MOST_LEFT_OUT - 1).len();
+            lines.push(format!("and {more} more"));
+        }
+        lines
+    }
+}

@@ -1,0 +1,154 @@
+//! Checks from `.pre-commit-config.yaml`.
+//!
+//! Many hooks rewrite files, and pre-commit cannot be told not to. So it runs only those that are
+//! known to check, and a fixer that we know runs directly, in its checking form.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::adoption::Adoption;
+use super::call::Call;
+use super::candidate::{Candidate, Part};
+use super::catalogue::{COMMANDS, Spelling};
+use super::command::{Command, Variables, line_of, quote};
+use super::folder::{self, Folder};
+use super::program::{Language, Role};
+use super::selection::Selection;
+use super::workflow::Job;
+use super::{launcher, pattern, shell};
+
+const SETTINGS: &str = ".pre-commit-config.yaml";
+const PYPROJECT: &str = "pyproject.toml";
+
+/// `job` is the one that runs pre-commit in CI; it is empty if there is none.
+pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
+    let settings = root.document(SETTINGS);
+    let runner = runner(root, job);
+    let mut found = Vec::new();
+    let mut kept = BTreeSet::new();
+    let mut skipped = BTreeSet::new();
+    let specs =
+        folder::items(&settings["repos"]).iter().flat_map(|repo| folder::items(&repo["hooks"]));
+    for hook in specs.filter_map(|spec| Hook::read(spec, &settings, root, job)) {
+        let is_run_already = |it: &Candidate| {
+            it.parts.iter().all(|part| part.name().is_some_and(|name| selection.runs(name)))
+        };
+        if hook.is_plain_checker() && !hook.direct.iter().any(is_run_already) {
+            kept.insert(hook.id);
+        } else {
+            skipped.insert(hook.id);
+            found.extend(
+                hook.own_checks(&runner, root).into_iter().filter(|it| !is_run_already(it)),
+            );
+        }
+    }
+    let is_enforced = !job.commands.is_empty()
+        || settings.get("ci").is_some()
+        || ["tox.ini", "noxfile.py", "Makefile"]
+            .iter()
+            .any(|it| root.mentions(it, r"pre.commit\W+run"));
+    found.retain(|it| is_enforced || it.role() != Role::Format || selection.chosen.is_empty());
+    selection.add(found);
+    if !kept.is_subset(&skipped) {
+        let mut env = Variables::new();
+        if !skipped.is_empty() {
+            env.insert("SKIP".into(), Vec::from_iter(skipped).join(","));
+        }
+        selection.hooks = Some(Candidate {
+            run: format!("{runner} --files {{files}}"),
+            env,
+            label: "pre-commit".into(),
+            parts: vec![Part::unknown(Role::Lint, Language::Other, "")],
+            ..Candidate::default()
+        });
+    }
+}
+
+fn runner(root: Folder, job: &Job) -> String {
+    let uses_prek =
+        pattern::is_match(r"\bprek\b", &job.lines()) || root.mentions(PYPROJECT, r#""prek\b"#);
+    let core = if uses_prek { "prek run" } else { "pre-commit run" };
+    if root.has("uv.lock") || root.mentions(PYPROJECT, "^pre-commit *=") {
+        let spelling = Spelling { core: core.into(), ..Spelling::default() };
+        launcher::launched(&spelling, Language::Python, root, "")
+    } else {
+        core.into()
+    }
+}
+
+struct Hook<'a> {
+    id: &'a str,
+    spec: &'a Value,
+    /// As far as its command shows, it changes no file.
+    is_safe: bool,
+    /// The programs in it that we know, as they would run without pre-commit.
+    direct: Vec<Candidate>,
+}
+
+impl<'a> Hook<'a> {
+    /// `None` for one that does not run before a commit.
+    fn read(spec: &'a Value, settings: &Value, root: Folder, job: &Job) -> Option<Self> {
+        let stages = folder::strings(spec.get("stages").unwrap_or(&settings["default_stages"]));
+        let is_at_commit =
+            stages.is_empty() || stages.iter().any(|it| it == "commit" || it == "pre-commit");
+        let id = spec["id"].as_str().filter(|_| is_at_commit)?;
+        let commands = commands_of(spec, id, root);
+        let is_safe =
+            commands.iter().all(|it| Call::follow(it.clone(), root.files).is_safe(root.files));
+        let mut adoption = Adoption::new(root.files, job);
+        let direct = commands.iter().flat_map(|it| adoption.candidates(it)).collect();
+        Some(Self { id, spec, is_safe, direct })
+    }
+
+    fn has_language(&self, languages: &[&str]) -> bool {
+        languages.iter().any(|it| self.spec["language"] == *it)
+    }
+
+    /// It only checks, and would gain nothing from a check of its own.
+    fn is_plain_checker(&self) -> bool {
+        let is_listed = self.spec["entry"].is_null()
+            && pattern::leading(&COMMANDS.checking_hooks.join("|")).is_match(self.id);
+        let is_plain_linter = |it: &Candidate| it.tools().is_empty() && it.role() == Role::Lint;
+        let is_known = is_listed || !self.direct.is_empty();
+        self.has_language(&["pygrep", "fail"])
+            || (self.is_safe && is_known && self.direct.iter().all(is_plain_linter))
+    }
+
+    fn own_checks(&self, runner: &str, root: Folder) -> Vec<Candidate> {
+        let mut checks = self.direct.clone();
+        if self.has_language(&["system", "unsupported", "script"]) {
+            return checks;
+        }
+        if self.is_safe {
+            for check in &mut checks {
+                // A change in one file can break the types of another.
+                let files =
+                    if check.role() <= Role::Types { "--all-files" } else { "--files {files}" };
+                check.run = format!("{runner} {} {files}", quote(self.id));
+                check.stdout_empty = false;
+            }
+        } else {
+            // A Python project has no prettier but the hook's.
+            checks.retain(|it| it.parts[0].language.manifests().iter().any(|file| root.has(file)));
+        }
+        checks
+    }
+}
+
+/// What the hook runs, but for the names of the files.
+fn commands_of(spec: &Value, id: &str, root: Folder) -> Vec<Command> {
+    let known = COMMANDS.hooks.iter().find(|(ids, _)| pattern::leading(ids).is_match(id));
+    let entry = spec["entry"].as_str().or(known.map(|it| it.1.as_str())).unwrap_or(id);
+    let arguments = line_of(folder::strings(&spec["args"]));
+    let program = Call::follow(Command::default().with_line(entry), root.files).program();
+    let takes_folders = program.is_some_and(|it| it.language == Language::Python)
+        && spec["pass_filenames"] != false;
+    // `files: ^src/` is the part of the project that the hook is for.
+    let only = pattern::capture(
+        r"^\^?([\w/-]+)/?(?:\.\*.*)?$",
+        spec["files"].as_str().unwrap_or_default(),
+    );
+    let only = only.filter(|it| takes_folders && root.has_folder(it)).unwrap_or_default();
+    shell::commands(&format!("{entry} {arguments} {only}"), &Command::default())
+}

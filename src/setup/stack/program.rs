@@ -1,0 +1,239 @@
+//! A program that checks code: the format of `[[detect.program]]` in a tool's data file.
+//!
+//! Regexes are over a command line. Those in lists stand for whole words after the first, and
+//! `<word>` stands for any one word.
+
+use serde::Deserialize;
+
+use super::clue::{self, Clue};
+use super::folder::Folder;
+use super::pattern;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[default]
+    Tests,
+    Types,
+    Lint,
+    Format,
+    /// Needs a browser or a running system, so it does not run at a stop.
+    E2e,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tests => "tests",
+            Self::Types => "types",
+            Self::Lint => "lint",
+            Self::Format => "format",
+            Self::E2e => "e2e",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Node,
+    Python,
+    Rust,
+    Go,
+    Ruby,
+    Php,
+    Java,
+    C,
+    #[default]
+    Other,
+}
+
+impl Language {
+    /// A folder with one of these is a project of this language.
+    pub fn manifests(self) -> &'static [&'static str] {
+        match self {
+            Self::Node => &["package.json"],
+            Self::Python => &[
+                "pyproject.toml",
+                "setup.py",
+                "setup.cfg",
+                "requirements.txt",
+                "Pipfile",
+                "manage.py",
+                "pytest.ini",
+            ],
+            Self::Rust => &["Cargo.toml"],
+            Self::Go => &["go.mod"],
+            Self::Ruby => &["Gemfile", ".rspec"],
+            Self::Php => &["composer.json"],
+            Self::Java => &[
+                "pom.xml",
+                "settings.gradle",
+                "settings.gradle.kts",
+                "build.gradle",
+                "build.gradle.kts",
+            ],
+            Self::C => &["CMakeLists.txt"],
+            Self::Other => &[],
+        }
+    }
+}
+
+/// Why a command must not be a check as it stands.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Hazard {
+    Rewriting,
+    Watching,
+    /// It installs, publishes or starts something.
+    Setup,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Program {
+    /// The tool whose data file this is.
+    #[serde(skip)]
+    pub tool: Option<&'static str>,
+    /// By default the tool's.
+    pub name: String,
+    pub language: Language,
+    pub role: Role,
+    /// The words that start it.
+    pub command: String,
+    /// How to run it on the whole project. The first that applies is used.
+    pub usual: Vec<Form>,
+    /// The project's own arguments hold only in CI, so `usual` always replaces them.
+    pub always_usual: bool,
+    /// The project uses it, although no script or workflow says so.
+    pub found_by: Vec<Clue>,
+    /// Of several that are found for one role, those with the lowest number are used.
+    pub precedence: u8,
+    /// CI runs it in ways that cannot be followed, so `found_by` counts even where CI seems not to.
+    pub runs_unseen: bool,
+    /// It is left out where another program of its language has the same role.
+    pub is_alternative: bool,
+    /// Any output is a failure.
+    pub stdout_empty: bool,
+    /// Words to remove, because with them it rewrites files.
+    pub rewriting: Vec<String>,
+    /// Words to remove, because with them it never ends.
+    pub watching: Vec<String>,
+    /// Words to remove, because they serve only CI, hide failures or change the output.
+    pub needless: Vec<String>,
+    pub add: Vec<Addition>,
+    /// With these it checks nothing, or needs another machine.
+    pub unfit: Vec<String>,
+    /// With these it covers only a part of what it otherwise would.
+    pub narrowing: Vec<String>,
+    /// With these it covers something else.
+    pub redirecting: Vec<String>,
+    /// With these it covers something more.
+    pub enabling: Vec<String>,
+    /// With each of these it is preferred, and needs no `enabling` words.
+    pub widening: Vec<String>,
+    /// What doctor says where it cannot do its job.
+    pub cannot: Vec<Obstacle>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Form {
+    pub run: String,
+    #[serde(default)]
+    pub when: Vec<Clue>,
+}
+
+/// Words that a command line needs. Options go after `command`, and operands at the end.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Addition {
+    pub words: String,
+    pub unless: Vec<String>,
+    /// They are needed only by a command that names no file or folder.
+    pub unless_paths: bool,
+    pub when: Vec<Clue>,
+    /// What the command does without them.
+    pub against: Option<Hazard>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Obstacle {
+    pub when: Vec<Clue>,
+    #[serde(default)]
+    pub unless: Vec<String>,
+    pub why: String,
+    pub fix: String,
+}
+
+impl Program {
+    /// Where its arguments start, if `line` runs it.
+    pub fn arguments_start(&self, line: &str) -> Option<usize> {
+        pattern::leading(&self.command).find(line).map(|found| found.as_str().trim_end().len())
+    }
+
+    pub fn usual_line(&self, folder: Folder) -> Option<&str> {
+        self.usual.iter().find(|form| clue::allow(&form.when, folder)).map(|form| form.run.as_str())
+    }
+
+    pub fn hazard(&self, line: &str, folder: Folder) -> Option<Hazard> {
+        if pattern::has_words(&self.rewriting, line) {
+            return Some(Hazard::Rewriting);
+        }
+        if pattern::has_words(&self.watching, line) {
+            return Some(Hazard::Watching);
+        }
+        self.add
+            .iter()
+            .filter(|it| it.against.is_some())
+            .find(|it| it.is_needed(line, folder))?
+            .against
+    }
+
+    /// The command line that only checks, ends by itself and reports every failure.
+    pub fn checking_form(&self, line: &str, folder: Folder) -> String {
+        let mut line = line.to_owned();
+        for unwanted in [&self.rewriting, &self.watching] {
+            line = pattern::without_words(unwanted, &line);
+        }
+        // What follows `--` is for another program.
+        let (own, passed_on) = line.split_at(line.find(" -- ").unwrap_or(line.len()));
+        line = pattern::without_words(&self.needless, own) + passed_on;
+        for addition in &self.add {
+            let start = self.arguments_start(&line).unwrap_or(line.len());
+            let is_answered = addition.unless_paths && !paths_in(&line[start..], folder).is_empty();
+            if !is_answered && addition.is_needed(&line, folder) {
+                let end = line.find(" -- ").unwrap_or(line.len());
+                let place = if pattern::is_match(r"^--?\w", &addition.words) { start } else { end };
+                line.insert_str(place, &format!(" {}", addition.words));
+            }
+        }
+        line.trim_end_matches(" --").to_owned()
+    }
+}
+
+impl Addition {
+    fn is_needed(&self, line: &str, folder: Folder) -> bool {
+        !format!("{line} ").contains(&format!(" {} ", self.words))
+            && !pattern::has_words(&self.unless, line)
+            && clue::allow(&self.when, folder)
+    }
+}
+
+/// The arguments that name files or folders of the project, other than settings.
+pub fn paths_in(arguments: &str, folder: Folder) -> Vec<String> {
+    const SETTINGS: &str =
+        r"\.(toml|ini|cfg|ya?ml|jsonc?|xml|dist|neon)$|config\.\w+$|(^|/)\.\w+(rc|ignore)";
+    const NOT_OPERANDS: &str =
+        r" (-r|--(require|import|loader|cov|source|ignore|exclude|deselect|rootdir)) <word>";
+    let words =
+        shlex::split(&pattern::regex(NOT_OPERANDS).replace_all(arguments, "")).unwrap_or_default();
+    let is_path = |word: &String| {
+        let fixed = word.split("::").next().unwrap_or(word).trim_end_matches("...");
+        !word.starts_with('-')
+            && !pattern::is_match(SETTINGS, word)
+            && (word.contains('*') || folder.has(fixed) || folder.has_folder(fixed))
+    };
+    words.into_iter().filter(is_path).collect()
+}

@@ -1,0 +1,115 @@
+//! The checks chosen so far. A candidate joins them only if it adds something.
+
+use super::candidate::{Candidate, Part};
+use super::folder::{self, Files, Folder};
+use super::program::{Language, Role};
+use super::workspace;
+
+/// CI may run one program in dozens of ways, and a stop cannot wait for them all.
+const MOST_OF_A_KIND: usize = 4;
+
+pub struct Selection<'a> {
+    files: &'a Files,
+    pub chosen: Vec<Candidate>,
+    /// The rest of the hooks of pre-commit, which stand in for no other check.
+    pub hooks: Option<Candidate>,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self { files, chosen: Vec::new(), hooks: None }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.chosen.iter().flat_map(|check| &check.parts)
+    }
+
+    /// Takes those that cover something new, the best first.
+    pub fn add(&mut self, mut candidates: Vec<Candidate>) {
+        candidates.sort_by_cached_key(|it| (it.parts.iter().all(is_alternative), it.rank()));
+        for candidate in candidates {
+            if !self.covers(&candidate) && !self.has_enough_like(&candidate) {
+                let is_covered = |part: &Part| candidate.parts.iter().any(|new| new.covers(part));
+                self.chosen.retain(|old| !old.parts.iter().all(is_covered));
+                self.chosen.push(candidate);
+            }
+        }
+    }
+
+    fn has_enough_like(&self, candidate: &Candidate) -> bool {
+        let tools = candidate.tools();
+        let alike = self.chosen.iter().filter(|it| {
+            it.dir == candidate.dir && it.role() == candidate.role() && it.tools() == tools
+        });
+        let has_rival = |part: &Part| {
+            let neighbours = self.parts().filter(|it| it.role == part.role && it.dir == part.dir);
+            let mut others = neighbours.filter(|it| it.name() != part.name());
+            is_alternative(part)
+                && others.any(|it| [it.language, Language::Other].contains(&part.language))
+        };
+        // Each entry of a matrix is the whole suite again.
+        let is_repeat =
+            |part: &Part| candidate.is_conditional && self.parts().any(|it| part.is_variant_of(it));
+        (!tools.is_empty() && alike.count() >= MOST_OF_A_KIND)
+            || candidate.parts.iter().all(|part| has_rival(part) || is_repeat(part))
+    }
+
+    /// Takes only those whose purpose nothing serves yet.
+    pub fn fill_gaps(&mut self, mut candidates: Vec<Candidate>) {
+        candidates.retain(|it| {
+            let mut main = it.parts.iter().filter(|part| part.role == it.role());
+            main.any(|part| !self.serves(part.role, part.language, &part.dir))
+        });
+        self.add(candidates);
+    }
+
+    pub fn covers(&self, candidate: &Candidate) -> bool {
+        candidate.parts.iter().all(|part| self.parts().any(|it| it.covers(part)))
+    }
+
+    /// On more than the tests.
+    pub fn runs(&self, program: &str) -> bool {
+        let is_source = |place: &String| !place.starts_with("test");
+        self.parts().any(|part| part.name() == Some(program) && part.places().iter().any(is_source))
+    }
+
+    /// Whether the project in `dir` has a check for this purpose: its own, or its workspace's.
+    pub fn serves(&self, role: Role, language: Language, dir: &str) -> bool {
+        let folder = self.files.at(dir);
+        let speaks_it = |part: &Part| {
+            part.language == language || [part.language, language].contains(&Language::Other)
+        };
+        let mut alike = self
+            .parts()
+            .filter(|part| part.role == role && speaks_it(part) && !part.is_side_suite());
+        alike.any(|part| {
+            part.dir == dir
+                || reaches_down(part, folder, language)
+                || workspace::members(folder, language).contains(&part.dir)
+        })
+    }
+}
+
+/// Whether a program that runs in a folder above also takes in the project in `folder`.
+fn reaches_down(part: &Part, folder: Folder, language: Language) -> bool {
+    let overlaps = |place: &String| {
+        folder::is_within(folder.dir, place) || folder::is_within(place, folder.dir)
+    };
+    if !folder::is_within(folder.dir, &part.dir) || !part.places().iter().any(overlaps) {
+        return false;
+    }
+    match language {
+        // `./...` stops at the edge of a module.
+        Language::Go => false,
+        Language::Node => {
+            part.role > Role::Types
+                || !part.is_whole()
+                || workspace::root_of(folder, language).is_some()
+        }
+        _ => part.language == language,
+    }
+}
+
+fn is_alternative(part: &Part) -> bool {
+    part.program.is_some_and(|program| program.is_alternative)
+}

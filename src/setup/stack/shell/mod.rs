@@ -1,0 +1,7 @@
+//! Finds the simple commands in a shell script, without running anything.
+
+mod line;
+mod script;
+mod token;
+
+pub use script::commands;

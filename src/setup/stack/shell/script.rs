@@ -1,0 +1,194 @@
+//! Follows a script's variables, folders and conditions from one command to the next.
+
+use super::line::Line;
+use super::token::{Lexer, Token, Word};
+use crate::setup::stack::command::Command;
+use crate::setup::stack::{folder, pattern};
+
+/// Of the variables that a job or script sets for all its commands, these change what tests do.
+const SHARED_SETTINGS: &str =
+    "^(DJANGO_SETTINGS_MODULE|PYTHONPATH|NODE_OPTIONS|GOEXPERIMENT|TZ|(NODE|RAILS|MIX)_ENV)$";
+/// These belong to the machine that CI runs on, or may be secret.
+const MACHINE_SETTINGS: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO(OS|ARCH)|^UV_|^TOX\
+    |^SKIP$|TOKEN|SECRET|KEY|PASS|HOST|PORT|USER|DISPLAY|JUNIT";
+const MAX_NESTING: usize = 8;
+
+/// The commands of `script`, when `caller` starts it.
+pub fn commands(script: &str, caller: &Command) -> Vec<Command> {
+    nested_commands(script, caller, 0)
+}
+
+fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Command> {
+    let context = Command { lacks_operands: false, ..caller.clone() };
+    let mut shell = Shell { context, ..Shell::default() };
+    // With no arguments, `"$@"` is no word at all, unlike any other empty string.
+    let script = script.replace("\"$@\"", "$@").replace("\"${@}\"", "$@");
+    let mut lexer = Lexer::new(&script);
+    let mut words = Vec::new();
+    let mut outer_dirs = Vec::new();
+    let mut in_array = false;
+    loop {
+        let token = lexer.next(&shell.context.variables);
+        if let Some(Token::Words(more)) = token {
+            words.extend(more);
+            continue;
+        }
+        for inner in lexer.substitutions.drain(..).filter(|_| nesting < MAX_NESTING) {
+            let caller = Command { is_conditional: true, ..shell.context.clone() };
+            shell.found.extend(nested_commands(inner, &caller, nesting + 1));
+        }
+        let is_case_label = matches!(token, Some(Token::Close)) && outer_dirs.is_empty();
+        let is_function_name = matches!(token, Some(Token::Open)) && words.len() == 1;
+        let is_array = matches!(token, Some(Token::Close)) && std::mem::take(&mut in_array);
+        in_array |= matches!(token, Some(Token::Open))
+            && words.last().is_some_and(|it: &Word| it.text.ends_with('='));
+        if !is_case_label && !is_function_name && !is_array && !in_array {
+            shell.statement(&words);
+        }
+        words.clear();
+        match token {
+            None => return shell.found,
+            Some(Token::Or) => shell.follows_or = true,
+            Some(Token::Background) => shell.excuse_last(),
+            Some(Token::Open) => outer_dirs.push(shell.context.dir.clone()),
+            Some(Token::Close) => shell.context.dir = outer_dirs.pop().unwrap_or(shell.context.dir),
+            _ => {}
+        }
+    }
+}
+
+/// Whether a variable that is set for one command means the same on another machine.
+fn is_portable(name: &str, value: &str) -> bool {
+    let is_local = value.starts_with('/') || value.contains("://") || value.is_empty();
+    !is_local
+        && (pattern::is_match(SHARED_SETTINGS, name) || !pattern::is_match(MACHINE_SETTINGS, name))
+}
+
+#[derive(Default)]
+struct Shell {
+    context: Command,
+    found: Vec<Command>,
+    open_conditions: usize,
+    follows_or: bool,
+}
+
+impl Shell {
+    fn statement(&mut self, mut words: &[Word]) {
+        while let Some((first, rest)) = words.split_first() {
+            match first.text.as_str() {
+                "if" => self.open_conditions += 1,
+                "case" => return self.open_conditions += 1,
+                "fi" | "esac" => self.open_conditions = self.open_conditions.saturating_sub(1),
+                "for" | "function" => return,
+                "then" | "else" | "elif" | "while" | "until" | "do" | "done" | "!" | "{" | "}" => {}
+                "env" | "cross-env" | "cross-env-shell" | "exec" | "time" => {}
+                _ => break,
+            }
+            words = rest;
+        }
+        let Some(first) = words.first() else { return };
+        let is_fallback = std::mem::take(&mut self.follows_or);
+        if is_fallback && ["true", ":"].contains(&first.text.as_str()) {
+            return self.excuse_last();
+        }
+        let is_conditional = is_fallback || self.open_conditions > 0;
+        let declares = ["export", "local", "readonly", "declare"].contains(&first.text.as_str());
+        let words = &words[usize::from(declares)..];
+        let count =
+            words.iter().take_while(|word| pattern::is_match(r"\A\w+=", &word.text)).count();
+        let (assignments, words) = words.split_at(count);
+        match words.first().map(|word| word.text.as_str()).filter(|_| !declares) {
+            None => assignments.iter().for_each(|word| self.assign(word, is_conditional)),
+            Some("cd" | "pushd") => self.change_folder(words.get(1)),
+            Some(_) => self.add_command(assignments, words, is_conditional),
+        }
+    }
+
+    fn excuse_last(&mut self) {
+        if let Some(last) = self.found.last_mut() {
+            last.may_fail = true;
+        }
+    }
+
+    fn assign(&mut self, word: &Word, is_conditional: bool) {
+        let Some((name, value)) = word.text.split_once('=') else { return };
+        let variables = &mut self.context.variables;
+        if word.unknown.is_some() {
+            variables.remove(name);
+        } else if !is_conditional || !variables.contains_key(name) {
+            variables.insert(name.into(), value.into());
+        }
+    }
+
+    fn change_folder(&mut self, target: Option<&Word>) {
+        // A folder that is worked out is nearly always the project's own, as in `cd "$(dirname "$0")/.."`.
+        if let Some(target) = target.filter(|word| word.unknown.is_none()) {
+            self.context.dir = folder::join(&self.context.dir, &target.text).unwrap_or_default();
+        }
+    }
+
+    fn add_command(&mut self, assignments: &[Word], words: &[Word], is_conditional: bool) {
+        let mut command = self.context.clone();
+        command.is_conditional |= is_conditional;
+        let shared = command.variables.iter().filter(|it| pattern::is_match(SHARED_SETTINGS, it.0));
+        command.env.extend(shared.map(|(name, value)| (name.clone(), value.clone())));
+        let known = assignments.iter().filter(|word| word.unknown.is_none());
+        for (name, value) in known.filter_map(|word| word.text.split_once('=')) {
+            command.variables.insert(name.into(), value.into());
+            command.env.insert(name.into(), value.into());
+        }
+        command.env.retain(|name, value| is_portable(name, value));
+
+        let mut line = Line::default();
+        words.iter().for_each(|word| line.push(word));
+        command.line = line.words.join(" ");
+        command.lacks_operands = line.lacks_operands;
+        self.found.extend(Some(command).filter(|it| !it.line.is_empty()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(script: &str) -> Vec<String> {
+        let show = |command: Command| {
+            let marks = [
+                (command.lacks_operands, " ..."),
+                (command.may_fail, " ||"),
+                (command.is_conditional, " ?"),
+            ];
+            let marks: String = marks.iter().filter(|it| it.0).map(|it| it.1).collect();
+            format!("{}:{}{marks}", command.dir, command.line)
+        };
+        commands(script, &Command::default()).into_iter().map(show).collect()
+    }
+
+    #[test]
+    fn variables_folders_and_quotes_are_followed() {
+        let script = "export FILES=\"a b\"  # note\n(cd web && lint $FILES \"src/*.js\" t/*.js)\nx \\\n -k 'a b' 2>&1 | tee log";
+        assert_eq!(lines(script), ["web:lint a b 'src/*.js' t/*.js", ":x -k 'a b'", ":tee log"]);
+    }
+
+    #[test]
+    fn what_is_unknown_is_dropped_and_remembered() {
+        assert_eq!(lines("$PYTHON -m pytest -n $JOBS $ARGS"), [":python -m pytest"]);
+        assert_eq!(lines("go test $(go list ./...)"), [":go list ./... ?", ":go test ..."]);
+        assert_eq!(lines("${BIN}/mypy ${SRC:-src}"), [":mypy src"]);
+    }
+
+    #[test]
+    fn conditions_and_swallowed_failures_are_marked() {
+        assert_eq!(lines("if a; then b; fi; c || true; d &"), [":a ?", ":b ?", ":c ||", ":d ||"]);
+        assert_eq!(lines("cat <<'END'\npytest\nEND\ncase $1 in\nx) y;;\nesac"), [":cat", ":y ?"]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn any_text_gives_lines_that_a_shell_reads_back(script in r#"[a-c é$'"\\`(){}<>|&;#=*\n]{0,40}"#) {
+            for command in commands(&script, &Command::default()) {
+                proptest::prop_assert!(!command.words().is_empty(), "{:?}", command.line);
+            }
+        }
+    }
+}

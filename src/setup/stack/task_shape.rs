@@ -1,0 +1,80 @@
+//! Whether a task makes a good check as it stands, or is better taken apart.
+
+use super::call::{Call, Followed, Meaning};
+use super::candidate::Part;
+use super::program::{Language, Role};
+use super::tasks::Kind;
+use super::{catalogue, pattern};
+
+/// A task of such a name is there to check, whatever else it runs on the way.
+const GENERAL: &str =
+    "^(ci|checks?|verify|validate|all|qa|coverage|cov|(test|ci|check)[:_-](all|ci|full))$";
+const PRODUCING: &str =
+    "^(pre|post)?(build|compile|bundle|docs?|gen|release|prepare|publish|pack|size|dist)";
+
+/// It is there to make something, and any check in it is only a step.
+pub fn is_producing(task: &Followed) -> bool {
+    pattern::is_match(PRODUCING, &task.name)
+}
+
+pub fn is_for_checking(call: &Call, task: &Followed, parts: &[Part]) -> bool {
+    let is_so_named =
+        catalogue::role_of_task(&task.name).is_some() || pattern::is_match(GENERAL, &task.name);
+    let is_all_known = !call.all().iter().any(|it| it.is_unknown());
+    let has_tests = parts.iter().any(|part| part.role == Role::Tests);
+    !parts.is_empty() && !is_producing(task) && (is_so_named || is_all_known || has_tests)
+}
+
+/// With `needs_build`, each piece would have to build the project again.
+pub fn is_best_whole(call: &Call, task: &Followed, parts: &[Part], needs_build: bool) -> bool {
+    let end_to_end = parts.iter().filter(|part| part.role == Role::E2e).count();
+    if end_to_end > 0 && end_to_end < parts.len() {
+        return false;
+    }
+    match task.kind {
+        Kind::List | Kind::Missing => needs_build,
+        // turbo and nx, which know best which packages to run.
+        Kind::Script if task.launched_as == Language::Node => true,
+        Kind::Script => needs_build || !is_aggregate(task),
+        Kind::Recipe if matches!(steps(task)[..], [only] if is_checking_task(only)) => false,
+        Kind::Recipe => {
+            parts.iter().all(|it| it.program.is_none()) || prepares_its_tests(call, task, parts)
+        }
+    }
+}
+
+/// A step that we do not know comes before the tests, and they may need it.
+fn prepares_its_tests(call: &Call, task: &Followed, parts: &[Part]) -> bool {
+    let all = call.all();
+    let mut inner_tasks = task.calls.iter().filter_map(Call::task);
+    all.iter().take_while(|it| it.program().is_none()).any(|it| it.is_unknown())
+        && parts.iter().all(|part| part.role == Role::Tests)
+        && all.iter().all(|it| it.program().is_none() || !it.command.lacks_operands)
+        && inner_tasks.all(|it| catalogue::role_of_task(&it.name).is_none())
+}
+
+fn steps(task: &Followed) -> Vec<&Call> {
+    task.calls.iter().filter(|it| !matches!(it.meaning, Meaning::Harmless)).collect()
+}
+
+/// It does nothing but call other checking tasks, each of which makes a better check by itself.
+fn is_aggregate(task: &Followed) -> bool {
+    let steps = steps(task);
+    match steps[..] {
+        [only] => only.task().is_some_and(|it| {
+            is_aggregate(it) || (it.kind == Kind::List && is_checking_task(only))
+        }),
+        _ => steps.into_iter().all(is_checking_task),
+    }
+}
+
+fn is_checking_task(call: &Call) -> bool {
+    let Some(task) = call.task().filter(|it| !it.is_build()) else {
+        return false;
+    };
+    if task.kind == Kind::List {
+        return task.calls.iter().all(|it| it.task().is_some_and(|inner| !inner.is_build()));
+    }
+    catalogue::role_of_task(&task.name).is_some()
+        || call.all().iter().any(|it| it.program().is_some())
+}

@@ -1,0 +1,237 @@
+//! The targets of a Makefile, and the recipes of a justfile, which is laid out alike.
+
+use regex::{Captures, NoExpand};
+
+use super::task::{Arguments, Kind, Task};
+use crate::setup::stack::command::{Command, Variables, line_of};
+use crate::setup::stack::folder::{self, Folder};
+use crate::setup::stack::{pattern, shell};
+
+const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
+const ASSIGNMENT: &str = r"^ *(?:export +|override +|alias +)?([\w.-]+)\s*(:*=|\?=|\+=)\s*([^#]*)";
+const MAX_EXPANDED_BYTES: usize = 1 << 16;
+
+#[derive(Clone, Default)]
+struct Rule {
+    targets: Vec<String>,
+    needs: Vec<String>,
+    /// Only a justfile has these: `test *flags:`.
+    parameters: Variables,
+    lines: Vec<String>,
+}
+
+struct Makefile {
+    is_just: bool,
+    variables: Variables,
+    rules: Vec<Rule>,
+}
+
+pub fn names(runner: &str, folder: Folder) -> Vec<String> {
+    let rules =
+        Makefile::read(runner, None, folder, &Variables::new()).into_iter().flat_map(|it| it.rules);
+    rules.flat_map(|rule| rule.targets).collect()
+}
+
+pub fn target(runner: &str, words: &[String], command: &Command, folder: Folder) -> Option<Task> {
+    let arguments = Arguments::parse(words, "-C --directory -f --file --justfile", usize::MAX);
+    if let Some(dir) = arguments.values("-C --directory").first() {
+        let line = pattern::without_words(&["(-C|--directory)[ =]<word>".into()], &command.line);
+        return Some(Task::list([command
+            .moved_to(&folder::join(folder.dir, dir)?)
+            .with_line(line)]));
+    }
+    let mut caller = command.clone();
+    let mut targets = Vec::new();
+    for operand in arguments.operands.iter().filter(|it| it.parse::<u32>().is_err()) {
+        match operand.split_once('=') {
+            Some((name, value)) => _ = caller.variables.insert(name.into(), value.into()),
+            None => targets.push(operand.clone()),
+        }
+    }
+    let typed_file = arguments.values("-f --file --justfile").first().copied();
+    let file = Makefile::read(runner, typed_file, folder, &caller.variables)?;
+    let call = |target: &String| {
+        let file = typed_file.into_iter().flat_map(|file| ["-f", file]);
+        caller.with_line(line_of([runner].into_iter().chain(file).chain([target.as_str()])))
+    };
+    if file.is_just {
+        targets.retain(|target| file.has(target) || Some(target) == arguments.operands.first());
+    }
+    let name = match &targets[..] {
+        [] => file.default_target()?,
+        [name] => name,
+        several => return Some(Task::list(several.iter().map(call))),
+    };
+    if !file.has(name) {
+        return Some(Task::missing(name));
+    }
+    let mut steps = Vec::new();
+    for rule in file.rules_for(name) {
+        let rule = &rule;
+        steps.extend(
+            rule.needs
+                .iter()
+                .filter(|it| file.rules.iter().any(|rule| rule.targets.contains(it)))
+                .map(call),
+        );
+        let mut inner = caller.clone();
+        inner.variables.extend(
+            file.variables.iter().map(|(name, value)| (name.clone(), file.expand(value, rule))),
+        );
+        inner.variables.retain(|_, value| !value.contains('$'));
+        let lines: Vec<String> = rule.lines.iter().map(|line| file.expand(line, rule)).collect();
+        if lines.first().is_some_and(|line| line.starts_with("#!")) {
+            steps.extend(shell::commands(&lines.join("\n"), &inner));
+            continue;
+        }
+        for line in lines.iter().flat_map(|line| line.lines()) {
+            let script = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
+            let may_fail = inner.may_fail || line[..line.len() - script.len()].contains('-');
+            steps.extend(shell::commands(
+                &script.replace("$$", "$"),
+                &Command { may_fail, ..inner.clone() },
+            ));
+        }
+    }
+    Some(Task::new(name, Kind::Recipe, steps))
+}
+
+impl Makefile {
+    fn read(runner: &str, typed: Option<&str>, folder: Folder, given: &Variables) -> Option<Self> {
+        let is_just = runner == "just";
+        let usual = if is_just { JUSTFILES } else { MAKEFILES };
+        let text = typed.into_iter().chain(usual).find_map(|file| folder.read(file))?;
+        let text = pattern::regex(r#"^(?:-?include|import\??) +['"]?([\w./-]+).*"#)
+            .replace_all(&text, |found: &Captures| folder.read(&found[1]).unwrap_or_default());
+        let text = pattern::regex(r"^\[(windows|macos)\]\n.*\n([ \t].*\n)*").replace_all(&text, "");
+        let text = pattern::regex(r"\\\n\s*").replace_all(&text, " ");
+        let mut file = Self { is_just, variables: given.clone(), rules: Vec::new() };
+        let mut lines = text.lines();
+        while let Some(line) = lines.next() {
+            let is_recipe = line.starts_with('\t') || (is_just && line.starts_with(' '));
+            if let Some(name) = pattern::capture(r"^define +([\w-]+)", line) {
+                let body: Vec<&str> =
+                    lines.by_ref().take_while(|it| !it.starts_with("endef")).collect();
+                file.variables.insert(name.into(), body.join("\n"));
+            } else if is_recipe && let Some(rule) = file.rules.last_mut() {
+                rule.lines.push(line.trim().to_owned());
+            } else if let Some(found) = pattern::regex(ASSIGNMENT).captures(line) {
+                file.assign(line, &found);
+            } else if !pattern::is_match(r"^\s*(#|\[|ifn?(eq|def)|else|set )", line) {
+                file.add_rule(line);
+            }
+        }
+        Some(file)
+    }
+
+    /// The first value stands, since later ones are mostly in the other branch of a condition.
+    fn assign(&mut self, line: &str, found: &Captures) {
+        let name = found[1].to_owned();
+        let value = found[3].trim();
+        if line.starts_with("alias ") {
+            self.rules.push(Rule {
+                targets: vec![name],
+                needs: vec![value.into()],
+                ..Rule::default()
+            });
+        } else if self.is_just {
+            let literal = pattern::capture(r#"^['"]([^'"]*)['"]$"#, value);
+            self.variables.extend(literal.map(|value| (name, value.to_owned())));
+        } else if &found[2] == "+=" {
+            self.variables.entry(name).or_default().extend([" ", value]);
+        } else {
+            self.variables.entry(name).or_insert_with(|| value.to_owned());
+        }
+    }
+
+    fn add_rule(&mut self, line: &str) {
+        let line = self.expand(line.split('#').next().unwrap_or(line), &Rule::default());
+        let Some(found) =
+            pattern::regex(r#"^((?:"[^"]*"|'[^']*'|[^:])+):+([^;]*);?(.*)"#).captures(&line)
+        else {
+            return;
+        };
+        if found[2].contains('=') && !self.is_just {
+            return;
+        }
+        let mut rule = Rule {
+            targets: shlex::split(found[1].trim_start_matches('@')).unwrap_or_default(),
+            ..Rule::default()
+        };
+        rule.needs =
+            pattern::capture_all(r"([^\s()&|]+)", &found[2]).into_iter().map(Into::into).collect();
+        rule.lines.extend(Some(found[3].to_owned()).filter(|it| !it.is_empty()));
+        if self.is_just && !rule.targets.is_empty() {
+            for parameter in rule.targets.split_off(1) {
+                let (name, default) = parameter.split_once('=').unwrap_or((&parameter, ""));
+                rule.parameters
+                    .insert(name.trim_start_matches(['*', '+', '$']).into(), default.into());
+            }
+        }
+        self.rules.push(rule);
+    }
+
+    fn has(&self, target: &String) -> bool {
+        !self.rules_for(target).is_empty()
+    }
+
+    /// Its own rules, or else the pattern that fits it, with the names that make gives their recipes.
+    fn rules_for(&self, target: &String) -> Vec<Rule> {
+        let stem_in = |rule: &Rule| {
+            let (start, end) = rule.targets.first()?.split_once('%')?;
+            Some(target.strip_prefix(start)?.strip_suffix(end)?.to_owned())
+        };
+        let mut rules: Vec<Rule> =
+            self.rules.iter().filter(|it| it.targets.contains(target)).cloned().collect();
+        if rules.is_empty() {
+            let patterns = self.rules.iter().filter(|it| stem_in(it).is_some());
+            rules.extend(patterns.min_by_key(|it| stem_in(it).map(|stem| stem.len())).cloned());
+        }
+        for rule in rules.iter_mut().filter(|_| !self.is_just) {
+            let stem = stem_in(rule).unwrap_or_default();
+            for line in &mut rule.lines {
+                let with_stem =
+                    pattern::regex(r"\$\*|\$[({]@:\S*?%=%[)}]").replace_all(line, NoExpand(&stem));
+                *line = with_stem.replace("$@", target);
+            }
+        }
+        rules
+    }
+
+    fn default_target(&self) -> Option<&String> {
+        let mut targets = self.rules.iter().flat_map(|rule| &rule.targets);
+        self.variables.get(".DEFAULT_GOAL").or_else(|| targets.find(|it| !it.starts_with('.')))
+    }
+
+    /// What is left over is, to the shell, an unknown variable or command.
+    fn expand(&self, text: &str, rule: &Rule) -> String {
+        let reference =
+            if self.is_just { r"\{\{\s*([^}]*?)\s*\}\}" } else { r"\$\$|\$[({]([\w.-]+)[)}]" };
+        let mut text = text.to_owned();
+        for _ in 0..6 {
+            let expanded = pattern::regex(reference).replace_all(&text, |found: &Captures| {
+                let Some(name) = found.get(1).map(|name| name.as_str()) else {
+                    return "$$".to_owned();
+                };
+                let value = rule.parameters.get(name).or(self.variables.get(name)).cloned();
+                value.unwrap_or_else(|| {
+                    if name == "CURDIR" {
+                        ".".into()
+                    } else {
+                        format!("${{{}}}", name.replace(['-', '.'], "_"))
+                    }
+                })
+            });
+            if expanded == text || expanded.len() > MAX_EXPANDED_BYTES {
+                break;
+            }
+            text = expanded.into_owned();
+        }
+        // One round of a loop shows what it runs.
+        let text = pattern::regex(r"\$\(foreach \w+,[^,]*,").replace_all(&text, "(");
+        pattern::regex(r"\$\((shell|info|warning|error|wildcard|if|filter\S*|\w*subst|addprefix) ")
+            .replace_all(&text, "$$(: ")
+            .into_owned()
+    }
+}

@@ -1,0 +1,25 @@
+//! Commands that a project's settings spell out.
+
+use super::task::{Arguments, Task};
+use crate::setup::stack::command::{Command, line_of};
+use crate::setup::stack::folder::{self, Folder};
+use crate::setup::stack::{pattern, shell};
+
+/// An alias in `.cargo/config.toml`.
+pub fn cargo_alias(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
+    let (name, passed_on) = words.split_first()?;
+    let settings = folder.and_above().map(|it| it.document(".cargo/config.toml"));
+    let mut bodies = settings.map(|it| folder::strings(&it["alias"][name]).join(" "));
+    // One that runs a program of the project's, as `xtask` does, tells us no more than its name.
+    let body = bodies.find(|body| !body.is_empty()).filter(|body| !body.starts_with("run"))?;
+    Some(Task::list(shell::commands(&format!("cargo {body} {}", line_of(passed_on)), command)))
+}
+
+/// `mvn` with no goal runs the pom's `defaultGoal`.
+pub fn default_goal(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
+    let has_goal =
+        !Arguments::parse(words, "-f --file -P -D -s -T", usize::MAX).operands.is_empty();
+    let pom = folder.read("pom.xml").filter(|_| !has_goal)?;
+    let goals = line_of(pattern::capture("<defaultGoal>([^<]+)<", &pom)?.split_whitespace());
+    Some(Task::list([command.with_line(format!("{} {goals}", command.line))]))
+}

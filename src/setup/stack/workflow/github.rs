@@ -1,0 +1,190 @@
+//! GitHub Actions: workflows, with the local workflows and actions that they use.
+
+use regex::Captures;
+use serde_json::{Value, json};
+
+use super::expression::{fill_in, rules_out, variants};
+use super::job::{Ci, Job};
+use crate::setup::stack::catalogue::COMMANDS;
+use crate::setup::stack::command::Command;
+use crate::setup::stack::folder::{self, Folder};
+use crate::setup::stack::{pattern, shell};
+
+const MAX_NESTING: usize = 3;
+
+pub fn read(root: Folder, ci: &mut Ci) {
+    for file in root.matching(".github/workflows/*.{yml,yaml}") {
+        if runs_on_changes(&root.document(file)["on"]) {
+            read_workflow(root, file, &Value::Null, 0, ci);
+        }
+    }
+}
+
+fn runs_on_changes(triggers: &Value) -> bool {
+    let has = |event: &str| {
+        triggers.get(event).is_some() || folder::strings(triggers).iter().any(|it| it == event)
+    };
+    let push = &triggers["push"];
+    let is_for_tags = push.get("tags").is_some() && push.get("branches").is_none();
+    has("pull_request") || has("merge_group") || (has("push") && !is_for_tags)
+}
+
+fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &mut Ci) {
+    let workflow = root.document(file);
+    let inputs = inputs(&workflow["on"]["workflow_call"]["inputs"], given);
+    for (name, spec) in folder::entries(&workflow["jobs"]) {
+        if rules_out(&spec["if"]) || spec["continue-on-error"] == true {
+            continue;
+        }
+        let mut job = Job::new(folder::base_name(file), name);
+        job.has_services = spec.get("services").is_some();
+        let matrix = &spec["strategy"]["matrix"];
+        let machines = format!("{} {}", spec["runs-on"], matrix);
+        job.is_sideline |= pattern::is_match("(?i)windows", &machines)
+            && !pattern::is_match("(?i)ubuntu|linux|macos", &machines);
+        let mut called_with = Vec::new();
+        for (position, matrix) in variants(matrix).into_iter().enumerate() {
+            let mut context = json!({"matrix": matrix, "inputs": inputs, "env": {}});
+            if position > 0
+                && spec["continue-on-error"]
+                    .as_str()
+                    .is_some_and(|it| fill_in(it, &context) == "true")
+            {
+                continue;
+            }
+            if let Some(used) = spec["uses"].as_str() {
+                let given = filled(&spec["with"], &context);
+                let local =
+                    folder::join("", used).filter(|it| root.has(it) && nesting < MAX_NESTING);
+                ci.has_unread_parts |= local.is_none();
+                if let Some(local) =
+                    local.filter(|_| !called_with.contains(&given) && !job.is_sideline)
+                {
+                    read_workflow(root, &local, &given, nesting + 1, ci);
+                }
+                called_with.push(given);
+                continue;
+            }
+            add_env(&mut context, &workflow["env"]);
+            add_env(&mut context, &spec["env"]);
+            let default_dir =
+                [spec, &workflow].map(|it| &it["defaults"]["run"]["working-directory"]);
+            let mut steps = Steps {
+                root,
+                job: &mut job,
+                default_dir: default_dir.iter().find_map(|it| it.as_str()).unwrap_or_default(),
+                checkout: String::new(),
+                is_variant: position > 0,
+            };
+            steps.read(&spec["steps"], &context, 0);
+        }
+        ci.has_unread_parts |= job.has_unread_steps;
+        ci.jobs.push(job);
+    }
+}
+
+fn inputs(declared: &Value, given: &Value) -> Value {
+    let value = |name: &String, input: &Value| given.get(name).unwrap_or(&input["default"]).clone();
+    folder::entries(declared).map(|(name, input)| (name.clone(), value(name, input))).collect()
+}
+
+fn filled(table: &Value, context: &Value) -> Value {
+    let texts =
+        folder::entries(table).filter_map(|(name, value)| Some((name, folder::scalar(value)?)));
+    texts.map(|(name, text)| (name.clone(), fill_in(&text, context))).collect()
+}
+
+fn add_env(context: &mut Value, table: &Value) {
+    for (name, value) in folder::entries(&filled(table, context)) {
+        context["env"][name] = value.clone();
+    }
+}
+
+struct Steps<'a> {
+    root: Folder<'a>,
+    job: &'a mut Job,
+    default_dir: &'a str,
+    /// The folder that the project is checked out into.
+    checkout: String,
+    is_variant: bool,
+}
+
+impl Steps<'_> {
+    fn read(&mut self, steps: &Value, context: &Value, nesting: usize) {
+        for step in folder::items(steps).iter().filter(|step| !rules_out(&step["if"])) {
+            let mut context = context.clone();
+            add_env(&mut context, &step["env"]);
+            let with = filled(&step["with"], &context);
+            let used = step["uses"].as_str().unwrap_or_default();
+            if used.starts_with("actions/checkout") {
+                match (
+                    with["repository"].as_str().is_some_and(|it| !it.contains('$')),
+                    with["path"].as_str(),
+                ) {
+                    (true, None) => return,
+                    (false, Some(path)) if self.checkout.is_empty() => {
+                        self.checkout = folder::join("", path).unwrap_or_default()
+                    }
+                    _ => {}
+                }
+            } else if used.starts_with("./") && nesting < MAX_NESTING {
+                let files = ["yml", "yaml"].map(|it| format!("{used}/action.{it}"));
+                let action = self
+                    .root
+                    .document(files.iter().find(|it| self.root.has(it)).unwrap_or(&files[0]));
+                context["inputs"] = inputs(&action["inputs"], &with);
+                self.read(&action["runs"]["steps"], &context, nesting + 1);
+            } else if let Some(script) = folder::scalar(&step["run"]) {
+                let is_shell = step["shell"]
+                    .as_str()
+                    .is_none_or(|it| !pattern::is_match("python|node|ruby|cmd", it));
+                let dir = step["working-directory"].as_str().unwrap_or(self.default_dir);
+                self.add(if is_shell { &script } else { "" }, dir, step, &context);
+            } else if let Some(script) = script_of_action(used, &with) {
+                let dir = ["working-directory", "working_directory", "workdir"]
+                    .iter()
+                    .find_map(|it| with[it].as_str());
+                self.add(&script, dir.unwrap_or_default(), step, &context);
+            }
+        }
+    }
+
+    fn add(&mut self, script: &str, dir: &str, step: &Value, context: &Value) {
+        let dir = fill_in(dir, context);
+        // A step in a folder that is worked out in CI is left to each project's own conventions.
+        if dir.contains('$') && !dir.starts_with('$') {
+            self.job.has_unread_steps = true;
+            return;
+        }
+        let dir = folder::join("", &dir).filter(|it| !it.contains('$')).unwrap_or_default();
+        let mut caller = Command::in_folder(&dir);
+        let known = folder::entries(&context["env"])
+            .filter_map(|(name, value)| Some((name.clone(), folder::scalar(value)?)));
+        caller.variables = known.filter(|(_, value)| !value.contains('$')).collect();
+        caller.variables.insert("GITHUB_WORKSPACE".into(), ".".into());
+        caller.is_conditional = self.is_variant
+            || step["if"]
+                .as_str()
+                .is_some_and(|it| !pattern::is_match(r"always\(|cancelled\(|success\(|!=", it));
+        // A later step often looks at the outcome of one that has an id.
+        caller.may_fail = step["continue-on-error"] == true && step["id"].is_null();
+        let mut commands = shell::commands(&fill_in(script, context), &caller);
+        for command in commands.iter_mut().filter(|it| folder::is_within(&it.dir, &self.checkout)) {
+            command.dir = command.dir[self.checkout.len()..].trim_start_matches('/').to_owned();
+        }
+        self.job.add(commands);
+    }
+}
+
+/// The command that a well-known action runs.
+fn script_of_action(used: &str, with: &Value) -> Option<String> {
+    let (_, template) = COMMANDS
+        .actions
+        .iter()
+        .find(|(action, _)| pattern::is_match(&format!("(?i)^({action})(@|$)"), used))?;
+    let script = pattern::regex(r"\{([\w-]+):?([^}]*)\}")
+        .replace_all(template, |found: &Captures| {
+            with[&found[1]].as_str().unwrap_or(&found[2]).trim().to_owned()
+        });
+    Some(script.into_owned())
+}

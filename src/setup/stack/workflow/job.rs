@@ -1,0 +1,68 @@
+//! What is read from any kind of CI.
+
+use crate::setup::stack::command::Command;
+use crate::setup::stack::pattern;
+
+/// A workflow or job of such a name is not what a change has to pass.
+const SIDELINE: &str = r"(?i)(^|[^a-z])(release|publish|deploy|docs?|documentation|pages|website|bench\w*|perf\w*|codspeed|nightly|canary|fuzz\w*|codeql|sonar\w*|miri|sanitizers?|[atm]san|valgrind|mutation|msrv|minimal|downstream|ecosystem|autofix|cross|wasm|examples?|size|preview|min_version|unstable|experimental|windows|macos)($|[^a-z])";
+
+#[derive(Default)]
+pub struct Ci {
+    pub jobs: Vec<Job>,
+    /// Some of it is in a workflow of another repository, or is worked out as it runs.
+    pub has_unread_parts: bool,
+}
+
+#[derive(Default)]
+pub struct Job {
+    pub file: String,
+    pub name: String,
+    pub commands: Vec<Command>,
+    /// Its commands count only where no other job has any for the same purpose.
+    pub is_sideline: bool,
+    pub has_services: bool,
+    pub has_unread_steps: bool,
+    is_before_release: bool,
+}
+
+impl Job {
+    pub fn new(file: &str, name: &str) -> Self {
+        let names_a_check =
+            |text: &str| pattern::is_match("(?i)test|lint|mypy|type|(^|[^a-z])ci($|[^a-z])", text);
+        // A workflow that ends in a release often starts with the ordinary checks.
+        let is_before_release =
+            pattern::is_match("(?i)release|publish|deploy", file) && names_a_check(name);
+        let is_side_job =
+            pattern::is_match(SIDELINE, name) && !pattern::is_match("(?i)lint|clippy|fmt", name);
+        let is_side_workflow =
+            pattern::is_match(SIDELINE, file) && !names_a_check(file) && !is_before_release;
+        let is_sideline = is_side_job || is_side_workflow;
+        Self {
+            file: file.to_owned(),
+            name: name.to_owned(),
+            is_sideline,
+            is_before_release,
+            ..Self::default()
+        }
+    }
+
+    /// The same step comes once for each entry of a matrix.
+    pub fn add(&mut self, commands: Vec<Command>) {
+        for mut command in commands {
+            command.is_conditional |= self.is_before_release;
+            let is_same = |it: &Command| {
+                it.line == command.line
+                    && it.dir == command.dir
+                    && it.variables.get("TOXENV") == command.variables.get("TOXENV")
+            };
+            if !self.commands.iter().any(is_same) {
+                self.has_services |= command.line.starts_with("docker");
+                self.commands.push(command);
+            }
+        }
+    }
+
+    pub fn lines(&self) -> String {
+        self.commands.iter().map(|command| format!("{}\n", command.line)).collect()
+    }
+}

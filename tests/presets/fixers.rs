@@ -1,0 +1,66 @@
+//! No command that `init` writes rewrites files, waits for changes or hides a failure.
+
+use crate::written::{CI, PYTEST, checks, running};
+
+fn of_scripts(scripts: &str) -> Vec<String> {
+    checks(&[("package.json", &format!("{{\"scripts\": {{{scripts}}}}}")), ("src/a.js", "")])
+}
+
+#[test]
+fn a_checking_script_is_preferred_to_a_fixing_one() {
+    assert_eq!(
+        of_scripts(r#""lint": "biome lint --write .", "lint:check": "biome lint .""#),
+        ["npm run lint:check [biome]"]
+    );
+}
+
+#[test]
+fn a_script_that_only_fixes_is_run_in_its_checking_form() {
+    assert_eq!(
+        of_scripts(r#""lint": "npm run es -- --fix", "es": "eslint src""#),
+        ["npx --no-install eslint src [eslint]"]
+    );
+    assert_eq!(
+        of_scripts(r#""test": "jest", "pretest": "prettier -w .""#),
+        ["npx --no-install jest [jest]"]
+    );
+    assert_eq!(of_scripts(r#""test": "jest -u --watchAll""#), ["npx --no-install jest [jest]"]);
+    assert_eq!(of_scripts(r#""test": "mocha || true""#), ["npx --no-install mocha [mocha]"]);
+}
+
+#[test]
+fn an_unknown_fixer_is_not_run_at_all() {
+    assert_eq!(of_scripts(r#""test": "jest", "lint": "tidy-up --fix src""#), ["npm test [jest]"]);
+}
+
+#[test]
+fn a_setting_that_makes_a_linter_fix_is_overridden() {
+    assert_eq!(checks(&[("ruff.toml", "fix = true\n")]), ["ruff check --no-fix [ruff]"]);
+}
+
+#[test]
+fn a_target_that_tidies_before_it_tests_is_not_run_whole() {
+    let make = "all: fmt\n\tgo mod tidy\n\t./prepare\n\tgo test ./...\nfmt:\n\tgo fmt ./...\n";
+    assert_eq!(
+        checks(&[(CI, &running(&["make"])), ("Makefile", make), ("go.mod", ""), ("a_test.go", "")]),
+        ["go test -v ./... [go]", "gofmt -l . []"]
+    );
+}
+
+#[test]
+fn pre_commit_runs_only_the_hooks_that_are_known_to_check() {
+    let hooks = "repos:\n- hooks: [{id: check-yaml}, {id: end-of-file-fixer}, {id: mystery}, {id: codespell, args: [-w]}]\n\
+                 - hooks: [{id: ruff, args: [--fix]}, {id: ruff-format}, {id: mypy}, {id: flake8}, {id: pylint, stages: [manual]}]\n";
+    let ci = running(&["pytest", "pre-commit run --all-files"]);
+    assert_eq!(
+        checks(&[(CI, &ci), (".pre-commit-config.yaml", hooks), ("pyproject.toml", ""), PYTEST]),
+        [
+            "pytest [pytest]",
+            "pre-commit run mypy --all-files [mypy]",
+            "pre-commit run flake8 --files {files} [flake8]",
+            "ruff check [ruff]",
+            "ruff format --check [ruff]",
+            "SKIP=codespell,end-of-file-fixer,flake8,mypy,mystery,ruff,ruff-format pre-commit run --files {files} []",
+        ]
+    );
+}

@@ -1,0 +1,237 @@
+//! `init` takes its lead from CI.
+
+use crate::common::Project;
+use crate::written::{CI, PYTEST, checks, running, workflow};
+
+const GO: [(&str, &str); 2] = [("go.mod", ""), ("a_test.go", "")];
+const CRATE: (&str, &str) = ("Cargo.toml", "[package]\n");
+
+#[test]
+fn what_serves_only_ci_is_dropped_from_its_commands() {
+    let ci = running(&[
+        "pip install -r requirements.txt",
+        "flake8 . --exit-zero",
+        "python -m pyright src/",
+        "API_TOKEN=abc MODE=strict coverage run -m pytest -x -m 'not slow' --junitxml=$RUNNER_TEMP/r.xml -n ${{ env.JOBS }} | tee log",
+    ]);
+    assert_eq!(
+        checks(&[(CI, &ci), PYTEST, ("src/a.py", "")]),
+        [
+            "MODE=strict python3 -m pytest -m 'not slow' [pytest]",
+            "python3 -m pyright src/ [pyright]"
+        ]
+    );
+}
+
+#[test]
+fn a_shard_is_never_taken_for_the_suite() {
+    let ci = workflow(
+        "strategy: {matrix: {n: [1, 2]}}, steps: [{run: 'npm test -- --shard=${{ matrix.n }}/2'}]",
+    );
+    assert_eq!(
+        checks(&[(CI, &ci), ("package.json", r#"{"scripts": {"test": "jest"}}"#)]),
+        ["npm test [jest]"]
+    );
+}
+
+#[test]
+fn a_matrix_gives_each_of_its_tasks_and_folders() {
+    let ci = workflow(
+        "strategy: {matrix: {task: [test, lint], dir: [web]}}, defaults: {run: {working-directory: '${{ matrix.dir }}'}}, \
+         steps: [{run: 'yarn ${{ matrix.task }}'}]",
+    );
+    let manifest = ("web/package.json", r#"{"scripts": {"test": "vitest", "lint": "oxlint"}}"#);
+    assert_eq!(
+        checks(&[(CI, &ci), manifest]),
+        ["web: yarn test [vitest]", "web: yarn lint [oxlint]"]
+    );
+}
+
+#[test]
+fn actions_and_the_projects_own_workflows_are_followed() {
+    let files = [
+        (
+            CI,
+            "on: {push: {branches: [main]}}\njobs:\n  a: {uses: ./.github/workflows/go.yml, with: {tags: sqlite}}\n",
+        ),
+        (
+            ".github/workflows/go.yml",
+            "on: {workflow_call: {inputs: {tags: {}}}}\njobs:\n  a:\n    steps:\n\
+             \x20   - {uses: ./.github/actions/test, with: {tags: '${{ inputs.tags }}'}}\n\
+             \x20   - {uses: golangci/golangci-lint-action@v8}\n",
+        ),
+        (
+            ".github/actions/test/action.yml",
+            "inputs: {tags: {}}\nruns: {steps: [{run: 'go test -tags ${{ inputs.tags }} ./...'}]}\n",
+        ),
+        GO[0],
+        GO[1],
+    ];
+    assert_eq!(
+        checks(&files),
+        ["go test -v -tags sqlite ./... [go]", "golangci-lint run [golangci-lint]"]
+    );
+}
+
+#[test]
+fn what_a_change_need_not_pass_is_not_adopted() {
+    let ci = workflow(
+        "steps: [{run: cargo test}, {run: cargo clippy, continue-on-error: true}, {run: 'cargo fmt --check || true'}, \
+         {run: cargo test --doc, if: \"runner.os == 'Windows'\"}, {run: cargo test --target wasm32-wasip1}]",
+    );
+    let nightly = "on: {schedule: [], push: {tags: ['*']}}\njobs:\n  a: {steps: [{run: cargo nextest run}]}\n";
+    assert_eq!(
+        checks(&[(CI, &ci), (".github/workflows/a.yml", nightly), CRATE]),
+        ["cargo test --no-fail-fast [cargo]"]
+    );
+}
+
+#[test]
+fn of_several_runs_the_widest_is_taken_and_disjoint_ones_are_all_taken() {
+    let ci = running(&[
+        "cargo test --no-default-features",
+        "cargo test",
+        "cargo test --all-features",
+        "cargo test --lib",
+    ]);
+    assert_eq!(checks(&[(CI, &ci), CRATE]), ["cargo test --no-fail-fast --all-features [cargo]"]);
+    let ci = running(&[
+        "pytest tests/a",
+        "pytest tests/b",
+        "pytest tests/b/test_a.py",
+        "pytest tests/e2e",
+    ]);
+    let tests =
+        ["tests/a/test_a.py", "tests/b/test_a.py", "tests/e2e/test_a.py"].map(|it| (it, ""));
+    assert_eq!(
+        checks(&[(CI, &ci), tests[0], tests[1], tests[2]]),
+        ["pytest tests/a [pytest]", "pytest tests/b [pytest]", "pytest tests/e2e [pytest] later"]
+    );
+}
+
+#[test]
+fn operands_that_are_worked_out_in_ci_give_way_to_the_whole_project() {
+    let ci = running(&[
+        "for p in $(go list ./...); do go test -coverprofile=c.out $p; done",
+        "test -z \"$(gofmt -l .)\"",
+    ]);
+    assert_eq!(checks(&[(CI, &ci), GO[0], GO[1]]), ["go test -v ./... [go]", "gofmt -l . []"]);
+}
+
+#[test]
+fn tests_of_what_a_build_writes_come_after_that_build() {
+    let ci = running(&["npm run build", "npm test"]);
+    let manifest = (
+        "package.json",
+        r#"{"scripts": {"build": "rollup -c && npm run build:man", "build:man": "man", "test": "mocha"}}"#,
+    );
+    let with_import = |from: &str| {
+        checks(&[
+            (CI, &ci),
+            manifest,
+            (".gitignore", "dist\n"),
+            ("test/a.js", &format!("require('../{from}')")),
+        ])
+    };
+    assert_eq!(with_import("dist/a"), ["npm run build && npm test [mocha]"]);
+    assert_eq!(with_import("src/a"), ["npm test [mocha]"]);
+}
+
+#[test]
+fn code_that_only_a_tag_or_feature_compiles_is_tested_too() {
+    let ci = running(&["go test ./...", "go test -tags binary ./...", "go test -tags e2e ./..."]);
+    assert_eq!(
+        checks(&[(CI, &ci), GO[0], GO[1]]),
+        [
+            "go test -v ./... [go]",
+            "go test -v -tags binary ./... [go]",
+            "go test -v -tags e2e ./... [go] later"
+        ]
+    );
+    let ci = running(&["cargo test", "cargo test --features a", "cargo test --features b"]);
+    assert_eq!(checks(&[(CI, &ci), CRATE]), ["cargo test --no-fail-fast --features a,b [cargo]"]);
+}
+
+#[test]
+fn an_option_goes_with_its_empty_value() {
+    let ci = running(&["go test -tags '${{ matrix.tags }}' -coverpkg= -race $(go list ./...)"]);
+    assert_eq!(checks(&[(CI, &ci), GO[0], GO[1]]), ["go test -v -race ./... [go]"]);
+}
+
+#[test]
+fn a_task_keeps_the_environment_that_ci_starts_it_in() {
+    let tasks = (
+        "pyproject.toml",
+        "[dependency-groups]\ndev = ['pytest']\n[tool.poe.tasks]\ntest = 'pytest'\n",
+    );
+    assert_eq!(
+        checks(&[(CI, &running(&["uv run poe test"])), tasks, PYTEST]),
+        ["uv run pytest [pytest]"]
+    );
+}
+
+#[test]
+fn a_tox_environment_whose_outcome_is_ignored_is_no_check() {
+    let tox = "[testenv]\ncommands = coverage run runtests.py\n[testenv:w]\nignore_outcome = True\ncommands = python runtests.py\n";
+    let ci = running(&["tox -e w", "tox -e py"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("tox.ini", tox), ("runtests.py", "")]),
+        ["python3 runtests.py []"]
+    );
+}
+
+#[test]
+fn a_suite_with_settings_of_its_own_does_not_stand_for_the_main_one() {
+    let manifest = r#"{"scripts": {"test": "vitest", "test:esm": "vitest -c esm.config.ts"}}"#;
+    assert_eq!(
+        checks(&[(CI, &running(&["npm run test:esm"])), ("package.json", manifest)]),
+        ["npm run test:esm [vitest]", "npm test [vitest]"]
+    );
+}
+
+#[test]
+fn steps_in_folders_that_ci_works_out_leave_each_project_its_conventions() {
+    let ci = workflow("steps: [{run: pytest, working-directory: 'src/${{ needs.a.outputs.b }}'}]");
+    let files =
+        [(CI, ci.as_str()), ("src/a/pyproject.toml", ""), ("src/a/tests/test_a.py", PYTEST.1)];
+    assert_eq!(checks(&files), ["src/a: python3 -m pytest [pytest]"]);
+}
+
+#[test]
+fn mavens_default_goal_is_followed_and_nothing_is_installed() {
+    let pom =
+        ("pom.xml", "<defaultGoal>clean install checkstyle:check javadoc:javadoc</defaultGoal>");
+    assert_eq!(
+        checks(&[(CI, &running(&["mvn -B"])), pom]),
+        ["mvn -B checkstyle:check test [maven]"]
+    );
+}
+
+#[test]
+fn gitlab_is_read_too() {
+    let pipeline =
+        ".base: {before_script: [cd api]}\ntest: {extends: .base, script: [bundle exec rake]}\n";
+    let rakefile =
+        "RSpec::Core::RakeTask.new(:spec)\nRuboCop::RakeTask.new\ntask default: %i[spec rubocop]\n";
+    assert_eq!(
+        checks(&[(".gitlab-ci.yml", pipeline), ("api/Gemfile", ""), ("api/Rakefile", rakefile)]),
+        ["api: bundle exec rspec [rspec]", "api: bundle exec rubocop [rubocop]"]
+    );
+}
+
+#[test]
+fn a_broken_workflow_leaves_the_conventions() {
+    assert_eq!(checks(&[(CI, "on: [push\njobs: {"), PYTEST]), ["python3 -m pytest [pytest]"]);
+}
+
+#[test]
+fn init_ends_with_what_ci_runs_and_no_check_does() {
+    let ci =
+        running(&["rustup update", "cargo test", "cargo doc --no-deps", "./audit '\u{1b}[2J'"]);
+    let output = Project::with_files(&[(CI, &ci), CRATE]).notyet(&["init"]);
+    output
+        .exits(0)
+        .prints("  `cargo doc --no-deps` (ci.yml)\n  `./audit")
+        .never_prints("rustup")
+        .never_prints("\u{1b}");
+}

@@ -1,0 +1,72 @@
+//! One check for the packages of a workspace.
+
+use crate::written::{CI, PYTEST, checks, running};
+
+const VITEST: &str = r#"{"scripts": {"test": "vitest run"}}"#;
+const PACKAGES: [(&str, &str); 2] =
+    [("packages/a/package.json", VITEST), ("packages/b/package.json", VITEST)];
+
+fn with_root(script: &str, more: &[(&str, &str)]) -> Vec<String> {
+    let root = format!(r#"{{"workspaces": ["packages/*"], "scripts": {{"test": "{script}"}}}}"#);
+    checks(&[&[("package.json", root.as_str())], &PACKAGES[..], more].concat())
+}
+
+#[test]
+fn a_recursive_script_becomes_the_command_of_each_package() {
+    assert_eq!(with_root("npm test --workspaces", &[]), ["packages/*: npm test [vitest]"]);
+    assert_eq!(with_root("pnpm -r test", &[]), ["packages/*: pnpm test [vitest]"]);
+    assert_eq!(
+        with_root("yarn workspaces foreach -A run test", &[]),
+        ["packages/*: yarn test [vitest]"]
+    );
+    assert_eq!(
+        with_root("pnpm -r test", &[("packages/c/package.json", "{}")]),
+        ["packages/*: pnpm run --if-present test [vitest]"]
+    );
+}
+
+#[test]
+fn one_runner_for_all_packages_and_turbo_are_left_alone() {
+    assert_eq!(with_root("vitest run", &[]), ["npm test [vitest]"]);
+    assert_eq!(
+        with_root("turbo run test", &[]),
+        ["npx --no-install turbo run test --continue [vitest]"]
+    );
+    let ci = running(&["npx nx affected -t test --base=origin/main"]);
+    assert_eq!(with_root("true", &[(CI, &ci)]), ["npx --no-install nx run-many -t test [vitest]"]);
+}
+
+#[test]
+fn crates_are_tested_one_by_one_unless_features_make_that_differ() {
+    let root = ("Cargo.toml", "[workspace]\nmembers = ['crates/*']\n");
+    let with_second = |manifest| {
+        checks(&[root, ("crates/a/Cargo.toml", "[package]\n"), ("crates/b/Cargo.toml", manifest)])
+    };
+    assert_eq!(with_second("[package]\n"), ["crates/*: cargo test --no-fail-fast [cargo]"]);
+    assert_eq!(
+        with_second("[package]\n[features]\n"),
+        ["cargo test --no-fail-fast --workspace [cargo]"]
+    );
+}
+
+#[test]
+fn each_go_module_and_uv_member_runs_its_own_tests() {
+    let modules = [
+        ("svc/a/go.mod", ""),
+        ("svc/a/a_test.go", ""),
+        ("svc/b/go.mod", ""),
+        ("svc/b/b_test.go", ""),
+    ];
+    assert_eq!(checks(&modules), ["svc/*: go test -v ./... [go]", "svc/*: go vet ./... [go-vet]"]);
+    let members = [
+        (
+            "pyproject.toml",
+            "[dependency-groups]\ndev = ['pytest']\n[tool.uv.workspace]\nmembers = ['libs/*']\n",
+        ),
+        ("libs/a/pyproject.toml", ""),
+        ("libs/a/tests/test_a.py", PYTEST.1),
+        ("libs/b/pyproject.toml", ""),
+        ("libs/b/tests/test_b.py", PYTEST.1),
+    ];
+    assert_eq!(checks(&members), ["libs/*: uv run --all-packages python -m pytest [pytest]"]);
+}
