@@ -36,7 +36,9 @@ pub static COMMANDS: LazyLock<Commands> = LazyLock::new(|| built_in(include_str!
 pub static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
     let mut programs = Vec::new();
     for tool in tools::all() {
-        for mut program in detect_table(tool.name).into_iter().flat_map(|detect| detect.program) {
+        for mut program in
+            tool.table::<Detect>("detect").into_iter().flat_map(|detect| detect.program)
+        {
             program.tool = Some(tool.name);
             if program.name.is_empty() {
                 program.name = tool.name.to_owned();
@@ -47,15 +49,6 @@ pub static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
     programs.extend(built_in::<Detect>(include_str!("programs.toml")).program);
     programs
 });
-
-fn detect_table(name: &str) -> Option<Detect> {
-    macro_rules! embedded {
-        ($($name:literal)*) => { [$(($name, include_str!(concat!("tools/", $name, ".toml")))),*] };
-    }
-    let files = embedded!("biome" "bun" "cargo" "clippy" "ctest" "django" "eslint" "flake8" "go-vet" "go" "golangci-lint" "gradle" "jest" "maven" "minitest" "mocha" "mypy" "nextest" "node" "oxlint" "phpunit" "prettier" "pyright" "pytest" "rspec" "rubocop" "ruff" "rustfmt" "tsc" "unittest" "vitest");
-    let mut file: serde_json::Value = built_in(files.iter().find(|it| it.0 == name)?.1);
-    Some(serde_json::from_value(file["detect"].take()).expect("a test loads every data file"))
-}
 
 /// A command line, cut where the program that matters starts.
 #[derive(Clone, Default)]
