@@ -81,13 +81,6 @@ impl Tree {
         Stat::of(&self.repo.as_ref()?.git_dir.join("index")).map(|stat| stat.stamp())
     }
 
-    /// Every snapshot does this. Call it to use [`Memory::ignores_case`] before the first one.
-    pub fn read_settings(&self, memory: &mut Memory) {
-        if let Some(repo) = &self.repo {
-            memory.git_settings.refresh(repo);
-        }
-    }
-
     /// Several processes may do this at once.
     pub fn snapshot(&mut self, memory: &mut Memory, new_rules: NewRules) -> Result<Snapshot> {
         let _lock = Lock::acquire(&self.dir.join("sweep.lock"), PATIENCE)?.ok_or_else(|| {
@@ -95,7 +88,9 @@ impl Tree {
                 .fix("end that process.")
         })?;
         self.refresh(memory)?;
-        self.read_settings(memory);
+        if let Some(repo) = &self.repo {
+            memory.git_settings.refresh(repo);
+        }
         self.ignores_case = memory.ignores_case();
         let previous = memory.latest.map(|latest| self.pack.root(latest)).transpose()?;
         let settle = new_rules == NewRules::Apply || previous.is_none();
