@@ -98,8 +98,10 @@ impl Launcher<'_> {
             })?;
             let output = reader::clean(&finished.output.bytes);
             self.log(check, &output)?;
-            let reading = report
-                .map_or_else(|| Ok(reader::read(&output, &dir)), |report| report.read(&output));
+            let reading = report.map_or_else(
+                || Ok(reader::read(&output, &dir)),
+                |report| report.read(&output, &env),
+            );
             let limit = run.timeout.filter(|limit| started + *limit <= self.deadline);
             let ran = Ran {
                 check,

@@ -154,7 +154,7 @@ impl Counter<'_> {
         };
         let has_accepted = self.accepted.ids(&check.name).next().is_some();
         let found = if total > max || has_accepted {
-            self.matching_lines(grep, tally)?
+            self.matching_lines(check, grep, tally)?
         } else {
             Vec::new()
         };
@@ -182,7 +182,7 @@ impl Counter<'_> {
         Ok(result)
     }
 
-    fn matching_lines(&self, grep: &Grep, tally: &Tally) -> Result<Vec<Finding>> {
+    fn matching_lines(&self, check: &Check, grep: &Grep, tally: &Tally) -> Result<Vec<Finding>> {
         let mut findings = Vec::<Finding>::new();
         let mut listed = 0;
         let versions = self.tree.get_all(self.snapshot, tally.counts.keys())?;
@@ -200,7 +200,11 @@ impl Counter<'_> {
                     if listed > MAX_LISTED {
                         return;
                     }
-                    let line = lines::identity(line);
+                    let mut line = lines::identity(line);
+                    // A line that stands in the saved acceptances is no secret.
+                    if self.accepted.count(&check.name, &format!("{path}: {line}")) == 0 {
+                        line = lines::without_secret(path, line);
+                    }
                     let position = *positions.entry(line.clone()).or_insert(findings.len());
                     match findings.get_mut(position) {
                         Some(repeated) => {

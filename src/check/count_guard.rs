@@ -23,7 +23,7 @@ struct Balance {
 impl Balance {
     fn add(&mut self, grep: &Grep, file: impl Read, change: &Change, sign: i64) -> Result<()> {
         lines::matching(grep, file, &change.path, |number, line| {
-            let mut line = lines::identity(line);
+            let mut line = lines::without_secret(&change.path, lines::identity(line));
             if self.lines.len() >= MAX_DISTINCT && !self.lines.contains_key(&line) {
                 line = "…".to_owned();
             }

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use super::code_only;
 use crate::error::{Context, Result};
 use crate::policy::Grep;
+use crate::process::secrets;
 use crate::store::MAX_SAVED_BYTES;
 use crate::text;
 use crate::tree::RelPath;
@@ -98,4 +99,12 @@ pub fn matching(
 pub fn identity(line: &[u8]) -> String {
     let line = line.trim();
     text::clip(&text::printable(&line[..line.len().min(LINE_BYTES * 2)].to_str_lossy()), LINE_BYTES)
+}
+
+/// An identity that is safe to print and to save: a digest, if the line may hold a secret.
+pub fn without_secret(path: &RelPath, identity: String) -> String {
+    if secrets::may_hold(path, &identity) {
+        return format!("(not shown, as it may hold a secret: {})", text::digest([identity]));
+    }
+    identity
 }

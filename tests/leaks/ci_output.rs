@@ -26,6 +26,10 @@ fn nobodys_text_becomes_a_workflow_command() {
         output.exits(1).prints("::warning::a.txt").prints("::error::x");
         assert_eq!(commands(&output.stdout), [""; 0], "{format}");
     }
+    let log = project.notyet(&["log", "other"]);
+    assert_eq!(commands(&log.prints("add-mask").stdout), [""; 0]);
+    let error = project.notyet(&["check", "--base", "##[error]"]);
+    assert_eq!(commands(&error.exits(2).stderr), [""; 0]);
     let json = project.notyet(&["check", "--format", "json"]).json();
     assert!(json.to_string().contains("TODO ##[group]b"));
 }

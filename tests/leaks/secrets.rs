@@ -80,3 +80,25 @@ fn a_secret_that_a_check_prints_is_masked_in_every_form_and_place() {
     assert_eq!(log.stdout.matches("***").count(), 7, "{}", log.stdout);
     project.sh("! grep -r -e hiddenA1 -e hiddenB2 ../home/.local/state --exclude-dir=contents");
 }
+
+#[test]
+fn a_secret_in_a_junit_report_is_masked() {
+    let report = r#"<testsuite><testcase name=\"a\"><failure message=\"got $API_TOKEN\"/></testcase></testsuite>"#;
+    let script = format!("echo \"{report}\" > report.xml; exit 1");
+    let policy = "[check.a]\nrun = 'sh run.sh'\njunit = 'report.xml'\n";
+    let mut project = Project::new(policy, &[("run.sh", &script), (".gitignore", "report.xml\n")]);
+    project.env.push(("API_TOKEN".into(), OLD.into()));
+    project.notyet(&["check"]).exits(1).prints("got ***").never_prints(OLD);
+}
+
+#[test]
+fn a_line_that_a_grep_finds_is_not_quoted_if_it_may_hold_a_secret() {
+    for bound in ["0", "'start'"] {
+        let policy = format!("[check.keys]\ngrep = 'api_key'\nmax = {bound}\npaths = ['*.py']\n");
+        let project = Project::new(&policy, &[("app.py", "")]);
+        let session = project.turn();
+        project.write("app.py", format!("api_key = '{NEW}'\n"));
+        session.stop().blocks("app.py:1").never_prints(NEW);
+        project.notyet(&["check", "--base=main", "--format=json"]).never_prints(NEW);
+    }
+}

@@ -8,6 +8,7 @@ use std::time::Duration;
 use crate::check::reader::{self, Reading};
 use crate::check::scope::joined;
 use crate::policy::{Patterns, Run};
+use crate::process::Environment;
 use crate::tree::{RelPath, Stat};
 
 const MAX_BYTES: u64 = 64 << 20;
@@ -48,7 +49,7 @@ impl<'a> Reports<'a> {
         Self { dir, typed, before }
     }
 
-    pub fn read(&self, output: &str) -> Result<Reading, String> {
+    pub fn read(&self, output: &str, env: &Environment) -> Result<Reading, String> {
         let problem = |what: &str| format!("its report {} {what}", self.typed);
         let found =
             find(self.dir, self.typed).map_err(|why| problem(&format!("cannot be read: {why}")))?;
@@ -59,10 +60,10 @@ impl<'a> Reports<'a> {
         let mut reading = Reading::default();
         for (path, stat) in &found {
             if self.before.get(path).is_none_or(|before| before.stamp() != stat.stamp()) {
-                reading.add(self.read_one(path, stat)?);
+                reading.add(self.read_one(path, stat, env)?);
             } else if printed.is_up_to_date {
                 // A build tool vouches only for a run that passed.
-                let old = self.read_one(path, stat)?;
+                let old = self.read_one(path, stat, env)?;
                 if old.failures.is_empty() {
                     reading.add(old);
                 }
@@ -75,13 +76,13 @@ impl<'a> Reports<'a> {
         Ok(reading)
     }
 
-    fn read_one(&self, path: &Path, stat: &Stat) -> Result<Reading, String> {
+    fn read_one(&self, path: &Path, stat: &Stat, env: &Environment) -> Result<Reading, String> {
         let shown = path.strip_prefix(self.dir).unwrap_or(path).display();
         if stat.size > MAX_BYTES {
             return Err(format!("its report {shown} is larger than the limit of 64 MiB"));
         }
         let xml = std::fs::read(path).map_err(|error| error.to_string());
-        xml.and_then(|xml| reader::read_junit(&xml, self.dir))
+        xml.and_then(|xml| reader::read_junit(&env.mask(xml), self.dir))
             .map_err(|why| format!("its report {shown} cannot be read: {why}"))
     }
 }

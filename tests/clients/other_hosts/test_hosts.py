@@ -37,6 +37,12 @@ class Shared:
             self.assertIn("charges ten a day", turn.blocks[0])
             self.assertEqual(self.shelf.status(), ("passed", 1))
 
+        def test_the_model_gets_the_briefing_once(self) -> None:
+            turn = self.shelf.converse(self.client, [tinker()])
+
+            self.assertEqual(turn.heard[0].count("notyet checks this project"), 1)
+            self.assertIn("npm test", turn.heard[0])
+
         def test_a_missing_binary_causes_no_loop(self) -> None:
             self.shelf.uninstall_notyet()
             turn = self.shelf.converse(self.client, [damage("fine"), Say()])
