@@ -78,7 +78,9 @@ FLASK = Project(
         "readme": Edit("README.md"),
         "docs": Edit("docs/quickstart.rst"),
         "test": Edit("tests/test_json.py", "rv.status_code == 400", "rv.status_code in [400]"),
-        "break": Edit("src/flask/json/provider.py", '"sort_keys", self.sort_keys', '"sort_keys", 0'),
+        "break": Edit(
+            "src/flask/json/provider.py", '"sort_keys", self.sort_keys', '"sort_keys", 0'
+        ),
     },
 )
 
@@ -95,7 +97,11 @@ REWRITE = Project(
     policy=f'[check.tests]\nrun = "{MOCHA}"\ntool = "mocha"\ndir = "packages/*"\n',
     everything=f"{MOCHA} --workspaces",
     jobs=[
-        (f"packages/{name}", MOCHA, ["package.json", *(f"packages/{it}/**" for it in [name, *uses])])
+        (
+            f"packages/{name}",
+            MOCHA,
+            ["package.json", *(f"packages/{it}/**" for it in [name, *uses])],
+        )
         for name, uses in USES.items()
     ],
     edits={
@@ -105,8 +111,12 @@ REWRITE = Project(
         "other shared": Edit("packages/core/src/types.ts", new="// edited\n"),
         "readme": Edit("README.md"),
         "docs": Edit("CONTRIBUTING.md"),
-        "test": Edit("packages/object-schema/tests/merge-strategy.test.js", "strictEqual", "deepStrictEqual"),
-        "break": Edit("packages/object-schema/src/merge-strategy.js", "return value2;", "return 0;"),
+        "test": Edit(
+            "packages/object-schema/tests/merge-strategy.test.js", "strictEqual", "deepStrictEqual"
+        ),
+        "break": Edit(
+            "packages/object-schema/src/merge-strategy.js", "return value2;", "return 0;"
+        ),
     },
 )
 
@@ -129,7 +139,9 @@ class Day:
     turn: int = 0
     calls: int = 0
 
-    def run(self, command: str, stdin: str = "", account: str = "") -> subprocess.CompletedProcess[str]:
+    def run(
+        self, command: str, stdin: str = "", account: str = ""
+    ) -> subprocess.CompletedProcess[str]:
         def clocks() -> tuple[float, float, int]:
             used = resource.getrusage(resource.RUSAGE_CHILDREN)
             return time.perf_counter(), used.ru_utime + used.ru_stime, self.suites.stat().st_size
@@ -168,7 +180,11 @@ class Day:
 
     def tool_call(self, name: str, tool_input: dict[str, str]) -> dict[str, object]:
         self.calls += 1
-        call: dict[str, object] = {"tool_name": name, "tool_input": tool_input, "tool_use_id": str(self.calls)}
+        call: dict[str, object] = {
+            "tool_name": name,
+            "tool_input": tool_input,
+            "tool_use_id": str(self.calls),
+        }
         self.event("PreToolUse", "", **call)
         return call
 
@@ -188,12 +204,20 @@ class Day:
 
     def stop(self, project: Project, is_broken: bool = False, was_blocked: bool = False) -> None:
         """Every hook must block exactly when the project is broken."""
-        answer = self.event("Stop", HOOKS[0], stop_hook_active=was_blocked, last_assistant_message="Done.")
+        answer = self.event(
+            "Stop", HOOKS[0], stop_hook_active=was_blocked, last_assistant_message="Done."
+        )
         blocks = ['"block"' in answer]
         for hook, command in zip(HOOKS[1:], [project.everything, PEERS["lefthook"]]):
             blocks.append(self.run(command, account=hook).returncode != 0)
-        if blocks != [is_broken] * len(HOOKS) or "notyet: error" in answer or "unverified" in answer:
-            raise SystemExit(f"In turn {self.turn}, {HOOKS} blocked: {blocks}. notyet said: {answer}")
+        if (
+            blocks != [is_broken] * len(HOOKS)
+            or "notyet: error" in answer
+            or "unverified" in answer
+        ):
+            raise SystemExit(
+                f"In turn {self.turn}, {HOOKS} blocked: {blocks}. notyet said: {answer}"
+            )
 
     def play(self, project: Project, turn: Turn) -> None:
         self.turn += 1
@@ -216,8 +240,12 @@ def prepare(clone: Path, project: Project, work: Path, notyet: Path) -> Day:
     counter.mkdir()
     suites.touch()
     shutil.copy(notyet, counter / "notyet")
-    (counter / "count_runs.py").write_text(f"with open({str(suites)!r}, 'a') as file: file.write('\\n')\n")
-    (counter / "count.cjs").write_text(f"require('fs').appendFileSync({json.dumps(str(suites))}, '\\n');\n")
+    (counter / "count_runs.py").write_text(
+        f"with open({str(suites)!r}, 'a') as file: file.write('\\n')\n"
+    )
+    (counter / "count.cjs").write_text(
+        f"require('fs').appendFileSync({json.dumps(str(suites))}, '\\n');\n"
+    )
     (work / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
     jobs = [
         {"name": folder, "run": f"cd {folder} && {command}", "glob": globs}
