@@ -148,3 +148,25 @@ fn green_output_does_not_overrule_a_red_exit_code() {
     project.notyet(&["check"]).exits(1).prints("exited 1");
     project.notyet(&["accept"]).prints("cannot be accepted");
 }
+
+#[test]
+fn a_colon_in_its_name_does_not_let_a_check_run_no_test() {
+    let project = replaying("");
+    project.edit("notyet.toml", "check.tests", "check.'test:unit'").commit();
+    replay(&project, "jest/none");
+    project.notyet(&["check"]).exits(1).prints("it ran no test");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_node_file_that_exits_before_its_first_test_is_not_a_pass() {
+    let project = node_project(&[("trims", 1)]);
+    project.write("cli.js", "").edit(
+        "shelf.test.js",
+        "it('trims'",
+        "require('./cli');\nit('trims'",
+    );
+    project.commit().notyet(&["check"]).exits(0);
+    project.write("cli.js", "process.exit(0);\n");
+    project.notyet(&["check"]).exits(1).prints("shelf.test.js ended before its first test");
+}

@@ -6,7 +6,7 @@ use super::ran::Ran;
 use super::renames::accepted_after_renames;
 use super::seen::Seen;
 use crate::check::reader::{self, Reading};
-use crate::check::scope::parent_name;
+use crate::check::scope::is_package;
 use crate::check::{CheckResult, Detail, Finding};
 use crate::policy::Accepted;
 use crate::process::Ending;
@@ -50,11 +50,16 @@ pub fn assess(
     // A report lists a test that passed on a retry once for each try.
     let never_passed = reading.failures.iter().any(|failure| !reading.has_passed(&failure.id));
     let report_is_red = code == 0 && ran.run.junit.is_some() && never_passed;
-    if !ran.run.exit.contains(&code) || report_is_red {
+    let is_green = ran.run.exit.contains(&code) || is_package_without_tests(ran, code, &reading);
+    if !is_green || report_is_red {
         return assess_red(ran, code, reading, accepted, seen);
     }
     if let Some(problem) = hollow_pass(ran, code, &reading, had_totals) {
         return broken(ran, &format!(", but {problem}"), problem);
+    }
+    if let Some(file) = reading.silent_file(&ran.run.command.to_string()) {
+        let problem = format!("{file} ended before its first test, perhaps through process.exit");
+        return broken(ran, &format!(", but {problem}"), &problem);
     }
     let mut dodged = Vec::new();
     if ran.runs_whole_suite() {
@@ -68,20 +73,26 @@ pub fn assess(
     uncounted(ran, ", but tests that failed earlier in this turn were not seen to pass", result)
 }
 
+/// Among the packages that a `dir` with `*` stands for, some may have no tests at all. pytest
+/// then exits 5, and jest and vitest 1.
+fn is_package_without_tests(ran: &Ran, code: i32, reading: &Reading) -> bool {
+    let is_empty = reading.ran_no_test() && reading.tests.is_none_or(|totals| totals.skipped == 0);
+    let is_all_that_ran = || reading.is_whole_command(&ran.run.command.to_string(), ran.output);
+    is_package(ran.check) && is_empty && (code == 0 || matches!(code, 1 | 5) && is_all_that_ran())
+}
+
 /// Why an accepted exit code proves nothing.
 fn hollow_pass(ran: &Ran, code: i32, reading: &Reading, had_totals: bool) -> Option<&'static str> {
     // With `{files}`, or a code that the policy lists, an empty run is what was asked for.
     let expects_tests = code == 0 && ran.runs_whole_suite();
     let lacks_totals = had_totals && reading.tests.is_none() && !reading.hides_passes;
-    // Among the packages that a `dir` with `*` stands for, some may have no tests at all.
-    let may_be_empty = parent_name(&ran.check.name) != ran.check.name
-        && reading.tests.is_none_or(|totals| totals.skipped == 0);
     if ran.run.stdout_empty && ran.finished.output.wrote_stdout {
         Some("it printed to stdout, which must stay empty")
     } else if reading.cut_short() || expects_tests && lacks_totals {
         Some("the run ended without its totals, so the tests did not finish")
     } else {
-        (expects_tests && reading.ran_no_test() && !may_be_empty).then_some("it ran no test")
+        (expects_tests && reading.ran_no_test() && !is_package_without_tests(ran, code, reading))
+            .then_some("it ran no test")
     }
 }
 

@@ -87,7 +87,3 @@ fn matching(run: &Run, folders: BTreeSet<&str>) -> Vec<String> {
     let glob = glob.compile_matcher();
     folders.filter(|folder| glob.is_match(folder)).map(str::to_owned).collect()
 }
-
-pub fn parent_name(name: &str) -> &str {
-    name.split_once(':').map_or(name, |(parent, _)| parent)
-}

@@ -18,5 +18,5 @@ mod scripts;
 mod words;
 
 pub use coverage::{resolve, resolve_fully};
-pub use expansion::{is_named, is_package, packages, parent_name, policy_name};
+pub use expansion::{is_named, is_package, packages, policy_name};
 pub use folder::joined;
