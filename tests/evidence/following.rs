@@ -56,3 +56,27 @@ fn a_go_test_may_print_without_a_final_newline() {
         agent.stop().passes();
     }
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn the_turns_own_failing_tests_may_be_merged_but_not_dropped() {
+    let old = "from fees import RATE\ndef test_works(): pass\n";
+    let two = "def test_day(): assert RATE == 10\ndef test_week(): assert 7 * RATE == 70\n";
+    let merged = "def test_rates(): assert (RATE, 7 * RATE) == (10, 70)\n";
+    for run in ["pytest", "pytest -v"] {
+        let project = running(run, &[("test_fees.py", old), ("fees.py", "RATE = 200\n")]);
+        let agent = project.turn();
+        project.write("test_fees.py", format!("{old}{two}"));
+        agent.stop().blocks("2 failing");
+        project.write("test_fees.py", old).write("fees.py", "RATE = 10\n");
+        agent.stop().blocks("test_week failed earlier");
+        project.write("test_fees.py", format!("{old}{merged}"));
+        agent.stop().passes();
+
+        let project =
+            running(run, &[("test_fees.py", &format!("{old}{two}")), ("fees.py", "RATE = 200\n")]);
+        let agent = blocked_turn(&project, "2 failing");
+        project.write("test_fees.py", format!("{old}def test_easy(): pass\n"));
+        agent.stop().blocks("test_week failed earlier");
+    }
+}

@@ -8,3 +8,4 @@ mod common;
 mod dependencies;
 mod prose;
 mod resolver;
+mod stops;
