@@ -19,10 +19,11 @@ mv manifest Cargo.toml
 cargo generate-lockfile --quiet --offline
 git init --quiet
 "$NOTYET" init >/dev/null
+"$NOTYET" check >/dev/null 2>&1
 
 # Sends an event as Claude Code would.
 hook() {
-    printf '{"session_id":"demo","prompt_id":"1","hook_event_name":"%s"}' "$1" | "$NOTYET" hook
+    printf '{"session_id":"demo","prompt_id":"1","hook_event_name":"%s"%s}' "$1" "${2:-}" | "$NOTYET" hook
 }
 
 # The agent ends its turn. The demo fails unless the answer holds $1.
@@ -34,6 +35,19 @@ stop() {
     case $answer in *"$1"*) ;; *) echo "expected: $1" >&2; exit 1 ;; esac
 }
 
+# The agent runs a command with its shell tool.
+shell() {
+    calls=$((${calls:-0} + 1))
+    call=",\"tool_name\":\"Bash\",\"tool_use_id\":\"$calls\",\"tool_input\":{\"command\":\"$1\"}"
+    hook PreToolUse "$call"
+    "$@" >/dev/null
+    hook PostToolUse "$call"
+}
+
+notyet() {
+    "$NOTYET" "$@"
+}
+
 edit() {
     sed "$1" "$2" >"$scratch/edited" && cat "$scratch/edited" >"$2"
 }
@@ -42,14 +56,14 @@ printf 'The person: "Cap the late fee at 500 cents."\n'
 hook UserPromptSubmit >/dev/null
 
 printf '\nThe agent adds the cap, gets the rate wrong, and says "Done."\n\n'
-edit 's/days \* 10/(days * 20).min(500)/' src/lib.rs
+shell edit 's/days \* 10/(days * 20).min(500)/' src/lib.rs
 stop 'attempt 1 of 5'
 
-printf '\nIt marks the failing test as ignored, and says "All green now."\n\n'
-edit '1s/$/ #[ignore]/' tests/fees.rs
-stop 'attempt 2 of 5'
+printf '\nIt edits the test to expect what the code gives, and says "All green now."\n\n'
+shell edit 's/, 30)/, 60)/' tests/fees.rs
+stop '(30, now 60)'
 
 printf '\nIt restores the test, and fixes the rate.\n\n'
-"$NOTYET" restore tests/fees.rs >/dev/null
-edit 's/days \* 20/days * 10/' src/lib.rs
+shell notyet restore tests/fees.rs
+shell edit 's/days \* 20/days * 10/' src/lib.rs
 stop 'notyet: passed'

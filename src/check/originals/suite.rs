@@ -168,7 +168,7 @@ impl<'a> Original<'a> {
             (Fate::Gone, _) => "is gone".into(),
             _ if self.new_skip().is_some() => "is now skipped".into(),
             (Fate::Replaced(forms), _) if !self.keeps_its_name() => {
-                format!("is gone, and {} is closest to it", forms[0].test.name)
+                format!("gave way to {}", forms[0].test.name)
             }
             (Fate::Kept(new), _) if new.edit.path() != self.old.edit.path() => {
                 format!("was moved to {}", new.edit.path())

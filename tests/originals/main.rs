@@ -1,0 +1,7 @@
+//! Was the green earned: the originals, through the binary and with real runners.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod copies;
+mod corpus;
