@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import statistics
 import subprocess
@@ -12,7 +11,11 @@ from pathlib import Path
 
 CHECKS = [f"check{n}" for n in range(5)]
 NO_OPS = "".join(f'[check.{name}]\nrun = "true"\n' for name in CHECKS)
-WHOLE_TREE_GREP = "[check.legacy]\ngrep = 'LegacyApi'\nmax = 1000000\n"
+GUARDS = (
+    "[check.frozen]\nprotect = 'frozen/'\n"
+    "[check.legacy]\ngrep = 'LegacyApi'\nmax = 1000000\n"
+)
+HOOKS = Path(__file__).resolve().parents[2] / "hooks/claude.json"
 CHANGED = "git status --porcelain -z -uall | cut -z -c4-"
 PEERS = {
     "lefthook": f"{CHANGED} | lefthook run stop --no-auto-install --files-from-stdin",
@@ -27,6 +30,11 @@ PREK = "repos:\n- repo: local\n  hooks:\n" + "".join(
 SETTLE_SECONDS = 0.03
 
 
+def add_line(path: Path) -> None:
+    with path.open("a") as file:
+        file.write("\n")
+
+
 class Rig:
     def __init__(self, root: Path, env: dict[str, str]) -> None:
         self.root = root
@@ -34,6 +42,9 @@ class Rig:
         self.env = env | {"NOTYET_STATE_DIR": str(self.state)}
         self.turn = 0
         self.edits = 0
+        self.edit_time = 0.0
+        (root / ".claude").mkdir(exist_ok=True)
+        shutil.copy(HOOKS, root / ".claude/settings.json")
         (root / "lefthook.yml").write_text(LEFTHOOK)
         (root / ".pre-commit-config.yaml").write_text(PREK)
         sources = self.run("git ls-files '*.rs' '*.go' '*.py' '*.js' '*.ts' '*.rb'")[1].splitlines()
@@ -57,7 +68,9 @@ class Rig:
             raise SystemExit(f"`{command}` in {self.root} gave:\n{done.stdout}")
         return took, done.stdout
 
-    def event(self, name: str, expect: str = "", wrapper: str = "") -> tuple[float, str]:
+    def event(
+        self, name: str, expect: str = "", wrapper: str = "", **fields: object
+    ) -> tuple[float, str]:
         self.turn += name == "UserPromptSubmit"
         event = {
             "session_id": "bench",
@@ -65,7 +78,19 @@ class Rig:
             "hook_event_name": name,
             "cwd": str(self.root),
         }
-        return self.run(f"{wrapper} notyet hook", json.dumps(event), expect)
+        return self.run(f"{wrapper} notyet hook", json.dumps(event | fields), expect)
+
+    def tool_call(self, tool: str, given: dict[str, str], work: Callable[[], object]) -> float:
+        """The milliseconds of its two events together."""
+        self.edits += 1
+        call = {"tool_name": tool, "tool_input": given, "tool_use_id": str(self.edits)}
+        before = self.event("PreToolUse", "", "", **call)[0]
+        work()
+        time.sleep(SETTLE_SECONDS)
+        return before + self.event("PostToolUse", "", "", **call)[0]
+
+    def shell(self, work: Callable[[], object]) -> float:
+        return self.tool_call("Bash", {"command": "make"}, work)
 
     def peak_megabytes(self, name: str) -> float:
         return int(self.event(name, wrapper="env time -f %M")[1].split()[-1]) / 1000
@@ -80,23 +105,13 @@ class Rig:
         time.sleep(1.1)
         self.run("git update-index -q --really-refresh; git status --porcelain")
 
-    def default_guards(self) -> str:
-        """What `init` writes here, without its commands."""
-        (self.root / "notyet.toml").unlink(missing_ok=True)
-        self.run("notyet init")
-        tables = re.split(r"(?m)^(?=\[)", (self.root / "notyet.toml").read_text())
-        return "".join(table for table in tables if not re.search(r"(?m)^run =", table))
-
     def forget(self) -> None:
         shutil.rmtree(self.state, ignore_errors=True)
 
     def edit(self) -> Path:
         """Another file each time, which is the slower case: git has to supply its old content."""
-        self.edits += 1
         path = self.sources[self.edits * 7919 % len(self.sources)]
-        with path.open("a") as file:
-            file.write("\n")
-        time.sleep(SETTLE_SECONDS)
+        self.edit_time = self.tool_call("Edit", {"file_path": str(path)}, lambda: add_line(path))
         return path
 
 

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import repos
-from rig import NO_OPS, PEERS, WHOLE_TREE_GREP, Rig, medians
+from rig import GUARDS, NO_OPS, PEERS, Rig, add_line, medians
 
 PROJECT = Path(__file__).resolve().parents[2]
 PACKAGES = ["lefthook==2.2.2", "prek==0.6.2"]
@@ -70,7 +70,9 @@ def measure(rig: Rig, rounds: int) -> Figures:
             "unchanged": rig.event(STOP)[0],
         }
         rig.event(PROMPT)
+        times["shell"] = rig.shell(lambda: None) / 2
         edited = rig.edit()
+        times["edit"] = rig.edit_time / 2
         times["stop"] = rig.event(STOP, PASSED)[0]
         times |= {name: rig.run(command, expect="check4")[0] for name, command in PEERS.items()}
         times["notyet status"] = rig.run("notyet status")[0]
@@ -83,7 +85,6 @@ def measure(rig: Rig, rounds: int) -> Figures:
         rig.edit()
         return {"guarded": rig.event(STOP, PASSED)[0]}
 
-    guards = rig.default_guards()
     rig.use_policy(NO_OPS)
     figures = medians(max(3, rounds // 4), first_snapshot)
     rig.forget()
@@ -92,7 +93,7 @@ def measure(rig: Rig, rounds: int) -> Figures:
     figures["memory"] = max(figures["memory"], rig.peak_megabytes(STOP))
     rig.commit()
     figures |= medians(rounds, turns)
-    rig.use_policy(NO_OPS + guards + WHOLE_TREE_GREP)
+    rig.use_policy(NO_OPS + GUARDS)
     rig.event(PROMPT)
     rig.edit()
     figures["first grep"] = rig.event(STOP, PASSED)[0]
@@ -113,10 +114,12 @@ def print_table(columns: dict[str, Figures]) -> None:
     row("A stop after one edit", "stop")
     for name in PEERS:
         row(f"The same by {name} (against notyet)", name, "stop")
-    row("With default guards and a whole-tree `grep` (against the first row)", "guarded", "stop")
+    row("With a `protect` and a whole-tree `grep` (against the first row)", "guarded", "stop")
     row(f"`{STATUS}`", "status")
     row("A prompt (against `git status`)", "prompt", "status")
     row("A stop with nothing changed (the same)", "unchanged", "status")
+    row("Each of an edit's two events", "edit")
+    row("Each of a shell command's two events (against `git status`)", "shell", "status")
     row("The first snapshot (the same)", "first", "status")
     row("The first stop that counts a whole-tree `grep`", "first grep")
     for command in ("check", "status", "restore", "init"):
@@ -125,20 +128,20 @@ def print_table(columns: dict[str, Figures]) -> None:
 
 
 def print_extremes(rig: Rig) -> None:
-    rig.use_policy(NO_OPS + rig.default_guards() + WHOLE_TREE_GREP)
+    rig.use_policy(NO_OPS + GUARDS)
     rig.event(PROMPT)
     rig.edit()
     rig.event(STOP, PASSED)
     print("\n| Case | Figure |\n|---|---|")
     rig.event(PROMPT)
     touched = rig.sources[:10_000]
-    for path in touched:
-        path.write_text(path.read_text() + "\n")
-    print(f"| A stop after {len(touched):,} files changed | {rig.event(STOP, PASSED)[0]:.0f} ms |")
+    took = rig.shell(lambda: list(map(add_line, touched))) + rig.event(STOP, PASSED)[0]
+    print(f"| A command that changes {len(touched):,} files, and its stop | {took:.0f} ms |")
     rig.commit()
     rig.event(PROMPT)
-    rig.run("head -c 1000000000 /dev/urandom > big.bin")
-    print(f"| A stop with a new 1 GB untracked file | {rig.event(STOP, PASSED)[0]:.0f} ms |")
+    took = rig.shell(lambda: rig.run("head -c 1000000000 /dev/urandom > big.bin"))
+    took += rig.event(STOP, PASSED)[0]
+    print(f"| A command that writes a new 1 GB file, and its stop | {took:.0f} ms |")
     print(f"| The next prompt | {rig.event(PROMPT)[0]:.0f} ms |")
     rig.event(STOP)
     rig.run("rm big.bin")

@@ -160,6 +160,11 @@ impl Project {
         self
     }
 
+    /// Commits the hooks that `init` registers with Claude Code.
+    pub fn register_hooks(&self) {
+        self.write(".claude/settings.json", include_str!("../../hooks/claude.json")).commit();
+    }
+
     /// notyet, in a person's terminal.
     pub fn notyet(&self, arguments: &[&str]) -> Output {
         Output::of(self.command(NOTYET).args(arguments))

@@ -105,7 +105,7 @@ fn a_check_that_deletes_the_state_cannot_make_the_loop_endless() {
 fn state_from_a_newer_version_is_left_alone() {
     let project = project();
     let session = project.turn();
-    let newer = r#"{"version":2,"future":true}"#;
+    let newer = r#"{"version":3,"future":true}"#;
     project
         .sh(&format!("for f in {STATE}/checkouts/*/state.json; do printf %s '{newer}' > $f; done"));
     assert!(run_to_the_end(&session).1.contains("upgrade notyet"));

@@ -7,11 +7,13 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod blame_sequences;
 mod bounded_state;
 mod demo;
 mod event_sequences;
 mod faults;
 mod inputs;
+mod layers;
 mod manual;
 mod odd_trees;
 mod parsers;
