@@ -33,7 +33,7 @@ pub fn of_turn(tree: &Tree, turn: &mut Turn, now: Snapshot) -> Result<Attributio
         pulled.touches(&edit.change.path) || turn.traces().steps().contains_key(&edit.change.path)
     });
     if no_history.is_none() {
-        mark_stashed(tree, &turn.opening().head, &mut edits)?;
+        mark_stashed(tree, &turn.opening().head, &mut edits);
     }
     Ok(Attribution::new(edits)
         .with_host_rewrites(host_rewrites)
@@ -144,17 +144,21 @@ fn drop_false_changes(tree: &Tree, edits: &mut Vec<Edit>, is_suspect: impl Fn(&E
 }
 
 /// Uncommitted work that went into a stash or a commit is put aside, and not changed.
-fn mark_stashed(tree: &Tree, start: &Head, edits: &mut [Edit]) -> Result<()> {
+fn mark_stashed(tree: &Tree, start: &Head, edits: &mut [Edit]) {
     let may_be_stashed =
         |edit: &Edit| edit.author.may_be_the_agent() && !policy::is_own_file(&edit.change.path);
     let changes: Vec<Change> =
         edits.iter().filter(|edit| may_be_stashed(edit)).map(|edit| edit.change.clone()).collect();
-    let stashed: BTreeSet<RelPath> =
-        tree.put_aside(&changes, start)?.into_iter().map(|change| change.path).collect();
+    // If git cannot say, the changes stay the agent's.
+    let stashed: BTreeSet<RelPath> = tree
+        .put_aside(&changes, start)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|change| change.path)
+        .collect();
     for edit in
         edits.iter_mut().filter(|edit| may_be_stashed(edit) && stashed.contains(&edit.change.path))
     {
         edit.author = Author::Stash;
     }
-    Ok(())
 }

@@ -95,14 +95,14 @@ fn silently(work: impl FnOnce() -> Result<()>) -> Response {
 fn session_start(host: Host, call: &Call, replaces_another: bool) -> Result<Response> {
     let news = gate::session_start(call, replaces_another, &host)?;
     Ok(Response {
-        context: briefing::words(&news, host.dialect().names_session_in_shell()),
+        context: briefing::words(&news, host.dialect().reuses_passes),
         ..Response::default()
     })
 }
 
 fn prompt(host: Host, call: &Call, prompt: &Prompt) -> Result<Response> {
     let greeting = gate::prompt(call, prompt, &host)?;
-    let rules = briefing::words(&greeting.briefing, host.dialect().names_session_in_shell());
+    let rules = briefing::words(&greeting.briefing, host.dialect().reuses_passes);
     let context: Vec<String> =
         rules.into_iter().chain(greeting.new_goal.as_ref().map(briefing::goal)).collect();
     Ok(Response {

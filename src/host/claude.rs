@@ -37,6 +37,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         "Task",
     ],
     edit_tools: &["Edit", "MultiEdit", "Write", "NotebookEdit"],
+    reuses_passes: true,
     setup: Some(Setup {
         template: include_str!("../../hooks/claude.json"),
         trust: "start it in the project's root and trust the folder. Started in a subfolder, it skips these hooks.",

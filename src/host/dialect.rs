@@ -32,6 +32,8 @@ pub struct Dialect {
     pub read_only_tools: &'static [&'static str],
     /// The tools that write only the file that their input names.
     pub(super) edit_tools: &'static [&'static str],
+    /// Its shell tool runs in the environment of its hooks, so a stop can reuse the agent's own run.
+    pub reuses_passes: bool,
     pub timeout_key: &'static str,
     pub timeout_unit: Duration,
     pub default_timeout: Duration,
@@ -112,11 +114,6 @@ impl Dialect {
         self.last_message != LastMessage::NotSent
     }
 
-    /// Only then can an agent's own `notyet check` be known for its session's, and reused.
-    pub fn names_session_in_shell(&self) -> bool {
-        self.session_variable.is_some()
-    }
-
     /// What most hosts do. A host's file states only where it differs.
     pub(super) const COMMON: Self = Self {
         name: "",
@@ -131,6 +128,7 @@ impl Dialect {
         tool_events: &[],
         read_only_tools: &[],
         edit_tools: &[],
+        reuses_passes: false,
         timeout_key: "timeout",
         timeout_unit: Duration::from_secs(1),
         default_timeout: Duration::from_secs(600),

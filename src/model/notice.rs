@@ -72,6 +72,7 @@ pub enum Notice {
         files: Vec<RelPath>,
         total: usize,
     },
+    DiscardsUnknown(String),
     /// Programs that the checks left running.
     StraysEnded {
         programs: String,

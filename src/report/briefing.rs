@@ -8,7 +8,6 @@ const MOST_CHECKS: usize = 12;
 const MOST_FAILURES: usize = 8;
 const NAME_BYTES: usize = 120;
 
-/// `reuses_passes`: the host tells a shell command which session it belongs to.
 pub fn words(briefing: &Briefing, reuses_passes: bool) -> Option<String> {
     let mut lines: Vec<String> = briefing.rules.iter().map(|it| rules(it, reuses_passes)).collect();
     lines.extend(briefing.failing.as_deref().map(failing));

@@ -36,6 +36,7 @@ pub fn words(notice: &Notice) -> String {
         Notice::PersonsEdits { files } => format!("Not checked, since the agent did not change them: {files}."),
         Notice::PersonsGuardedEdits { check, findings } => format!("Not the agent's doing, so {check} holds nothing up: {findings}."),
         Notice::Discarded { files, total } => discarded(files, *total),
+        Notice::DiscardsUnknown(why) => format!("It is unknown whether the agent discarded uncommitted work: {why}."),
         Notice::StraysEnded { programs } => format!("A check left {programs} running, which notyet ended. Start a server that must outlive a check yourself."),
         Notice::SettingsChangeRefused => "A settings change that would have switched notyet off was refused for this session; the file itself is still changed.".into(),
         Notice::GoalSet { name, session } => format!("The goal {name} was set for session {session}."),

@@ -1,8 +1,8 @@
 //! Puts an evaluation on record, and blames each failure of a command or a count.
 
 use super::carrying::{self, View};
+use super::evaluation::Why;
 use super::evaluation::{Evaluated, Evaluation};
-use super::in_play::Why;
 use super::records::{self, Sighting};
 use crate::check::CheckResult;
 use crate::model::{InForce, Ledger, Run, Session};

@@ -220,9 +220,9 @@ mod tests {
         self, Blocked, Deferred, Exhausted, HandedOver, NoWorse, Passed, Paused, Stuck, Unchanged,
     };
     use crate::model::{Author, Deferral, Ledger, Opening, Session, Start, Stop, Turn};
+    use crate::rules::Why;
     use crate::rules::assessment::Occasion;
     use crate::rules::course::Course;
-    use crate::rules::in_play::Why;
     use crate::rules::{Evaluated, Evaluation};
     use crate::testing::{TURN, attribution, failing, in_force, session, snapshot, turn};
     use crate::tree::git::Head;

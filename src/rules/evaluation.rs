@@ -2,10 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::in_play::Why;
 use crate::check::{CheckResult, Seen};
 use crate::model::{Attribution, Notice};
 use crate::tree::{RelPath, Snapshot};
+
+/// Why a check is in play.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Why {
+    /// `notyet check` names it, or runs every check.
+    Asked,
+    AgentChanged,
+    /// It has failed in this turn.
+    Held,
+    Goal,
+    /// Earlier changes have no verdict from it.
+    Owed,
+    Always,
+    /// A check's command wrote to its files.
+    CheckWrote,
+    /// Only other people's commits touched its files, so a failure is told and does not block.
+    OthersChanged,
+}
 
 /// One check that was in play.
 pub struct Evaluated {

@@ -2,29 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::evaluation::Why;
 use crate::check::originals;
 use crate::model::{Attribution, Author, Doubt, InForce, Ledger, Session, belongs_to};
 use crate::policy::Check;
 
 /// A check that has timed out this often in a session, and has never finished, is not run again.
 const MAX_TIMEOUTS: u32 = 2;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Why {
-    /// `notyet check` names it, or runs every check.
-    Asked,
-    AgentChanged,
-    /// It has failed in this turn.
-    Held,
-    Goal,
-    /// Earlier changes have no verdict from it.
-    Owed,
-    Always,
-    /// A check's command wrote to its files.
-    CheckWrote,
-    /// Only other people's commits touched its files, so a failure is told and does not block.
-    OthersChanged,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {

@@ -19,4 +19,4 @@ pub mod turn_start;
 pub mod undo;
 
 pub use decide::{Decision, StopFacts, decide};
-pub use evaluation::{Evaluated, Evaluation};
+pub use evaluation::{Evaluated, Evaluation, Why};

@@ -1,33 +1,13 @@
-//! Whether another session may be at work. No event tells a running turn from an interrupted one.
+//! Whether another session's changes may be mixed with a turn's own.
 
-use crate::model::{Session, Turn};
-
-/// A turn that has shown no sign of life for this long is taken to be interrupted.
-const QUIET_SECONDS: u64 = 10 * 60;
-
-/// What the machine shows of a session's host.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Signs {
-    /// When its transcript was last written, in milliseconds since the epoch.
-    pub transcript_written_ms: u64,
-    pub host_is_gone: bool,
-}
-
-pub fn may_have_worked_since(session: &Session, signs: Signs, since_ms: u64) -> bool {
-    if session.presence().has_ended || !session.turn().is_some_and(Turn::is_working) {
-        return false;
-    }
-    let last_sign = signs.transcript_written_ms.max(session.presence().last_seen * 1000);
-    let quiet = if signs.host_is_gone { 0 } else { QUIET_SECONDS };
-    last_sign + quiet * 1000 > since_ms
-}
+use crate::model::{Session, Signs, Turn};
 
 /// Whether `other` may have changed files during `turn`, in a way that cannot be told from it.
 pub fn clouds(other: &Session, signs: Signs, turn: &Turn) -> bool {
     other.turn().is_some_and(|others| {
         let began_later = others.is_working() && others.serial() > turn.serial();
         are_both_blind(others, turn)
-            && (began_later || may_have_worked_since(other, signs, turn.opening().started_ms))
+            && (began_later || signs.suggest_work_since(other, turn.opening().started_ms))
     })
 }
 
@@ -38,7 +18,7 @@ pub fn are_both_blind(one: &Turn, another: &Turn) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{QUIET_SECONDS, Signs, clouds};
+    use super::{Signs, clouds};
     use crate::model::{Opening, Session, Start, Turn};
     use crate::testing::{session, snapshot, turn};
 
@@ -46,15 +26,15 @@ mod tests {
     fn only_a_live_turn_with_no_tool_events_clouds_another() {
         let alive = Signs::default();
         let gone = Signs { host_is_gone: true, ..alive };
-        let writing = Signs { transcript_written_ms: QUIET_SECONDS * 1000, ..alive };
+        let writing = Signs { transcript_written_ms: Signs::QUIET_SECONDS * 1000, ..alive };
         let nothing: fn(&mut Session) = |_| {};
         let release: fn(&mut Session) =
             |other| other.turn_mut().unwrap().release(snapshot("1"), Default::default());
         let report_tools: fn(&mut Session) = |other| other.note_tool_event(0);
         for (set_up, signs, seconds_later, expected) in [
             (nothing, alive, 1, true),
-            (nothing, alive, QUIET_SECONDS, false),
-            (nothing, writing, QUIET_SECONDS, true),
+            (nothing, alive, Signs::QUIET_SECONDS, false),
+            (nothing, writing, Signs::QUIET_SECONDS, true),
             (nothing, gone, 1, false),
             (Session::end, alive, 1, false),
             (release, alive, 1, false),

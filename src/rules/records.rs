@@ -250,7 +250,7 @@ mod tests {
     use crate::check::{Blame, CheckResult, Detail};
     use crate::model::{Origin, Record, Run};
     use crate::rules::Evaluated;
-    use crate::rules::in_play::Why;
+    use crate::rules::Why;
     use crate::testing::{SESSION, TURN, failing, snapshot, tests_check};
     use crate::tree::RelPath;
 

@@ -129,8 +129,8 @@ mod tests {
     use crate::model::Author::{self, Agent, Unknown};
     use crate::model::{Doubt, Record};
     use crate::rules::Evaluated;
+    use crate::rules::Why;
     use crate::rules::guard_blame::GuardContext;
-    use crate::rules::in_play::Why;
     use crate::testing::{SESSION, TURN, attribution, change, failing, tests_check};
 
     #[test]

@@ -3,8 +3,7 @@
 use std::time::SystemTime;
 
 use crate::error::Result;
-use crate::model::{Session, Turn};
-use crate::rules::overlap::{self, Signs};
+use crate::model::{Session, Signs, Turn};
 use crate::{policy, process, store};
 
 /// From the one heard from longest ago to the latest.
@@ -75,11 +74,7 @@ impl Sessions {
 
     /// Its turn has no verdict, and nothing shows that its host has gone.
     pub fn may_be_at_work(session: &Session) -> bool {
-        overlap::may_have_worked_since(
-            session,
-            signs_of(session),
-            store::epoch_ms(SystemTime::now()),
-        )
+        signs_of(session).suggest_work_since(session, store::epoch_ms(SystemTime::now()))
     }
 }
 

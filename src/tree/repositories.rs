@@ -91,7 +91,7 @@ impl Tree {
         Ok(inside)
     }
 
-    /// `git init` makes no clone, and neither does anything in a folder that held files.
+    /// `git init` makes no clone, and neither does a submodule, or a folder that held files.
     fn is_new_clone(&self, dir: &[u8], before: Snapshot, now: Snapshot) -> Result<bool> {
         let record = self.pack.directory(self.pack.entry(now, dir)?)?;
         if record.is_none_or(|record| record.header.flags & Header::IS_REPOSITORY == 0)
@@ -100,7 +100,8 @@ impl Tree {
             return Ok(false);
         }
         match Repo::at(&RelPath::new(dir).under(&self.root)) {
-            Some(repo) => Ok(!repo.run(["remote"])?.is_empty()),
+            Some(repo) => Ok(!repo.run(["remote"])?.is_empty()
+                && repo.run(["rev-parse", "--show-superproject-working-tree"])?.is_empty()),
             None => Ok(false),
         }
     }

@@ -113,7 +113,8 @@ fn copilots_two_registrations_count_once_and_stay_inside_its_cap() {
     send(&project, &["--host", "copilot"], "copilot-userPromptSubmitted", json!({}));
     send(&project, &[], "copilot-claude-SessionStart", json!({}))
         .briefs("notyet checks")
-        .never_prints("NOTYET:");
+        .never_prints("NOTYET:")
+        .never_prints("reused");
     project.write("src/app", "bad");
     send(&project, &[], "copilot-claude-Stop-subagent", json!({})).is_silent();
     for attempt in 1..=7 {

@@ -24,7 +24,7 @@ fn a_pass_is_not_reused_after_an_ignored_file_changes() {
 #[test]
 fn a_run_during_which_the_files_moved_is_no_pass() {
     let saves_twice = "grep -q good a || exit 1; if [ -e ../once ]; then echo bad > a; else touch ../once; echo good too > a; fi";
-    let stashes_and_pops = "cp a ../kept; echo good > a; grep -q good a; cp ../kept a";
+    let stashes_and_pops = "git stash -q; grep -q good a; git stash pop -q";
     for (command, content) in [(saves_twice, "good 1\n"), (stashes_and_pops, "bad\n")] {
         // The edits come from a process that is not the check's.
         let project = Project::new(
@@ -106,8 +106,7 @@ fn a_save_that_fails_accepts_nothing() {
 
 #[test]
 fn a_save_reruns_a_check_whose_command_has_changed() {
-    let policy =
-        |end: &str| format!("[check.tests]\nrun = 'echo FAIL a; {end}'\nfailures = '^FAIL (.+)'");
+    let policy = |end: &str| format!("[check.lint]\nrun = 'echo a.py:1: unused; {end}'");
     let project = Project::new(&policy("exit 137"), &[]);
     project.notyet(&["check"]).exits(1);
     project.notyet(&["accept", "--save"]).exits(1);

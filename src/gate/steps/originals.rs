@@ -10,7 +10,7 @@ use crate::check::{CheckResult, Status};
 use crate::error::Result;
 use crate::model::{Attribution, InForce, Session, Turn};
 use crate::policy::Check;
-use crate::rules::in_play::Why;
+use crate::rules::Why;
 use crate::rules::{Evaluated, Evaluation, records, review};
 use crate::state::Checkout;
 use crate::tree::Change;

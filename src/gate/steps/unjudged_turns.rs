@@ -81,8 +81,11 @@ pub fn note_discards(checkout: &mut Checkout, id: &str, changes: &Attribution) -
         return Ok(());
     }
     let own: Vec<_> = changes.own().cloned().collect();
-    let discarded =
-        checkout.tree.discarded(&own, &checkout.state.sessions.turn(id)?.opening().head)?;
+    let start = &checkout.state.sessions.turn(id)?.opening().head;
+    let discarded = match checkout.tree.discarded(&own, start) {
+        Ok(discarded) => discarded,
+        Err(error) => return checkout.state.notify_once(id, Notice::DiscardsUnknown(error.cause)),
+    };
     if discarded.is_empty() {
         return Ok(());
     }
