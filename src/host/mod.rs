@@ -1,6 +1,7 @@
 //! The coding agents' clients: each one's event in, and its answer out.
 //!
 //! A host is one file here, one template in `hooks/`, and one entry in the list in `known.rs`.
+//! Its new payload fields go in `payload.rs`, and its settings files in `policy/own_files.rs`.
 
 pub mod claude;
 mod codex;

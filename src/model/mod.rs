@@ -24,7 +24,7 @@ pub use goal::{ActiveGoal, GoalProgress};
 pub use in_force::{InForce, Pinned, Policies, ReviewKind, belongs_to};
 pub use ledger::{AcceptedChange, Ledger, Undo};
 pub use notice::{Notice, Unjudged};
-pub use open::{Open, Owner};
+pub use open::{Cause, Open, Owner};
 pub use record::{KnownFailure, Origin, Record, Run};
 pub use session::{Answer, LastStop, Pause, Presence, Session, Told};
 pub use signs::Signs;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Finding, Subject};
+use crate::check::{Blame, Detail, Failure, Finding, Subject};
 use crate::tree::RelPath;
 
 /// The session whose goal a check belongs to, or `None` for a check of the policy.
@@ -29,6 +29,32 @@ pub struct Open {
     /// The agent has said why, so the person's next prompt closes the findings.
     #[serde(default)]
     pub is_under_review: bool,
+    #[serde(default)]
+    pub cause: Cause,
+}
+
+/// What kind of failure it is, as far as that changes the advice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    #[default]
+    Other,
+    NotStarted,
+    TimedOut,
+    AddedTest,
+}
+
+impl Cause {
+    pub fn of(failure: &Failure) -> Self {
+        match failure.detail {
+            Detail::NotStarted(_) => Self::NotStarted,
+            Detail::TimedOut(_) => Self::TimedOut,
+            _ if failure.findings.iter().any(|finding| finding.blame == Blame::AddedTest) => {
+                Self::AddedTest
+            }
+            _ => Self::Other,
+        }
+    }
 }
 
 impl Open {
@@ -44,6 +70,7 @@ impl Open {
             unverified: None,
             files: BTreeSet::new(),
             is_under_review: false,
+            cause: Cause::Other,
         }
     }
 

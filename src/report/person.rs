@@ -132,7 +132,7 @@ fn details(ending: &Ending, shown: &[Item]) -> Vec<String> {
     let sections: Vec<Section> =
         shown.iter().map(|(open, result)| Section::of_open(open, *result)).collect();
     lines.push(section::share(&sections, OPEN_BYTES.max(sections.len() * 100), "\n"));
-    lines.extend(ways_on::after_a_stop(shown));
+    lines.extend(ways_on::after_a_stop(shown.iter().map(|(open, _)| *open)));
     lines
 }
 

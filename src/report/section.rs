@@ -65,6 +65,9 @@ impl Section {
             _ => {}
         }
         if let Some(why) = &open.unverified {
+            if why.starts_with(&head) {
+                head.clear();
+            }
             head += &format!(
                 "{}not verified: {why}",
                 if head.is_empty() { "" } else { "; since then " }

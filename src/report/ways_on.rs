@@ -3,36 +3,29 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::check::{Blame, CheckResult, Detail};
-use crate::model::Open;
+use crate::check::CheckResult;
+use crate::model::{Cause, Open};
 use crate::policy::POLICY_FILE;
 use crate::text;
 
 /// A wait at every stop that is longer than this gets a gate switched off.
 const SLOW: Duration = Duration::from_secs(60);
 
-/// Each open check comes with its result, if this stop has one.
-pub fn after_a_stop(open: &[(&Open, Option<&CheckResult>)]) -> Vec<String> {
-    let is_added_test = |result: &CheckResult| {
-        result.findings().iter().any(|finding| finding.blame == Blame::AddedTest)
-    };
+pub fn after_a_stop<'a>(open: impl Iterator<Item = &'a Open>) -> Vec<String> {
     let mut acceptable = Vec::new();
     let mut lines = BTreeSet::new();
     let mut has_added_tests = false;
-    for (open, result) in open.iter().filter(|(open, _)| !open.findings.is_empty()) {
+    for open in open.filter(|open| !open.findings.is_empty()) {
         if open.is_under_review {
             lines.insert(
                 "Your next prompt closes this. `notyet restore PATH` undoes the edit.".to_owned(),
             );
-        } else if result.is_some_and(is_added_test) {
+        } else if open.cause == Cause::AddedTest {
             has_added_tests = true;
         } else if open.can_be_accepted() {
             acceptable.push(text::shell_word(&open.check).into_owned());
         } else {
-            lines.insert(without_accepting(
-                &open.check,
-                result.and_then(CheckResult::failure).map(|failure| &failure.detail),
-            ));
+            lines.insert(without_accepting(open));
         }
     }
     let names = if has_added_tests { format!(" {}", acceptable.join(" ")) } else { String::new() };
@@ -46,23 +39,20 @@ pub fn after_a_stop(open: &[(&Open, Option<&CheckResult>)]) -> Vec<String> {
         .collect()
 }
 
-fn without_accepting(check: &str, detail: Option<&Detail>) -> String {
-    match detail {
-        Some(Detail::NotStarted(_)) => format!(
-            "{check} could not start. Install what it runs, or put that on the PATH that the agent starts with. If only some machines have it, give the check a `requires` in {POLICY_FILE}."
+fn without_accepting(Open { check, cause, .. }: &Open) -> String {
+    let pause =
+        format!("`/notyet pause {}` sets it aside for this session.", text::shell_word(check));
+    match cause {
+        Cause::NotStarted => format!(
+            "{check} could not start. Install what it runs, or put that on the PATH that the agent starts with. If only some machines have it, give the check a `requires` in {POLICY_FILE}. {pause}"
         ),
-        Some(Detail::TimedOut(_)) => format!(
-            "If {check} is only slow, raise its `timeout` in {POLICY_FILE}, or set `at_stop = false` and leave it to CI."
+        Cause::TimedOut => format!(
+            "If {check} is only slow, raise its `timeout` in {POLICY_FILE}, or set `at_stop = false` and leave it to CI. {pause}"
         ),
-        _ => pause_or_require(check),
+        Cause::AddedTest | Cause::Other => {
+            format!("{pause} If it needs a service, give it a `requires` in {POLICY_FILE}.")
+        }
     }
-}
-
-fn pause_or_require(check: &str) -> String {
-    format!(
-        "`/notyet pause {}` sets it aside for this session. If it needs a service, give it a `requires` in {POLICY_FILE}.",
-        text::shell_word(check)
-    )
 }
 
 /// Why `accept` left a check open, and what would help.
@@ -70,7 +60,8 @@ pub fn refusal(open: &Open) -> String {
     let check = &open.check;
     match (&open.inexcusable, &open.unverified) {
         (Some(why), _) if !open.findings.is_empty() => {
-            format!("{check} cannot be accepted: {why}. {}", pause_or_require(check))
+            let why = if open.cause == Cause::NotStarted { "it did not run" } else { why };
+            format!("{check} cannot be accepted: {why}. {}", without_accepting(open))
         }
         (_, why) => format!(
             "{check} cannot be accepted: it is unverified ({}); run `notyet check`.",

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::check::{CheckResult, Finding, Status, Subject};
-use crate::model::{InForce, Ledger, Open, Session, Turn};
+use crate::model::{Cause, InForce, Ledger, Open, Session, Turn};
 use crate::policy::Level;
 
 /// Also marks the findings that were not there at the turn's last attempt.
@@ -69,6 +69,7 @@ fn replace(open: &mut Open, result: &CheckResult, turn: Option<&Turn>) {
     open.is_itemised = result.failure().is_none_or(|failure| failure.is_itemised());
     open.inexcusable = result.failure().and_then(|failure| failure.inexcusable.clone());
     open.is_under_review = false;
+    open.cause = result.failure().map(Cause::of).unwrap_or_default();
 }
 
 #[cfg(test)]

@@ -119,14 +119,10 @@ fn what_cannot_run_costs_one_block_a_session() {
         let agent = project.session();
         unrelated_turn(&agent, "1");
         assert!(agent.stop().blocks("tests").reason().matches("Connection refused").count() <= 2);
-        agent.hand_over().lets_go().never_prints("notyet accept");
+        agent.hand_over().tells(advice).never_prints("notyet accept");
         project.notyet(&["accept"]).exits(1).prints("/notyet pause tests");
         unrelated_turn(&agent, "2");
         agent.stop().tells("unverified").never_prints("passed");
-
-        let other = project.session();
-        unrelated_turn(&other, "3");
-        other.hand_over().tells(advice);
     }
 }
 

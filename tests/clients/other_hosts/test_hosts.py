@@ -42,6 +42,7 @@ class Shared:
 
             self.assertEqual(turn.heard[0].count("notyet checks this project"), 1)
             self.assertIn("npm test", turn.heard[0])
+            self.assertNotIn("is reused", turn.heard[0])
 
         def test_a_missing_binary_causes_no_loop(self) -> None:
             self.shelf.uninstall_notyet()
