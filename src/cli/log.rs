@@ -27,8 +27,12 @@ pub fn run(args: &Args) -> Result<Exit> {
     let project = caller.project_of(args.session.session.as_deref(), true)?;
     let session = args.session.session.as_deref().or(caller.own_session());
     match &args.name {
-        // A reader that has gone, as `head` does, is no error.
-        Some(name) => _ = std::io::stdout().write_all(&gate::check_output(&project, name)?),
+        Some(name) => {
+            let output =
+                text::without_ci_commands(&text::decode(&gate::check_output(&project, name)?));
+            // A reader that has gone, as `head` does, is no error.
+            let _ = std::io::stdout().write_all(output.as_bytes());
+        }
         None => show_timeline(Log::of(&project, session), args.follow),
     }
     Ok(Exit::Passed)

@@ -89,6 +89,7 @@ fn geminis_echo_of_our_reason_starts_no_turn_and_old_words_hand_nothing_over() {
     let send = |fixture: &str, fields| {
         send(&project, &["--host", "gemini"], &format!("gemini-{fixture}"), fields)
     };
+    project.notyet(&["check"]).exits(0);
     send("SessionStart", json!({})).briefs("run `notyet check`. If you knowingly");
     send("BeforeAgent", json!({}));
     project.write("src/app", "bad");

@@ -106,7 +106,8 @@ fn a_save_that_fails_accepts_nothing() {
 
 #[test]
 fn a_save_reruns_a_check_whose_command_has_changed() {
-    let policy = |end: &str| format!("[check.lint]\nrun = 'echo a.py:1: unused; {end}'");
+    let fails = r#"printf -- "--- FAIL: a (0.00s)\nFAIL\nFAIL\tapp\t0.1s\n""#;
+    let policy = |end: &str| format!("[check.tests]\nrun = '{fails}; {end}'");
     let project = Project::new(&policy("exit 137"), &[]);
     project.notyet(&["check"]).exits(1);
     project.notyet(&["accept", "--save"]).exits(1);
