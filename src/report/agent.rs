@@ -120,6 +120,8 @@ fn whose(failure: &Failure, offers_hand_over: bool) -> Option<String> {
         format!(
             "There is no earlier run on record, so it may be old. If it is not yours and not your task, {leave}."
         )
+    } else if has(Blame::Old) && has(Blame::Agent) {
+        "Fix what is new. What is old was failing before this turn.".into()
     } else if has(Blame::Old) {
         format!("What is old was failing before this turn. If fixing it is not your task, {leave}.")
     } else if has(Blame::Agent) {
