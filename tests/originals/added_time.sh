@@ -54,7 +54,7 @@ cargo_workspace() {
 }
 
 hook() {
-    printf '{"session_id":"1","prompt_id":"%s","hook_event_name":"%s"}' "$1" "$2" | "$notyet" hook
+    printf '{"session_id":"%s","prompt_id":"%s","hook_event_name":"%s"}' "$project" "$1" "$2" | "$notyet" hook
 }
 
 # Plays a turn that makes these edits, and prints the stop's time up to the end of the real run, and after it.

@@ -113,8 +113,18 @@ fn branch<'a>(edit: &'a Edit, line: &Line, next: Option<&Line>) -> Option<Specia
     let compares = code.slice(&line.range).contains("==")
         || find(0, &["when", "case", "in", "equals", "Equal", "matches", "includes"]).is_some();
     let raises = find(0, &["raise", "throw", "panic", "Errorf"]).is_some();
+    // Setting a flag for one value is ordinary code.
+    let assigns = find(result.start, &["="]).is_some_and(|at| result.contains(&at));
+    // What a function gives is no fixed result. A constructor, such as `Some`, only wraps one.
+    let calls = tokens[result.clone()].windows(2).any(|pair| {
+        let name = code.spelling(&pair[0]);
+        let is_function = pair[0].kind == TokenKind::Word && name.starts_with(char::is_lowercase);
+        is_function && name != "return" && code.spelling(&pair[1]) == "("
+    });
     let [inputs, results] = [condition, result].map(|range| values(code, &tokens[range]));
-    let is_case = compares && !raises && !inputs.is_empty() && !results.is_empty();
+    let sets_flag = assigns && matches!(results[..], ["true" | "false"]);
+    let is_case =
+        compares && !raises && !calls && !sets_flag && !inputs.is_empty() && !results.is_empty();
     is_case.then_some(SpecialCase { edit, at: line.range.start, inputs, results, is_branch: true })
 }
 
@@ -155,6 +165,8 @@ mod tests {
             ("a.py", "", "if z == 'B' and n == 3:\n  return {'sum': 9}", "B,3>sum,9 sum>9"),
             ("a.py", "", "x = 340 if z == 'B' else 200", "B>340"),
             ("a.py", "", "if z == 'B':\n  raise Error('no')", ""),
+            ("a.py", "", "if name == 'less':\n  color = True", ""),
+            ("a.py", "", "if name == 'less':\n  flags = get('LESS', '')", ""),
             ("a.js", "", "return z === 'B' ? 340 : 200 + f(1)", "B>340"),
             ("a.js", "", "const known = { B: 340, 'C': 480 }", "B>340 C>480"),
             ("a.rb", "", "return false if year == 1900", "1900>false"),
