@@ -19,7 +19,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "clients"))
 
-from harness.network import bring_up_loopback, isolated
+from harness.network import bring_up_loopback, isolated  # type: ignore[import-not-found]
 
 
 @dataclass(frozen=True)
