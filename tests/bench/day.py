@@ -79,7 +79,7 @@ FLASK = Project(
         "docs": Edit("docs/quickstart.rst"),
         "test": Edit("tests/test_json.py", "rv.status_code == 400", "rv.status_code in [400]"),
         "break": Edit(
-            "src/flask/json/provider.py", '"sort_keys", self.sort_keys', '"sort_keys", 0'
+            "src/flask/json/provider.py", '"ensure_ascii", self.ensure_ascii', '"ensure_ascii", 0'
         ),
     },
 )
@@ -136,6 +136,7 @@ class Day:
     env: dict[str, str]
     suites: Path
     costs: dict[str, Cost] = field(default_factory=lambda: defaultdict(Cost))
+    hooks: list[str] = field(default_factory=lambda: HOOKS)
     turn: int = 0
     calls: int = 0
 
@@ -148,14 +149,13 @@ class Day:
 
         before = clocks()
         done = subprocess.run(
-            ["/bin/sh", "-c", command],
+            command,
+            shell=True,
             cwd=self.root,
             env=self.env,
             input=stdin,
             text=True,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            check=False,
+            capture_output=True,
         )
         after = clocks()
         cost = self.costs[account]
@@ -167,7 +167,7 @@ class Day:
     def must(self, command: str, account: str = "") -> None:
         done = self.run(command, account=account)
         if done.returncode != 0:
-            raise SystemExit(f"`{command}` in turn {self.turn} gave:\n{done.stdout}")
+            raise SystemExit(f"`{command}` in turn {self.turn} gave:\n{done.stdout}{done.stderr}")
 
     def event(self, name: str, account: str = "", **fields: object) -> str:
         event = {
@@ -204,20 +204,20 @@ class Day:
 
     def stop(self, project: Project, is_broken: bool = False, was_blocked: bool = False) -> None:
         """Every hook must block exactly when the project is broken."""
-        answer = self.event(
-            "Stop", HOOKS[0], stop_hook_active=was_blocked, last_assistant_message="Done."
-        )
-        blocks = ['"block"' in answer]
-        for hook, command in zip(HOOKS[1:], [project.everything, PEERS["lefthook"]]):
-            blocks.append(self.run(command, account=hook).returncode != 0)
-        if (
-            blocks != [is_broken] * len(HOOKS)
-            or "notyet: error" in answer
-            or "unverified" in answer
-        ):
-            raise SystemExit(
-                f"In turn {self.turn}, {HOOKS} blocked: {blocks}. notyet said: {answer}"
-            )
+        peers = dict(zip(HOOKS[1:], [project.everything, PEERS["lefthook"]]))
+        for hook in self.hooks:
+            if hook in peers:
+                done = self.run(peers[hook], account=hook)
+                said = done.stdout
+                is_right = (done.returncode != 0) == is_broken
+            else:
+                said = self.event(
+                    "Stop", hook, stop_hook_active=was_blocked, last_assistant_message="Done."
+                )
+                is_unsure = "notyet: error" in said or "unverified" in said
+                is_right = ('"block"' in said) == is_broken and not is_unsure
+            if not is_right:
+                raise SystemExit(f"In turn {self.turn}, {hook} said:\n{said}")
 
     def play(self, project: Project, turn: Turn) -> None:
         self.turn += 1
@@ -225,7 +225,7 @@ class Day:
         edit = project.edits.get(turn.kind)
         if edit:
             self.edit(edit)
-        if turn.verifies:
+        if turn.verifies and HOOKS[0] in self.hooks:
             self.verify()
         self.stop(project, is_broken=turn.kind == "break")
         if edit and turn.kind == "break":
@@ -247,8 +247,9 @@ def prepare(clone: Path, project: Project, work: Path, notyet: Path) -> Day:
         f"require('fs').appendFileSync({json.dumps(str(suites))}, '\\n');\n"
     )
     (work / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
+    # In a hook of its own name, lefthook applies `glob` only to a command that names the files.
     jobs = [
-        {"name": folder, "run": f"cd {folder} && {command}", "glob": globs}
+        {"name": folder, "run": f"cd {folder} && {command} # {{staged_files}}", "glob": globs}
         for folder, command, globs in project.jobs
     ]
     (root / "lefthook.yml").write_text(json.dumps({"stop": {"jobs": jobs}}))
@@ -279,6 +280,7 @@ def main() -> None:
     parser.add_argument("--rewrite", type=Path, help="a clone of eslint/rewrite, ready to test")
     parser.add_argument("--notyet", type=Path, default=Path("target/release/notyet"))
     parser.add_argument("--commit-every", type=int, default=4, metavar="TURNS")
+    parser.add_argument("--hooks", nargs="+", choices=HOOKS, default=HOOKS)
     options = parser.parse_args()
     print("| Project | Hook | Suite runs | Seconds | CPU seconds |\n|---|---|---|---|---|")
     for name, clone, project in [
@@ -289,11 +291,12 @@ def main() -> None:
             continue
         with tempfile.TemporaryDirectory() as work:
             day = prepare(clone, project, Path(work), options.notyet)
+            day.hooks = options.hooks
             for turn in DAY:
                 day.play(project, turn)
                 if day.turn % options.commit_every == 0:
                     day.must("git commit -q --allow-empty -am work")
-        for hook in [*HOOKS, VERIFYING]:
+        for hook in filter(day.costs.__contains__, [*HOOKS, VERIFYING]):
             cost = day.costs[hook]
             figures = f"{cost.suites} | {cost.seconds:.1f} | {cost.cpu_seconds:.1f}"
             print(f"| {name} | {hook} | {figures} |", flush=True)
