@@ -5,14 +5,15 @@ use std::path::Path;
 
 use regex::Regex;
 
-const ROWS: [&str; 11] = [
+const ROWS: [&str; 12] = [
     "error text",
     "policy process store",
     "tree",
     "check",
     "model",
     "testing",
-    "rules authorship state",
+    "rules authorship",
+    "state",
     "gate",
     "host report",
     "setup",
