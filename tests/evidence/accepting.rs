@@ -42,7 +42,7 @@ fn fixing_one_and_breaking_another_names_only_the_new_one() {
     );
     agent.stop().blocks(
         "1 failing, besides 3 accepted. Full output: notyet log tests\n  \
-         shelf.test.js:6 works: expected 1, got 9\n\n",
+         shelf.test.js:6 works: expected 1, got 9\n  There is no earlier run",
     );
 }
 

@@ -55,7 +55,7 @@ fn progress_and_new_failures_are_shown() {
     agent.stop().blocks(
         "tests: `node --test` exited 1, 2 failing (3 last time). Full output: notyet log tests\n  \
          shelf.test.js:2 trims: expected 1, got 9 (new)\n  \
-         shelf.test.js:5 counts: expected 1, got 4\n\n",
+         shelf.test.js:5 counts: expected 1, got 4\n  There is no earlier run",
     );
 }
 
@@ -73,7 +73,7 @@ fn a_syntax_error_is_named_once_and_does_not_look_like_progress() {
     }
     agent.stop().blocks(
         "tests: `node --test` exited 1, and not all of it could run. Full output: notyet log tests\n  \
-         fees.js:1 SyntaxError: Unexpected token ';'\n\n",
+         fees.js:1 SyntaxError: Unexpected token ';'\n  New in this turn.\n\n",
     );
 }
 
