@@ -85,6 +85,10 @@ impl Project {
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // Python would take an edit of the same size, within the same second, for no edit.
+        if path.extension().is_some_and(|extension| extension == "py") {
+            let _ = fs::remove_dir_all(path.with_file_name("__pycache__"));
+        }
         fs::write(path, content).unwrap();
         self
     }
