@@ -11,6 +11,7 @@ from pathlib import Path
 
 CHECKS = [f"check{n}" for n in range(5)]
 NO_OPS = "".join(f'[check.{name}]\nrun = "true"\n' for name in CHECKS)
+WITH_TOOLS = NO_OPS.replace('"true"\n', '"true"\ntool = "clippy"\n')
 GUARDS = (
     "[check.frozen]\nprotect = 'frozen/'\n"
     "[check.legacy]\ngrep = 'LegacyApi'\nmax = 1000000\n"

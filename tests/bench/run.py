@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import repos
-from rig import GUARDS, NO_OPS, PEERS, Rig, add_line, medians
+from rig import GUARDS, NO_OPS, PEERS, WITH_TOOLS, Rig, add_line, medians
 
 PROJECT = Path(__file__).resolve().parents[2]
 PACKAGES = ["lefthook==2.2.2", "prek==0.6.2"]
@@ -80,10 +80,10 @@ def measure(rig: Rig, rounds: int) -> Figures:
         times["notyet restore"] = rig.run(f"notyet restore '{edited}'")[0]
         return times
 
-    def guarded() -> Figures:
+    def edit_and_stop() -> float:
         rig.event(PROMPT)
         rig.edit()
-        return {"guarded": rig.event(STOP, PASSED)[0]}
+        return rig.event(STOP, PASSED)[0]
 
     rig.use_policy(NO_OPS)
     figures = medians(max(3, rounds // 4), first_snapshot)
@@ -93,11 +93,13 @@ def measure(rig: Rig, rounds: int) -> Figures:
     figures["memory"] = max(figures["memory"], rig.peak_megabytes(STOP))
     rig.commit()
     figures |= medians(rounds, turns)
+    rig.use_policy(WITH_TOOLS)
+    figures |= medians(
+        rounds, lambda: {"tools": edit_and_stop(), "peer": rig.run(PEERS["lefthook"])[0]}
+    )
     rig.use_policy(NO_OPS + GUARDS)
-    rig.event(PROMPT)
-    rig.edit()
-    figures["first grep"] = rig.event(STOP, PASSED)[0]
-    figures |= medians(rounds, guarded)
+    figures["first grep"] = edit_and_stop()
+    figures |= medians(rounds, lambda: {"guarded": edit_and_stop()})
     figures |= medians(3, lambda: {"notyet init": rig.run("rm notyet.toml; notyet init")[0]})
     return figures
 
@@ -114,6 +116,7 @@ def print_table(columns: dict[str, Figures]) -> None:
     row("A stop after one edit", "stop")
     for name in PEERS:
         row(f"The same by {name} (against notyet)", name, "stop")
+    row("A stop with `tool` on each check (against lefthook beside it)", "tools", "peer")
     row("With a `protect` and a whole-tree `grep` (against the first row)", "guarded", "stop")
     row(f"`{STATUS}`", "status")
     row("A prompt (against `git status`)", "prompt", "status")
