@@ -106,11 +106,11 @@ fn a_save_that_fails_accepts_nothing() {
 
 #[test]
 fn a_save_reruns_a_check_whose_command_has_changed() {
-    let fails = r#"printf -- "--- FAIL: a (0.00s)\nFAIL\nFAIL\tapp\t0.1s\n""#;
-    let policy = |end: &str| format!("[check.tests]\nrun = '{fails}; {end}'");
-    let project = Project::new(&policy("exit 137"), &[]);
+    let suite = r"printf -- '--- FAIL: a (0.00s)\nFAIL\nFAIL\tapp\t0.1s\n'; exit $1";
+    let policy = |code: u8| format!("[check.tests]\nrun = 'sh suite {code}'");
+    let project = Project::new(&policy(137), &[("suite", suite)]);
     project.notyet(&["check"]).exits(1);
     project.notyet(&["accept", "--save"]).exits(1);
-    project.write("notyet.toml", policy("exit 1"));
+    project.write("notyet.toml", policy(1));
     project.notyet(&["accept", "--save"]).exits(0).prints("Saved 1 finding");
 }
