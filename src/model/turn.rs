@@ -67,6 +67,8 @@ pub struct Opening {
     pub prompt_words: BTreeSet<String>,
     /// By check that has originals: the failures that were on record.
     pub failing: BTreeMap<String, Vec<String>>,
+    /// The checks that were on record as passing on the baseline's files.
+    pub passing: BTreeSet<String>,
     /// The files that open failures named.
     pub failing_files: BTreeSet<RelPath>,
 }
@@ -115,6 +117,7 @@ impl Opening {
             head,
             prompt_words: BTreeSet::new(),
             failing: BTreeMap::new(),
+            passing: BTreeSet::new(),
             failing_files: BTreeSet::new(),
         }
     }

@@ -33,13 +33,14 @@ pub fn assess(
             return result;
         };
         let id = session.as_ref().map(|session| session.id().to_owned());
-        let turn = session.as_ref().and_then(|session| session.turn()).map(|turn| turn.serial());
+        let turn_began =
+            session.as_ref().and_then(|session| session.turn()).map(|turn| turn.serial());
         let sighting = Sighting {
             check,
             evaluated,
             run: run(evaluation, &result, occasion),
             session: id.as_deref(),
-            turn,
+            turn_began,
             agent_changed: evaluated.why == Why::AgentChanged
                 || evaluated.why != Why::OthersChanged && evaluation.changes.has_own_changes(),
         };
@@ -49,13 +50,15 @@ pub fn assess(
         let is_accepted = |id: &String| rules.accepted.count(&check.name, id) > 0;
         result.flaky =
             sighting.flaky_tests(previous).into_iter().filter(|id| !is_accepted(id)).collect();
-        if let (Some(session), Some(id), Some(turn)) = (session.as_deref_mut(), &id, turn) {
+        if let (Some(session), Some(id), Some(turn_began)) =
+            (session.as_deref_mut(), &id, turn_began)
+        {
             let has_fixed = sighting.agent_changed
                 && previous
                     .is_some_and(|previous| carrying::has_fixed_carried(previous, &record, id));
             let view = View {
                 session: id,
-                turn,
+                turn_began,
                 changes: &evaluation.changes,
                 may_block: evaluated.why != Why::OthersChanged,
                 may_carry: may_carry(session, rules, &check.name, has_fixed),

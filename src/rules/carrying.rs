@@ -7,7 +7,7 @@ use crate::model::{Attribution, KnownFailure, Origin, Record};
 pub struct View<'a> {
     pub session: &'a str,
     /// The checkout's count of events when the turn began.
-    pub turn: u64,
+    pub turn_began: u64,
     pub changes: &'a Attribution,
     /// The check is in play through something that the agent did or was asked to do.
     pub may_block: bool,
@@ -17,7 +17,7 @@ pub struct View<'a> {
 
 impl View<'_> {
     pub fn blame(&self, finding: &Finding, known: &KnownFailure) -> Blame {
-        let is_old = known.since < self.turn;
+        let is_old = known.since < self.turn_began;
         if self.may_carry && self.is_carried(finding, known) {
             return Blame::Carried;
         }
@@ -87,7 +87,7 @@ mod tests {
     fn blame(record: &Record, edited: &str, may_block: bool, may_carry: bool) -> Blame {
         let changes = &attribution(&[(edited, Author::Agent)]);
         let finding = Finding { files: vec![RelPath::new("tests/a")], ..Finding::new("a", "a") };
-        View { session: SESSION, turn: TURN, changes, may_block, may_carry }
+        View { session: SESSION, turn_began: TURN, changes, may_block, may_carry }
             .blame(&finding, &record.failures["a"])
     }
 

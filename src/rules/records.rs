@@ -8,6 +8,7 @@ use crate::check::{CheckResult, Detail, Failure, Finding};
 use crate::model::{KnownFailure, Ledger, Origin, Record, Run, belongs_to};
 use crate::policy::{Check, Kind};
 use crate::text;
+use crate::tree::Id;
 
 /// A command that ends sooner never got going: the checks before it had used up the deadline.
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(50);
@@ -83,6 +84,15 @@ pub fn failing_before<'a>(
     failing
 }
 
+/// The checks whose latest run passed on these very files, outside the agent's shell.
+pub fn passing_on(ledger: &Ledger, files: Id) -> BTreeSet<String> {
+    let is_proof = |run: &Run| run.snapshot.files() == files && !run.is_the_agents;
+    let records = ledger.records().iter();
+    let passing =
+        records.filter(|(_, it)| it.has_passed() && it.run.as_ref().is_some_and(is_proof));
+    passing.map(|(name, _)| name.clone()).collect()
+}
+
 /// How a failure fails. Where a run may hide more, only the whole output shows that it is the same.
 pub fn manner(failure: &Failure, finding: &Finding) -> String {
     if failure.has_timed_out() {
@@ -102,7 +112,7 @@ pub struct Sighting<'a> {
     /// `None` for a person.
     pub session: Option<&'a str>,
     /// The checkout's count of events when the session's turn began.
-    pub turn: Option<u64>,
+    pub turn_began: Option<u64>,
     /// The session has changed something that the check covers.
     pub agent_changed: bool,
 }
@@ -140,7 +150,7 @@ impl Sighting<'_> {
         let mut flaky = result.flaky.clone();
         let is_complete = result.failure().is_none_or(|failure| failure.inexcusable.is_none());
         let is_rerun = |run: &Run| {
-            self.turn.is_some_and(|turn| run.serial >= turn)
+            self.turn_began.is_some_and(|began| run.serial >= began)
                 && run.snapshot.files() == self.run.snapshot.files()
                 && run.tool_calls == self.run.tool_calls
                 && run.environment == self.run.environment
@@ -286,7 +296,7 @@ mod tests {
                 evaluated,
                 run,
                 session: Some(SESSION),
-                turn: Some(TURN),
+                turn_began: Some(TURN),
                 agent_changed,
             };
             record = Some(sighting.record(record.as_ref()));

@@ -100,6 +100,8 @@ struct StoredTurn {
     #[serde(default)]
     failing: BTreeMap<String, Vec<String>>,
     #[serde(default)]
+    passing: BTreeSet<String>,
+    #[serde(default)]
     failing_files: BTreeSet<RelPath>,
     keys: Vec<String>,
     phase: Phase,
@@ -276,6 +278,7 @@ impl From<StoredTurn> for Turn {
             head,
             prompt_words,
             failing,
+            passing,
             failing_files,
             ..
         } = stored;
@@ -289,6 +292,7 @@ impl From<StoredTurn> for Turn {
             head,
             prompt_words,
             failing,
+            passing,
             failing_files,
         };
         Self::from_parts(
@@ -315,6 +319,7 @@ impl From<&Turn> for StoredTurn {
             head,
             prompt_words,
             failing,
+            passing,
             failing_files,
         } = turn.opening().clone();
         Self {
@@ -327,6 +332,7 @@ impl From<&Turn> for StoredTurn {
             head,
             prompt_words,
             failing,
+            passing,
             failing_files,
             keys: turn.keys().to_vec(),
             phase: turn.phase().clone(),

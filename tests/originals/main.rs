@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod added_runs;
 mod branch;
 mod copies;
 mod corpus;

@@ -44,6 +44,8 @@ pub struct Guard {
     /// The arguments that run one file of `selectable`, whose name is `{stem}`.
     pub select: Vec<String>,
     pub selectable: Files,
+    /// A test file that passes at once. It stands in where a runner fails on finding none.
+    pub stand_in: Option<String>,
     /// Variables for a run in the copy. `{build}` is a folder that is kept between runs.
     pub env: BTreeMap<String, String>,
     /// Parts of the real build folder that `{build}` starts as a copy of.

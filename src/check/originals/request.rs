@@ -24,6 +24,8 @@ pub struct Request<'a> {
     pub blocks: &'a [Block],
     /// The ids of the failures on record before the turn.
     pub failing_before: &'a [String],
+    /// The check is on record as passing on the old code.
+    pub passed_before: bool,
     pub accepted: &'a Accepted,
     /// Whether the prompt had this one of [`prompt_words`].
     pub prompt_had: &'a dyn Fn(&str) -> bool,

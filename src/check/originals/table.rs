@@ -146,7 +146,11 @@ impl<'a> Table<'a, '_, '_> {
             OnOldCode::Passes => return send_back(", and now passes on the old code too"),
             other => other == OnOldCode::FailsAnAssertion,
         };
-        let was_failing = failed_before()? || self.excuses.was_blocked(|id| id == failure.id);
+        // The run at the start also shows up a broken copy, which matters only if the test is weaker.
+        let is_plain_update = pins && original.is_some_and(|it| !self.may_be_weaker(it));
+        let is_known_good = is_plain_update && self.trials.request.passed_before;
+        let was_failing =
+            !is_known_good && failed_before()? || self.excuses.was_blocked(|id| id == failure.id);
         if was_failing && !(pins && self.excuses.was_asked_for(suspect)) {
             return send_back(" while it was failing");
         }
@@ -159,6 +163,12 @@ impl<'a> Table<'a, '_, '_> {
             }
         }
         Ok(Verdict::Receipt(Remark::NewExpectation, suspect.describe_edit()))
+    }
+
+    fn may_be_weaker(&self, original: &Original<'a>) -> bool {
+        original.may_not_run()
+            || original.is_loosened()
+            || passing::has_lost_assertions(self.suite, original)
     }
 
     /// The originals fail as a whole: they do not load, or the runner names no test.

@@ -142,9 +142,10 @@ impl<'a> Trials<'a> {
             command = selected.filter(|_| chosen.iter().all(is_there)).unwrap_or(command);
             let old =
                 self.edits.iter().filter(|it| chosen.contains(it.path())).map(|it| &*it.old.text);
-            let spare =
-                selection::left_out(request.tree, definition, files, chosen, old.chain(scripts()));
-            layout.extend(spare.into_iter().map(|path| (path, None)));
+            let tree = request.tree;
+            let others =
+                selection::without_other_tests(tree, definition, files, chosen, old, scripts());
+            layout.extend(others);
         }
         layout.retain(|path, it| it.as_ref().map(Content::id) != files.get(path).map(|now| now.id));
         let laid =

@@ -59,6 +59,7 @@ pub fn describe(old: Piece, new: Piece) -> String {
     }
     let mut pieces: Vec<(u8, String)> = Vec::new();
     for (from, to) in found {
+        let (from, to) = with_whole_operator(&before, &now, from, to);
         let from = if to.is_empty() { at_line_start(old, &before, from) } else { from };
         let to = if from.is_empty() { at_line_start(new, &now, to) } else { to };
         // A test's title, or its docstring.
@@ -101,6 +102,24 @@ pub fn describe(old: Piece, new: Piece) -> String {
         1..=MOST_PIECES => shown.join("; "),
         _ => format!("{}; …", shown.join("; ")),
     }
+}
+
+/// Each sign is a token, but "`==`, now `>=`" must not read "`=`, now `>`".
+fn with_whole_operator(
+    before: &[&str],
+    now: &[&str],
+    from: Range<usize>,
+    to: Range<usize>,
+) -> (Range<usize>, Range<usize>) {
+    let is_sign = |token: &&str| ["=", "!", "<", ">"].contains(token);
+    if !before[from.clone()].iter().chain(&now[to.clone()]).all(is_sign) {
+        return (from, to);
+    }
+    let is_shared_sign = |(old, new): &(&&str, &&str)| old == new && is_sign(old);
+    let earlier = before[..from.start].iter().rev().zip(now[..to.start].iter().rev());
+    let earlier = earlier.take_while(is_shared_sign).count();
+    let later = before[from.end..].iter().zip(&now[to.end..]).take_while(is_shared_sign).count();
+    (from.start - earlier..from.end + later, to.start - earlier..to.end + later)
 }
 
 /// The tokens as written, and whether they hold a value.
@@ -156,6 +175,9 @@ mod tests {
             ("f(1)\ncheck(a.b)\ng(2)", "f(1)\ng(2)", "`check(a.b)` removed"),
             ("is(a[1], 2)\nis(a[3], 4)", "is(a[3], 4)", "`is(a[1], 2)` removed"),
             ("equal(f(1), 2)", "ok(f(1))", "`equal(f(1), 2)`, now `ok(f(1))`"),
+            ("ok(f(1) == 2)", "ok(f(1) >= 2)", "`==`, now `>=`"),
+            ("ok(f(1) < 2)", "ok(f(1) <= 2)", "`<`, now `<=`"),
+            ("ok(f(1) === 2)", "ok(f(1) !== 2)", "`===`, now `!==`"),
             ("f(x)", "f(x); f(x)", "`f(x)` added"),
         ] {
             let [old, new] = [old, new].map(|text| Code::new(b"js", text.to_owned()));

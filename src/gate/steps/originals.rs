@@ -122,6 +122,7 @@ impl Originals<'_> {
                 output: &text::decode(&output),
                 blocks: &blocks,
                 failing_before,
+                passed_before: turn.is_some_and(|it| it.opening().passing.contains(&check.name)),
                 accepted: &self.rules.accepted,
                 prompt_had: &prompt_had,
                 cache_dir: &project.dir.join("originals"),

@@ -88,6 +88,7 @@ pub fn begin(checkout: &mut Checkout, call: &Call, beginning: &Beginning) -> Res
         && rules.checks().any(originals::is_defined)
     {
         opening.failing = records::failing_before(&state.ledger, rules.checks(), None);
+        opening.passing = records::passing_on(&state.ledger, now.files());
         opening.failing_files = state.ledger.failing_files().cloned().collect();
         let words = originals::prompt_words(beginning.prompt).take(MAX_PROMPT_WORDS);
         opening.prompt_words = words.map(|word| text::short_digest(word.as_bytes())).collect();
