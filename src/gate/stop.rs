@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::steps::evaluator::{Evaluator, Viewpoint};
 use super::steps::locate::{self, Lookup};
-use super::steps::{policy_files, turn, unannounced_turn, unjudged_turns};
+use super::steps::{policy_files, turn, turn_at_stop, unjudged_turns};
 use super::surroundings::Surroundings;
 use crate::authorship;
 use crate::check::{CheckResult, Status};
@@ -53,7 +53,7 @@ pub fn stop(call: &Call, stop: &Stop, around: &dyn Surroundings) -> Result<Stopp
     }
 }
 
-/// The whole of a stop. `None` if there is no policy.
+/// Every step of a stop, up to saving it. `None` if there is no policy.
 fn reach_verdict(
     checkout: &mut Checkout,
     call: &Call,
@@ -63,7 +63,7 @@ fn reach_verdict(
     let id = &call.session;
 
     // Snapshot: the files as they are now, in the turn to which this stop belongs.
-    let Some(now) = unannounced_turn::enter_turn(checkout, call, stop, around)? else {
+    let Some(now) = turn_at_stop::enter(checkout, call, stop, around)? else {
         return Ok(None);
     };
     turn::note_stop(checkout, id, stop)?;
@@ -124,7 +124,7 @@ fn reach_verdict(
     let state = &mut checkout.state;
     let decision = rules::decide(state.sessions.get(id)?.clone(), state.ledger.clone(), &facts)?;
 
-    // Commit: the caller saves this once the verdict has its words.
+    // Keep the decision. `PendingStop::commit` saves it, once the verdict has its words.
     state.sessions.insert(decision.session);
     state.ledger = decision.ledger;
     state.ledger.set_head(facts.head.commit);

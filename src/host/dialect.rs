@@ -22,7 +22,9 @@ pub struct Dialect {
     pub user_file: &'static str,
     /// Settings that an organisation installs.
     pub managed_files: fn() -> Vec<PathBuf>,
+    /// Its name for the event that starts a turn.
     pub prompt_event: &'static str,
+    /// Its name for the event at which the agent wants to end a turn.
     pub stop_event: &'static str,
     /// The event that carries `/notyet`, where it has one that only a person can fire.
     pub command_event: Option<&'static str>,
@@ -34,6 +36,7 @@ pub struct Dialect {
     pub(super) edit_tools: &'static [&'static str],
     /// Its shell tool runs in the environment of its hooks, so a stop can reuse the agent's own run.
     pub reuses_passes: bool,
+    /// The key of a handler's time limit in its settings, with its unit and default.
     pub timeout_key: &'static str,
     pub timeout_unit: Duration,
     pub default_timeout: Duration,
@@ -43,14 +46,19 @@ pub struct Dialect {
     pub setup: Option<Setup>,
     /// Its shell tool sets one of these.
     pub(super) shell_variables: &'static [&'static str],
+    /// The variable in which its shell tool names the session.
     pub(super) session_variable: Option<&'static str>,
+    /// What its stop event holds of the agent's reply.
     pub(super) last_message: LastMessage,
+    /// After more blocks than this, it ends the turn without a word.
     pub(super) most_blocks: Option<u32>,
+    /// Hosts run each other's hooks, so an event's sender is told from the event itself.
     pub(super) resemblance: fn(&Payload) -> Resemblance,
-    /// The event under Claude Code's name for it. `None` if we have no business with it.
+    /// For a host that has several names for one event. `None` if we have no business with it.
     pub(super) common_name: fn(&Payload) -> Option<&str>,
     /// Adds what only this host tells, or refuses an event that it cannot have sent.
     pub(super) complete_call: fn(&Payload, &mut Call) -> Result<()>,
+    /// The JSON values that it takes as an answer.
     pub(super) write: fn(&Response) -> Vec<Value>,
 }
 
@@ -72,6 +80,8 @@ pub struct Setup {
     pub prefers_git_bash: bool,
     /// The field by which a trial event is known for this host's.
     pub trial_field: fn() -> (&'static str, String),
+    /// Whether this answer to its stop event holds the turn.
+    pub is_block: fn(&Value) -> bool,
     /// What in one settings file keeps these handlers of ours from running.
     pub switch: fn(&Value, &[&Value]) -> Option<Obstacle>,
     /// Why this command line is no good for its stop event.
@@ -159,6 +169,7 @@ impl Setup {
             let now = humantime::format_rfc3339_millis(std::time::SystemTime::now());
             ("timestamp", now.to_string())
         },
+        is_block: |answer| answer["decision"] == "block",
         switch: |settings, _| {
             (settings["disableAllHooks"] == true).then_some(Obstacle {
                 cause: "`disableAllHooks` switches all hooks off",

@@ -44,14 +44,14 @@ impl Payload {
             "SessionStart" => {
                 Event::SessionStart { replaces_another: self.source.as_deref() == Some("clear") }
             }
-            "UserPromptSubmit" => Event::Prompt(self.prompt(host)),
+            _ if host.dialect().prompt_event == name => Event::Prompt(self.prompt(host)),
             _ if host.dialect().command_event == Some(name) && self.expands_our_command() => {
                 Event::TypedCommand(lossy(self.command_args.as_ref()))
             }
             "ConfigChange" if self.source.as_deref() != Some("skills") => Event::SettingsChange {
                 is_in_user_file: self.source.as_deref() == Some("user_settings"),
             },
-            "Stop" => Event::Stop(self.stop(host)),
+            _ if host.dialect().stop_event == name => Event::Stop(self.stop(host)),
             "SessionEnd" => Event::SessionEnd,
             _ if host.dialect().tool_events.contains(&name) => {
                 self.tool(host, name).map_or(Event::Other, Event::Tool)

@@ -30,7 +30,6 @@ pub(super) const DIALECT: Dialect = Dialect {
     shell_variables: &["GEMINI_CLI"],
     last_message: LastMessage::WholeTurn,
     resemblance,
-    common_name,
     complete_call,
     ..Dialect::COMMON
 };
@@ -44,14 +43,6 @@ fn resemblance(payload: &Payload) -> Resemblance {
         "SessionStart" if payload.timestamp.is_some() => Resemblance::Faint,
         _ => Resemblance::None,
     }
-}
-
-fn common_name(payload: &Payload) -> Option<&str> {
-    Some(match payload.event_name() {
-        PROMPT_EVENT => "UserPromptSubmit",
-        STOP_EVENT => "Stop",
-        name => name,
-    })
 }
 
 /// On GitHub Actions it withholds most variables from hooks, so the template passes the goal on.

@@ -48,7 +48,7 @@ pub enum Doubt {
     GitFailed,
     /// Others changed more files than a turn keeps track of.
     TooManyChanges,
-    /// Only a background job was running.
+    /// No tool was running, but the turn had started a background job.
     BackgroundJob,
     /// It happened after a stop, and before the turn was taken up again.
     BetweenStops,

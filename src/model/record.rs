@@ -34,7 +34,7 @@ pub struct KnownFailure {
     pub seen_by: Option<String>,
     /// A digest of how it fails.
     pub manner: String,
-    /// By session that has handed over on it: how it failed then.
+    /// The id of each session that has handed over on it, with its `manner` at that time.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub carried: BTreeMap<String, String>,
 }

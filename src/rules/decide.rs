@@ -165,7 +165,7 @@ fn settle(
         turn.reopen();
     }
     hold_what_failed(turn, results);
-    // Where the agent cannot say why it gives up, giving up has to stand for that.
+    // On a host that sends no last message, `stuck` counts as a hand-over.
     let stands_in =
         *ending == Ending::Stuck && stop.last_message.is_none() && rules.policy.limits.hand_over;
     if stands_in || matches!(ending, Ending::HandedOver(_)) {

@@ -31,6 +31,16 @@ impl Part {
     }
 }
 
+/// Why a check that has run was in play. `due` is `None` if it was only on standby.
+pub fn why_it_ran(due: Option<Why>, changes: &Attribution) -> Why {
+    match due {
+        Some(why) if why != Why::CheckWrote || changes.files().is_empty() => why,
+        // A check that only a command's write brought in is as much the agent's as that command.
+        _ if changes.has_own_changes() => Why::CheckWrote,
+        _ => Why::OthersChanged,
+    }
+}
+
 /// What decides a check's part, besides the changes.
 pub struct Stakes<'a> {
     pub rules: &'a InForce,
@@ -182,6 +192,19 @@ mod tests {
             part(TESTS, &[], |session, _| session.turn_mut().unwrap().attempts_mut().hold("tests")),
             Due(Why::Held)
         );
+    }
+
+    #[test]
+    fn a_check_that_a_command_brought_in_is_the_agents_if_the_agent_changed_anything() {
+        for (due, author, expected) in [
+            (Some(Why::Held), Author::Colleague, Why::Held),
+            (Some(Why::CheckWrote), Agent, Why::CheckWrote),
+            (Some(Why::CheckWrote), Author::Colleague, Why::OthersChanged),
+            (None, Agent, Why::CheckWrote),
+            (None, Author::Colleague, Why::OthersChanged),
+        ] {
+            assert_eq!(super::why_it_ran(due, &attribution(&[("a", author)])), expected);
+        }
     }
 
     #[test]

@@ -16,7 +16,7 @@ use crate::model::{Attribution, Author, InForce, Notice, Session, Start};
 use crate::policy::{Check, OWN_CHECK};
 use crate::rules::Why;
 use crate::rules::assessment::Occasion;
-use crate::rules::in_play::{Part, Stakes};
+use crate::rules::in_play::{self, Part, Stakes};
 use crate::rules::{Evaluated, Evaluation, records};
 use crate::state::{Checkout, State};
 use crate::text;
@@ -74,7 +74,7 @@ impl Evaluator<'_> {
         mut now: Snapshot,
         mut changes: Attribution,
     ) -> Result<Evaluation> {
-        let mut parts = self.plan(&checkout.state, &changes)?;
+        let mut parts = self.parts(&checkout.state, &changes)?;
         let commands =
             Commands { rules: self.rules, session: self.session_id(), progress: self.progress };
         let mut ran = BTreeMap::new();
@@ -87,7 +87,7 @@ impl Evaluator<'_> {
             if commands.had_to_wait(checkout, deadline)? {
                 now = checkout.snapshot(NewRules::HideNothing)?;
                 changes = self.viewpoint.attribute(checkout, now, now)?;
-                parts = self.plan(&checkout.state, &changes)?;
+                parts = self.parts(&checkout.state, &changes)?;
             }
             let reuse = self.reuse(&checkout.state)?;
             let completed = commands.run(checkout, &parts, &changes, now, reuse, deadline)?;
@@ -137,7 +137,7 @@ impl Evaluator<'_> {
             counts_acceptances,
         )?;
         for ((check, part), (_, planned)) in
-            self.plan(&checkout.state, changes)?.into_iter().zip(planned)
+            self.parts(&checkout.state, changes)?.into_iter().zip(planned)
         {
             let why = [*planned, part].into_iter().find_map(Part::why);
             let result = match part {
@@ -160,15 +160,7 @@ impl Evaluator<'_> {
                 }
                 _ => continue,
             };
-            // A check that only a command's write brought in is as much the agent's as that command.
-            let why = why.filter(|why| {
-                *why != Why::CheckWrote || changes.has_own_changes() || changes.files().is_empty()
-            });
-            let why = why.unwrap_or(if changes.has_own_changes() {
-                Why::CheckWrote
-            } else {
-                Why::OthersChanged
-            });
+            let why = in_play::why_it_ran(why, changes);
             evaluation.in_play.push(with_history(
                 checkout,
                 check,
@@ -227,7 +219,7 @@ impl Evaluator<'_> {
         (!files.is_empty()).then_some(Notice::PersonsEdits { files })
     }
 
-    fn plan(&self, state: &State, changes: &Attribution) -> Result<Vec<(&Check, Part)>> {
+    fn parts(&self, state: &State, changes: &Attribution) -> Result<Vec<(&Check, Part)>> {
         let stakes = Stakes {
             rules: self.rules,
             ledger: &state.ledger,

@@ -9,6 +9,6 @@ pub mod originals;
 pub mod persons_edits;
 pub mod policy_files;
 pub mod turn;
-pub mod unannounced_turn;
+pub mod turn_at_stop;
 pub mod unjudged_turns;
 pub mod worktree;

@@ -72,7 +72,7 @@ pub fn run(
             "did not reach the gate"
         }
         (Ending::Exited(0), Some(answer)) => {
-            if entry.event != template.dialect.stop_event || answer["decision"] == "block" {
+            if entry.event != template.dialect.stop_event || (template.setup.is_block)(answer) {
                 return Ok(());
             }
             "did not block on a failing check"

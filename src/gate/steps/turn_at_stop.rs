@@ -1,5 +1,5 @@
-//! A turn whose start we did not see: only the Stop event is registered, state was lost, or the
-//! person ran a `!` command.
+//! Finds the turn to which a stop belongs. It begins one if we saw no start: only the Stop event is
+//! registered, state was lost, or the person ran a `!` command.
 
 use std::time::SystemTime;
 
@@ -18,7 +18,7 @@ use crate::tree::{Change, NewRules, RelPath, Snapshot};
 
 /// Makes sure that the session has the turn to which this stop belongs, and takes the snapshot.
 /// `None` if there is no policy.
-pub fn enter_turn(
+pub fn enter(
     checkout: &mut Checkout,
     call: &Call,
     stop: &Stop,
