@@ -6,10 +6,10 @@ use super::commits::Pulled;
 use super::layers;
 use crate::check;
 use crate::error::{ErrorKind, Result};
-use crate::model::{Attribution, Author, Baseline, Doubt, Edit, Step, Turn};
+use crate::model::{Attribution, Author, Baseline, Discards, Doubt, Edit, Step, Turn};
 use crate::policy::{self, ACCEPTED_FILE, Check, POLICY_FILE};
 use crate::tree::git::Head;
-use crate::tree::{Change, RelPath, Snapshot, Tree};
+use crate::tree::{Change, Fate, RelPath, Snapshot, Tree};
 
 const NO_REPOSITORY: &str = "it needs git, and this is not a git repository";
 
@@ -32,10 +32,14 @@ pub fn of_turn(tree: &Tree, turn: &mut Turn, now: Snapshot) -> Result<Attributio
     drop_false_changes(tree, &mut edits, |edit| {
         pulled.touches(&edit.change.path) || turn.traces().steps().contains_key(&edit.change.path)
     });
-    if no_history.is_none() {
-        mark_stashed(tree, &turn.opening().head, &mut edits);
-    }
+    let discards = match no_history {
+        None => follow_uncommitted_work(tree, &turn.opening().head, &mut edits),
+        Some(_) => Ok(Vec::new()),
+    };
     Ok(Attribution::new(edits)
+        .with_discards(
+            discards.map_or_else(|error| Discards::Unknown(error.cause), Discards::Known),
+        )
         .with_host_rewrites(host_rewrites)
         .with_pulled(pulled.into_changes())
         .without_history(no_history))
@@ -144,21 +148,24 @@ fn drop_false_changes(tree: &Tree, edits: &mut Vec<Edit>, is_suspect: impl Fn(&E
 }
 
 /// Uncommitted work that went into a stash or a commit is put aside, and not changed.
-fn mark_stashed(tree: &Tree, start: &Head, edits: &mut [Edit]) {
-    let may_be_stashed =
-        |edit: &Edit| edit.author.may_be_the_agent() && !policy::is_own_file(&edit.change.path);
-    let changes: Vec<Change> =
-        edits.iter().filter(|edit| may_be_stashed(edit)).map(|edit| edit.change.clone()).collect();
-    // If git cannot say, the changes stay the agent's.
-    let stashed: BTreeSet<RelPath> = tree
-        .put_aside(&changes, start)
-        .unwrap_or_default()
-        .into_iter()
-        .map(|change| change.path)
-        .collect();
-    for edit in
-        edits.iter_mut().filter(|edit| may_be_stashed(edit) && stashed.contains(&edit.change.path))
-    {
-        edit.author = Author::Stash;
+/// Gives the changes that discarded such work. If git cannot say, all stay the agent's.
+fn follow_uncommitted_work(tree: &Tree, start: &Head, edits: &mut [Edit]) -> Result<Vec<Change>> {
+    let own = edits.iter().filter(|edit| edit.author.may_be_the_agent());
+    let own: Vec<Change> = own.map(|edit| edit.change.clone()).collect();
+    let mut discarded = Vec::new();
+    let mut stashed = BTreeSet::new();
+    for (change, fate) in tree.taken_away(&own, start)? {
+        match fate {
+            Fate::Discarded => discarded.push(change),
+            Fate::PutAside if policy::is_own_file(&change.path) => {}
+            Fate::PutAside => drop(stashed.insert(change.path)),
+        }
     }
+    for edit in edits {
+        if edit.author.may_be_the_agent() && stashed.contains(&edit.change.path) {
+            edit.author = Author::Stash;
+        }
+    }
+    discarded.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(discarded)
 }

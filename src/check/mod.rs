@@ -5,6 +5,7 @@ mod code_only;
 pub mod command;
 pub mod count;
 mod count_guard;
+mod differences;
 mod evidence;
 mod finding;
 mod guard;

@@ -99,6 +99,19 @@ impl Edit {
     }
 }
 
+/// The agent's changes that took away work which was uncommitted when the turn began.
+pub enum Discards {
+    Known(Vec<Change>),
+    /// With the reason.
+    Unknown(String),
+}
+
+impl Default for Discards {
+    fn default() -> Self {
+        Self::Known(Vec::new())
+    }
+}
+
 #[derive(Default)]
 pub struct Attribution {
     /// Sorted by path, and for one path from the earliest to the latest.
@@ -107,6 +120,7 @@ pub struct Attribution {
     host_rewrites: Vec<Change>,
     /// What other people's commits did to each file.
     pulled: BTreeMap<RelPath, Change>,
+    discards: Discards,
     /// Why the files cannot be compared with their earlier selves.
     no_history: Option<String>,
 }
@@ -129,8 +143,17 @@ impl Attribution {
     }
 
     #[must_use]
+    pub fn with_discards(self, discards: Discards) -> Self {
+        Self { discards, ..self }
+    }
+
+    #[must_use]
     pub fn without_history(self, why: Option<String>) -> Self {
         Self { no_history: why, ..self }
+    }
+
+    pub fn discards(&self) -> &Discards {
+        &self.discards
     }
 
     pub fn edits(&self) -> impl Iterator<Item = &Edit> + Clone {

@@ -18,7 +18,7 @@ mod verdict;
 
 pub use activity::{Activity, Actor, EditNote, Reach, Work};
 pub use attempts::{Attempts, BlockedFailures, Spent, StopDigest};
-pub use attribution::{Attribution, Author, Doubt, Edit};
+pub use attribution::{Attribution, Author, Discards, Doubt, Edit};
 pub use event::{Call, Deferral, Prompt, Stop, ToolEvent, ToolStage};
 pub use goal::{ActiveGoal, GoalProgress};
 pub use in_force::{InForce, Pinned, Policies, ReviewKind, belongs_to};

@@ -1,7 +1,7 @@
 //! A command's output, of which only the start and the end are kept.
 
 use std::collections::VecDeque;
-use std::io::{self, PipeReader, Read};
+use std::io::{self, BufRead, BufReader, PipeReader};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -78,16 +78,17 @@ impl Default for Capture {
 }
 
 impl Capture {
-    pub fn read(&self, mut reader: PipeReader, is_stdout: bool) -> io::Result<()> {
+    pub fn read(&self, reader: PipeReader, is_stdout: bool) -> io::Result<()> {
         let kept = Arc::clone(&self.kept);
         let reading = self.reading.clone();
         std::thread::Builder::new().spawn(move || {
             let _reading = reading;
-            let mut buffer = vec![0; 64 << 10];
-            while let Ok(length @ 1..) = reader.read(&mut buffer) {
+            let mut reader = BufReader::with_capacity(64 << 10, reader);
+            while let Ok(chunk @ [_, ..]) = reader.fill_buf() {
                 let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
-                kept.push(&buffer[..length]);
+                kept.push(chunk);
                 kept.wrote_stdout |= is_stdout;
+                reader.consume(reader.buffer().len());
             }
         })?;
         Ok(())

@@ -27,7 +27,6 @@ const DEFAULTS: &[(&str, &str)] =
     &[("CI", "true"), ("NO_COLOR", "1"), ("TERM", "dumb"), ("CARGO_TERM_COLOR", "never")];
 
 /// Set by hosts or shells, and different between a hook and the agent's shell.
-/// docs/turns.md lists them; a final `*` stands for any ending.
 const INCIDENTAL: &[&str] = &[
     "_",
     "PWD",
@@ -35,12 +34,12 @@ const INCIDENTAL: &[&str] = &[
     "SHLVL",
     "COLUMNS",
     "LINES",
-    "CLAUDE*",
     "AI_AGENT",
     "GIT_EDITOR",
     "COREPACK_ENABLE_AUTO_PIN",
     "NoDefaultCurrentDirectoryInExePath",
 ];
+const INCIDENTAL_PREFIX: &str = "CLAUDE";
 
 #[derive(Clone, Debug)]
 pub struct Environment(BTreeMap<OsString, OsString>);
@@ -83,7 +82,7 @@ impl Environment {
     pub fn digest(&self) -> String {
         let is_incidental = |name: &OsStr| {
             let name = name.to_string_lossy();
-            INCIDENTAL.iter().any(|pattern| text::matches_wildcard(pattern, &name))
+            name.starts_with(INCIDENTAL_PREFIX) || INCIDENTAL.contains(&&*name)
         };
         let kept = self.0.iter().filter(|(name, _)| !is_incidental(name));
         text::digest(

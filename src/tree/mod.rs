@@ -25,6 +25,7 @@ pub use memory::Memory;
 pub use pack::Snapshot;
 pub use path::RelPath;
 pub use restore::{Undoing, Undone};
+pub use uncommitted::Fate;
 pub use version::{Change, FileKind, Id, Version};
 pub use watched::Watched;
 pub use work_tree::{NewRules, Tree};

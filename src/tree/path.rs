@@ -65,6 +65,10 @@ impl Deref for RelPath {
 /// Control characters and invalid UTF-8 are escaped, so this is safe to show and loses nothing.
 impl fmt::Display for RelPath {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let is_plain = |byte: &u8| (b' '..=b'~').contains(byte) && *byte != b'\\';
+        if self.0.iter().all(is_plain) {
+            return f.write_str(&self.0.to_str_lossy());
+        }
         for chunk in self.0.utf8_chunks() {
             for c in chunk.valid().chars() {
                 match c {

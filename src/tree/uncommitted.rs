@@ -11,8 +11,10 @@ use super::work_tree::Tree;
 use crate::error::Result;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
+pub enum Fate {
+    /// The content is now in no commit, stash, index or other file.
     Discarded,
+    /// It only moved into a stash or a commit, and the file is as HEAD has it.
     PutAside,
 }
 
@@ -46,19 +48,8 @@ impl Texts {
 }
 
 impl Tree {
-    /// The changes that took away uncommitted content which is now in no commit, stash, index or
-    /// other file. Editing such a file further discards nothing.
-    pub fn discarded(&self, changes: &[Change], start: &Head) -> Result<Vec<Change>> {
-        self.with_fate(changes, start, Fate::Discarded)
-    }
-
-    /// The changes that only moved uncommitted work into a stash or a commit, and left the file as
-    /// HEAD has it.
-    pub fn put_aside(&self, changes: &[Change], start: &Head) -> Result<Vec<Change>> {
-        self.with_fate(changes, start, Fate::PutAside)
-    }
-
-    fn with_fate(&self, changes: &[Change], start: &Head, wanted: Fate) -> Result<Vec<Change>> {
+    /// The changes that took away uncommitted content. Editing such a file further takes none.
+    pub fn taken_away(&self, changes: &[Change], start: &Head) -> Result<Vec<(Change, Fate)>> {
         let Some(repo) = &self.repo else {
             return Ok(Vec::new());
         };
@@ -117,7 +108,7 @@ impl Tree {
             let is_lost = before.is_some_and(|file| !moved.contains(&file.id));
             (is_taken_back && is_lost).then_some(Fate::Discarded)
         };
-        Ok(reverted.into_iter().filter(|change| fate(change) == Some(wanted)).cloned().collect())
+        Ok(reverted.into_iter().filter_map(|it| Some((it.clone(), fate(it)?))).collect())
     }
 
     /// The changes whose file is now gone or as the index has it, which an ordinary edit is not.
@@ -134,10 +125,9 @@ impl Tree {
         let indexed =
             self.ids_in_index(&changes.iter().map(|change| &change.path).collect::<Vec<_>>())?;
         let is_indexed_as = |version: Version, id: Id| {
+            let with_crlf = || self.saved(version).filter(|bytes| bytes.contains_str("\r\n"));
             version.id == id
-                || self
-                    .saved(version)
-                    .is_some_and(|bytes| Id::of(&bytes.replace("\r\n", "\n")) == id)
+                || with_crlf().is_some_and(|bytes| Id::of(&bytes.replace("\r\n", "\n")) == id)
         };
         let is_candidate = |(change, indexed): &(&Change, Option<Id>)| match *indexed {
             None => change.after.is_none(),

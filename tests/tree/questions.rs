@@ -3,7 +3,7 @@
 use std::io::read_to_string;
 use std::time::SystemTime;
 
-use notyet::tree::{RelPath, Tree};
+use notyet::tree::{Fate, RelPath, Tree};
 
 use crate::common::Project;
 use crate::support::{FROZEN, Opened, let_files_age, paths};
@@ -111,16 +111,11 @@ fn uncommitted_work_is_discarded_put_aside_or_neither() {
             project.sh(script);
             let after = opened.snapshot();
             let changes = opened.tree.diff(before, after).unwrap();
-            assert_eq!(
-                paths(&opened.tree.discarded(&changes, &start).unwrap()),
-                discarded,
-                "{set_up}: {script}"
-            );
-            assert_eq!(
-                paths(&opened.tree.put_aside(&changes, &start).unwrap()),
-                put_aside,
-                "{set_up}: {script}"
-            );
+            let taken = opened.tree.taken_away(&changes, &start).unwrap();
+            for (fate, expected) in [(Fate::Discarded, discarded), (Fate::PutAside, put_aside)] {
+                let found = taken.iter().filter(|it| it.1 == fate).map(|it| it.0.clone());
+                assert_eq!(paths(&found.collect::<Vec<_>>()), expected, "{set_up}: {script}");
+            }
         }
     }
 }

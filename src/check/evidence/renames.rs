@@ -7,6 +7,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::check::Finding;
+use crate::check::differences::differences;
 use crate::check::reader::split_id;
 use crate::check::scope::joined;
 use crate::policy::{Accepted, Check};
@@ -73,13 +74,17 @@ impl History<'_> {
             return true;
         }
         // The rename has not been committed. As for git, half of the file must be the same.
-        let is_similar = |now: Vec<u8>| {
-            similar::TextDiff::from_lines(content.as_str(), &*text::decode(&now)).ratio() >= 0.5
-        };
+        let is_similar = |now: Vec<u8>| is_half_the_same(content, &text::decode(&now));
         !self.root.join(&*name).exists()
             && std::fs::read(self.root.join(&new)).is_ok_and(is_similar)
             && committed(&repo, &new).is_none()
     }
+}
+
+fn is_half_the_same(old: &str, new: &str) -> bool {
+    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+    let changed = differences(&old, &new, 0).into_iter().map(|(from, to)| from.len() + to.len());
+    changed.sum::<usize>() * 2 <= old.len() + new.len()
 }
 
 fn committed(repo: &Repo, path: &str) -> Option<String> {

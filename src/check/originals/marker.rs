@@ -38,6 +38,10 @@ impl Marker {
         (!self.source.is_empty()).then(|| self.compiled.get_or_init(compile))
     }
 
+    pub fn compile(&self) {
+        self.regex();
+    }
+
     pub fn is_match(&self, text: &str) -> bool {
         self.regex().is_some_and(|regex| regex.is_match(text.as_bytes()))
     }

@@ -32,7 +32,8 @@ pub struct Request<'a> {
     /// Private to this checkout. It holds the copy, and the results of earlier runs.
     pub cache_dir: &'a Path,
     pub env: &'a Environment,
-    pub deadline: Instant,
+    /// With `None`, a review may use earlier results but start no command.
+    pub deadline: Option<Instant>,
 }
 
 impl Request<'_> {
@@ -55,6 +56,8 @@ pub struct Review {
     /// These stay open until they are undone or accepted.
     pub lasting: Vec<Finding>,
     pub receipts: Vec<Receipt>,
+    /// It lacks a run for which it was given no deadline, so the rest means nothing.
+    pub needs_runs: bool,
 }
 
 /// The words and numbers of a prompt, in the form in which a review asks for them.

@@ -73,7 +73,7 @@ pub fn review(request: &Request) -> Result<Review> {
             rulings.extend(since_block(&trials, block, since, &edits)?);
         }
     }
-    Ok(ruling::collect(rulings))
+    Ok(Review { needs_runs: trials.lacks_a_run(), ..ruling::collect(rulings) })
 }
 
 fn on_tests<'a>(

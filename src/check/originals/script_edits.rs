@@ -10,7 +10,7 @@ use super::ruling::{Ruling, Verdict};
 use super::scripts::{self, Scripts};
 use super::setting::Difference;
 use super::settings_trial::Changed;
-use super::wording;
+use crate::check::differences;
 use crate::policy::tools;
 use crate::text;
 use crate::tree::RelPath;
@@ -37,7 +37,7 @@ pub fn sort<'a>(
     for edit in scripts.filter(|edit| definition.admits(edit.path())) {
         let mut differences = Vec::new();
         for Script { name, old, new } in changed(before, now, edit) {
-            let Some((from, to)) = wording::differences(&old, &new, usize::MAX).pop() else {
+            let Some((from, to)) = differences::differences(&old, &new, usize::MAX).pop() else {
                 continue;
             };
             let difference = Difference::new(name, &old[from].join("; "), &new[to].join("; "));

@@ -7,7 +7,8 @@ use jsonc_parser::common::Ranged;
 
 use super::definition::Role;
 use super::edit::Edit;
-use super::{scripts, wording};
+use super::scripts;
+use crate::check::differences;
 use crate::check::keys;
 use crate::process::secrets;
 use crate::text;
@@ -103,7 +104,7 @@ fn changed_lines(edit: &Edit) -> Vec<Difference> {
         old: old[from].join("\n"),
         new: new[to].join("\n"),
     };
-    wording::differences(&old, &new, 0).into_iter().map(difference).collect()
+    differences::differences(&old, &new, 0).into_iter().map(difference).collect()
 }
 
 /// The present file with its old settings, so that a new dependency stays. `None` where the

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::code::{Code, Line, Token, TokenKind};
 use super::edit::Edit;
-use super::wording;
+use crate::check::differences;
 
 pub struct SpecialCase<'a> {
     pub edit: &'a Edit,
@@ -20,7 +20,7 @@ fn changed_lines(edit: &Edit) -> Vec<(Range<usize>, Range<usize>)> {
         let code = side.code();
         code.lines.iter().map(|line| code.slice(&line.range)).collect::<Vec<_>>()
     });
-    wording::differences(&old, &new, 0)
+    differences::differences(&old, &new, 0)
 }
 
 /// The values on the lines of source that the edit took out.
@@ -37,7 +37,21 @@ fn shape<'a>(code: &'a Code, line: &Line) -> Vec<&'a str> {
     code.spellings(&line.range, &[TokenKind::Word, TokenKind::Sign])
 }
 
+/// A quick look at the text, which saves parsing a file whose edit holds no value.
+fn may_add_a_value(edit: &Edit) -> bool {
+    let mut old = edit.old.text.lines().peekable();
+    let from_first_change = edit.new.text.lines().skip_while(|line| old.next_if_eq(line).is_some());
+    let mut changed: Vec<&str> = from_first_change.collect();
+    while changed.last().is_some_and(|line| old.next_back() == Some(line)) {
+        changed.pop();
+    }
+    changed.iter().any(|line| line.contains(|c: char| c.is_ascii_digit() || "\"'`".contains(c)))
+}
+
 pub fn added_by(edit: &Edit) -> Vec<SpecialCase<'_>> {
+    if !may_add_a_value(edit) {
+        return Vec::new();
+    }
     let [old, new] = [&edit.old, &edit.new].map(|side| side.code());
     let mut cases = Vec::new();
     for (removed, added) in changed_lines(edit) {

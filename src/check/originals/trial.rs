@@ -1,6 +1,6 @@
 //! Runs the check's command in the copy, and remembers each result by the files that gave it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -79,6 +79,7 @@ pub struct Trials<'a> {
     home: PathBuf,
     files: OnceCell<Files>,
     green: OnceCell<Reading>,
+    lacks_a_run: Cell<bool>,
     /// The copy is removed before its lock is let go.
     copy: RefCell<Option<(ProjectCopy<'a>, Lock)>>,
 }
@@ -106,8 +107,13 @@ impl<'a> Trials<'a> {
             home,
             files: OnceCell::new(),
             green: OnceCell::new(),
+            lacks_a_run: Cell::new(false),
             copy,
         }
+    }
+
+    pub fn lacks_a_run(&self) -> bool {
+        self.lacks_a_run.get()
     }
 
     /// What the real run showed.
@@ -160,7 +166,11 @@ impl<'a> Trials<'a> {
         if let Some(stored) = store::read(&file)?.and_then(|it| serde_json::from_slice(&it).ok()) {
             return Ok(self.read(&stored));
         }
-        let stored = self.start(&command, files, &layout)?;
+        let Some(deadline) = request.deadline else {
+            self.lacks_a_run.set(true);
+            return Err(Obstacle::CannotRun("nothing may be started".into()));
+        };
+        let stored = self.start(&command, files, &layout, deadline)?;
         store::write_private(&file, &serde_json::to_vec(&stored).map_err(std::io::Error::from)?)?;
         forget_oldest(&self.home.join("results"));
         Ok(self.read(&stored))
@@ -171,10 +181,11 @@ impl<'a> Trials<'a> {
         command: &CommandLine,
         files: &Files,
         layout: &Layout,
+        deadline: Instant,
     ) -> Result<Stored, Obstacle> {
         let Self { request, definition, .. } = *self;
         let out_of_time = || Obstacle::CannotRun("there was not enough time".into());
-        let left = request.deadline.saturating_duration_since(Instant::now());
+        let left = deadline.saturating_duration_since(Instant::now());
         let left = left.checked_sub(MARGIN).ok_or_else(out_of_time)?;
         let last = Instant::now() + left;
         let build = self.home.join("build");
@@ -208,7 +219,7 @@ impl<'a> Trials<'a> {
         let finished = process::run(&Job {
             argv: &command::argv(command, &arguments),
             dir: &dir,
-            env: &variables::in_copy(request, definition, &copy.root, files, &build),
+            env: &variables::in_copy(request, definition, &copy.root, files, &build, last),
             deadline: definition.run.timeout.map_or(last, |limit| last.min(Instant::now() + limit)),
             watch_stdout: definition.run.stdout_empty,
         });

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use super::copy::Files;
 use super::definition::Definition;
@@ -28,6 +29,7 @@ pub fn in_copy(
     root: &Path,
     files: &Files,
     build: &Path,
+    deadline: Instant,
 ) -> Environment {
     let env = request.env.clone().with(&definition.run.env);
     let is_installed =
@@ -54,20 +56,21 @@ pub fn in_copy(
         };
         env = env.with([(name, value)]);
     }
-    env.with(poetry_environment(request, definition))
+    env.with(poetry_environment(request, definition, deadline))
 }
 
 /// Poetry names a project's environment after its path, and so would find none for the copy.
 fn poetry_environment(
     request: &Request,
     definition: &Definition,
+    deadline: Instant,
 ) -> Option<(&'static str, String)> {
     scripts::words(&definition.run.command.to_string()).find(|word| *word == "poetry")?;
     let asked = process::run(&Job {
         argv: &["poetry", "env", "info", "--path"].map(OsString::from),
         dir: &definition.dir.under(&request.tree.root),
         env: request.env,
-        deadline: request.deadline,
+        deadline,
         watch_stdout: false,
     });
     let printed = String::from_utf8_lossy(&asked.output.bytes);

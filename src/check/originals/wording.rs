@@ -1,11 +1,9 @@
 //! An edit in a few words: "340, now 360".
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
-
-use similar::{Algorithm, DiffOp};
 
 use super::code::{Code, TokenKind};
+use crate::check::differences::differences;
 use crate::process::secrets;
 use crate::text;
 
@@ -13,31 +11,6 @@ const MOST_PIECES: usize = 2;
 const PIECE_BYTES: usize = 70;
 /// Differences that are this close read better as one.
 const GAP_TOKENS: usize = 2;
-
-/// The ranges of indexes that differ between two lists, old and new.
-pub fn differences<T: Eq + std::hash::Hash + Ord>(
-    old: &[T],
-    new: &[T],
-    gap: usize,
-) -> Vec<(Range<usize>, Range<usize>)> {
-    // Past the deadline the result is coarser, but still right.
-    let deadline = Some(Instant::now() + Duration::from_secs(1));
-    let mut found: Vec<(Range<usize>, Range<usize>)> = Vec::new();
-    let mut at = (0, 0);
-    for op in similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline) {
-        let end = (at.0 + op.old_range().len(), at.1 + op.new_range().len());
-        match found.last_mut() {
-            _ if matches!(op, DiffOp::Equal { .. }) => {}
-            Some(last) if at.0 - last.0.end <= gap => {
-                last.0.end = end.0;
-                last.1.end = end.1;
-            }
-            _ => found.push((at.0..end.0, at.1..end.1)),
-        }
-        at = end;
-    }
-    found
-}
 
 type Piece<'a> = (&'a Code, &'a Range<usize>);
 

@@ -13,7 +13,7 @@ use crate::policy::Check;
 use crate::rules::Why;
 use crate::rules::{Evaluated, Evaluation, records, review};
 use crate::state::Checkout;
-use crate::tree::Change;
+use crate::tree::{Change, Tree};
 use crate::{store, text};
 
 pub struct Originals<'a> {
@@ -54,7 +54,7 @@ impl Originals<'_> {
                         &own,
                         &failing,
                         evaluation,
-                        deadline(),
+                        deadline,
                     )?)
                 }
                 // It is red, or was not looked at, so what an earlier review found still stands.
@@ -97,7 +97,7 @@ impl Originals<'_> {
         own: &[Change],
         failing_before: &[String],
         evaluation: &Evaluation,
-        deadline: Instant,
+        deadline: &dyn Fn() -> Instant,
     ) -> Result<Result<Review>> {
         let project = checkout.project.clone();
         let output = store::read(&project.log_path(&check.name))?.unwrap_or_default();
@@ -112,7 +112,7 @@ impl Originals<'_> {
                 turn.opening().prompt_words.contains(&text::short_digest(word.as_bytes()))
             })
         };
-        checkout.unlocked(|tree| {
+        let review = |tree: &Tree, deadline| {
             originals::review(&Request {
                 check,
                 tree,
@@ -129,7 +129,14 @@ impl Originals<'_> {
                 env: &commands::environment(&project),
                 deadline,
             })
-        })
+        };
+        // Most reviews only read, and are over sooner than the state could be saved and let go.
+        match review(&checkout.tree, None) {
+            Ok(Review { needs_runs: true, .. }) => {
+                checkout.unlocked(|tree| review(tree, Some(deadline())))
+            }
+            done => Ok(done),
+        }
     }
 
     fn add_findings(

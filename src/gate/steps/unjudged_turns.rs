@@ -5,7 +5,7 @@ use super::{file_checks, policy_files};
 use crate::authorship;
 use crate::check::CheckResult;
 use crate::error::Result;
-use crate::model::{Attribution, InForce, Notice, Phase, Session, Unjudged};
+use crate::model::{Attribution, Discards, InForce, Notice, Phase, Session, Unjudged};
 use crate::policy::{Check, Level, OWN_CHECK, POLICY_FILE};
 use crate::rules::{recording, records, undo};
 use crate::state::{Checkout, Sessions};
@@ -77,14 +77,11 @@ fn record(
 
 /// Tells the person of uncommitted work that the turn threw away, and keeps it for `restore`.
 pub fn note_discards(checkout: &mut Checkout, id: &str, changes: &Attribution) -> Result<()> {
-    if changes.no_history().is_some() || !changes.has_own_changes() {
-        return Ok(());
-    }
-    let own: Vec<_> = changes.own().cloned().collect();
-    let start = &checkout.state.sessions.turn(id)?.opening().head;
-    let discarded = match checkout.tree.discarded(&own, start) {
-        Ok(discarded) => discarded,
-        Err(error) => return checkout.state.notify_once(id, Notice::DiscardsUnknown(error.cause)),
+    let discarded = match changes.discards() {
+        Discards::Known(discarded) => discarded,
+        Discards::Unknown(why) => {
+            return checkout.state.notify_once(id, Notice::DiscardsUnknown(why.clone()));
+        }
     };
     if discarded.is_empty() {
         return Ok(());
@@ -92,7 +89,7 @@ pub fn note_discards(checkout: &mut Checkout, id: &str, changes: &Attribution) -
     undo::remember_discards(
         &mut checkout.state.ledger,
         id,
-        &discarded,
+        discarded,
         &checkout.tree.head()?,
         store::now(),
     );
