@@ -1,28 +1,51 @@
 //! Embeds the data files of each tool and language, so that adding one needs no code.
+//! They go in as JSON, which a stop parses several times faster than TOML.
 
 use std::error::Error;
-use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use serde_json::Value;
+
 fn main() -> Result<(), Box<dyn Error>> {
-    let policy = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("src/policy");
-    let out = PathBuf::from(env::var("OUT_DIR")?);
-    for folder in ["tools", "languages"] {
-        println!("cargo::rerun-if-changed=src/policy/{folder}");
-        let mut names = Vec::new();
-        for entry in fs::read_dir(policy.join(folder))? {
-            let file = entry?.file_name();
-            names.extend(file.to_string_lossy().strip_suffix(".toml").map(str::to_owned));
-        }
-        names.sort();
-        let mut items = String::new();
-        for name in names {
-            let path = format!("/src/policy/{folder}/{name}.toml");
-            let text = format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))");
-            writeln!(items, "({name:?}, {text}),")?;
-        }
-        fs::write(out.join(format!("{folder}.rs")), format!("&[{items}]"))?;
+    embed("tools", tool)?;
+    embed("languages", language)
+}
+
+/// Writes a Rust slice with one item for each file of the folder, in the order of their names.
+fn embed(folder: &str, item: fn(&str, &Value) -> String) -> Result<(), Box<dyn Error>> {
+    let source = Path::new("src/policy").join(folder);
+    println!("cargo::rerun-if-changed={}", source.display());
+    let mut names = Vec::new();
+    for entry in fs::read_dir(&source)? {
+        let file = entry?.file_name();
+        names.extend(file.to_string_lossy().strip_suffix(".toml").map(str::to_owned));
     }
-    Ok(())
+    names.sort();
+    let mut items = Vec::new();
+    for name in names {
+        let text = fs::read_to_string(source.join(format!("{name}.toml")))?;
+        let data = toml::from_str(&text).map_err(|error| format!("{name}.toml: {error}"))?;
+        items.push(item(&name, &data));
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?).join(format!("{folder}.rs"));
+    Ok(fs::write(out, format!("&[{}]", items.join(",\n")))?)
+}
+
+fn tool(name: &str, data: &Value) -> String {
+    let formats = std::iter::successors(data.get("output"), |format| format.get("alternative"));
+    let signs: Vec<&str> = formats.flat_map(|format| strings(&format["signs"])).collect();
+    let tables = data.as_object().into_iter().flatten();
+    let tables: Vec<_> = tables.map(|(name, table)| (name, table.to_string())).collect();
+    format!("Tool {{ name: {name:?}, signs: &{signs:?}, tables: &{tables:?} }}")
+}
+
+fn language(name: &str, data: &Value) -> String {
+    let extensions = strings(&data["extensions"]);
+    let json = data.to_string();
+    format!("DataFile {{ name: {name:?}, extensions: &{extensions:?}, json: {json:?} }}")
+}
+
+fn strings(list: &Value) -> Vec<&str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
 }

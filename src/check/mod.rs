@@ -17,6 +17,7 @@ pub mod parallel;
 pub mod passes;
 mod protect;
 pub mod reader;
+mod required_text;
 mod result;
 pub mod schedule;
 pub mod scope;

@@ -59,7 +59,8 @@ impl Tree {
     pub(super) fn ids_in_index(&self, paths: &[&RelPath]) -> Result<Vec<Option<Id>>> {
         let mut ids = vec![None; paths.len()];
         for (repo, group) in self.by_repository(paths.iter().copied()) {
-            let index = Index::load(&repo, self.ignores_case)?;
+            let wanted: Vec<&[u8]> = group.iter().map(|(_, path)| &path[..]).collect();
+            let index = Index::load_for(&repo, self.ignores_case, &wanted)?;
             let files = index.below(&repo.prefix);
             for (position, path) in group {
                 ids[position] = files.file(&path).map(|tracked| tracked.id);

@@ -6,9 +6,16 @@ use std::sync::{LazyLock, OnceLock};
 use serde::Deserialize;
 
 use super::marker::{Files, Marker};
-use crate::policy::{Tool, built_in, tools};
+use crate::policy::{Tool, embedded, tools};
 
-const LANGUAGES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/languages.rs"));
+const LANGUAGES: &[DataFile] = include!(concat!(env!("OUT_DIR"), "/languages.rs"));
+
+/// Filled in by `build.rs`.
+struct DataFile {
+    name: &'static str,
+    extensions: &'static [&'static str],
+    json: &'static str,
+}
 
 /// Patterns start at the check's `dir`.
 #[derive(Default, Deserialize)]
@@ -68,7 +75,6 @@ pub struct Hook {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Language {
-    /// The first line of the file, so that it can be found without parsing.
     extensions: Vec<String>,
     /// What starts a line that belongs to the declaration below it.
     pub decorator: Option<String>,
@@ -110,19 +116,16 @@ impl Language {
     fn at(index: usize) -> &'static Self {
         static PARSED: [OnceLock<Language>; LANGUAGES.len()] =
             [const { OnceLock::new() }; LANGUAGES.len()];
-        PARSED[index].get_or_init(|| built_in(LANGUAGES[index].1))
+        PARSED[index].get_or_init(|| embedded(LANGUAGES[index].json).expect("a test loads each"))
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
-        LANGUAGES.iter().position(|(known, _)| *known == name).map(Self::at)
+        LANGUAGES.iter().position(|file| file.name == name).map(Self::at)
     }
 
     pub fn of(extension: &[u8]) -> Option<&'static Self> {
-        let lists = |text: &str| {
-            let first = text.lines().next().unwrap_or_default();
-            first.split('"').skip(1).step_by(2).any(|listed| listed.as_bytes() == extension)
-        };
-        LANGUAGES.iter().position(|(_, text)| lists(text)).map(Self::at)
+        let lists = |file: &DataFile| file.extensions.iter().any(|it| it.as_bytes() == extension);
+        LANGUAGES.iter().position(lists).map(Self::at)
     }
 
     /// For a file in no known language: nothing matches.
@@ -166,7 +169,7 @@ mod tests {
             assert_eq!(guards.len(), 1 + usize::from(guards[0].suite.is_some()), "{tool:?}");
             compile(guards[0]);
         }
-        for (name, _) in LANGUAGES {
+        for &super::DataFile { name, .. } in LANGUAGES {
             let it = Language::named(name).unwrap();
             assert!(std::ptr::eq(Language::of(it.extensions[0].as_bytes()).unwrap(), it));
             compile(&it.suite);

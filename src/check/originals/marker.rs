@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use crate::check::required_text::RequiredText;
 use crate::policy::Patterns;
 
 /// A list of regexes, of which any may match. `^` and `$` stand for the ends of a line.
@@ -13,6 +14,7 @@ use crate::policy::Patterns;
 #[serde(from = "Vec<String>")]
 pub struct Marker {
     source: String,
+    required: OnceLock<RequiredText>,
     compiled: OnceLock<Regex>,
 }
 
@@ -24,30 +26,34 @@ pub struct Mark {
 
 impl From<Vec<String>> for Marker {
     fn from(regexes: Vec<String>) -> Self {
-        Self { source: regexes.join("|"), compiled: OnceLock::new() }
+        let marker = Self { source: regexes.join("|"), ..Self::default() };
+        #[cfg(test)]
+        marker.regex();
+        marker
     }
 }
 
 impl Marker {
-    fn regex(&self) -> Option<&Regex> {
+    fn regex(&self) -> &Regex {
         let compile = || {
             let mut builder = RegexBuilder::new(&self.source);
             builder.unicode(false).multi_line(true).crlf(true);
             builder.build().expect("a test compiles every marker")
         };
-        (!self.source.is_empty()).then(|| self.compiled.get_or_init(compile))
+        self.compiled.get_or_init(compile)
     }
 
-    pub fn compile(&self) {
-        self.regex();
+    fn regex_for(&self, text: &str) -> Option<&Regex> {
+        let required = || self.required.get_or_init(|| RequiredText::of(&self.source));
+        (!self.source.is_empty() && required().may_match(text)).then(|| self.regex())
     }
 
     pub fn is_match(&self, text: &str) -> bool {
-        self.regex().is_some_and(|regex| regex.is_match(text.as_bytes()))
+        self.regex_for(text).is_some_and(|regex| regex.is_match(text.as_bytes()))
     }
 
     pub fn marks(&self, text: &str) -> Vec<Mark> {
-        let Some(regex) = self.regex().filter(|_| !text.is_empty()) else {
+        let Some(regex) = self.regex_for(text).filter(|_| !text.is_empty()) else {
             return Vec::new();
         };
         let found = regex.captures_iter(text.as_bytes()).map(|groups| Mark {

@@ -38,11 +38,9 @@ mod table;
 mod trial;
 mod unfit;
 mod variables;
-mod warm_up;
 mod wording;
 
 pub use definition::{defined_by, defines, is_defined, naming_passes, watched};
 pub use naming::is_new_test;
 pub use request::{Block, Receipt, Request, Review, prompt_words};
 pub use review::review;
-pub use warm_up::warm_up;

@@ -24,14 +24,6 @@ impl Entry {
     }
 }
 
-/// The literal strings on a data file's `signs` lines, taken without the cost of parsing it.
-pub fn signs(data_file: &str) -> impl Iterator<Item = &str> {
-    memmem::find_iter(data_file.as_bytes(), "\nsigns = [").flat_map(|offset| {
-        let line = data_file[offset + 1..].lines().next().unwrap_or_default();
-        line.split('\'').skip(1).step_by(2)
-    })
-}
-
 pub fn has_sign<S: AsRef<str>>(output: &str, signs: impl IntoIterator<Item = S>) -> bool {
     signs
         .into_iter()
@@ -40,7 +32,7 @@ pub fn has_sign<S: AsRef<str>>(output: &str, signs: impl IntoIterator<Item = S>)
 
 /// The formats of the tools that may have printed some of `output`.
 pub fn signed_in(output: &str) -> impl Iterator<Item = &'static Format> {
-    let entries = ENTRIES.iter().filter(|entry| has_sign(output, signs(entry.tool.text())));
+    let entries = ENTRIES.iter().filter(|entry| has_sign(output, entry.tool.signs));
     entries.flat_map(Entry::formats).filter(|format| has_sign(output, &format.signs))
 }
 
@@ -60,7 +52,7 @@ mod tests {
         assert!(file_and_line().linter);
         for entry in ENTRIES.iter() {
             let parsed: Vec<&String> = entry.formats().flat_map(|format| &format.signs).collect();
-            assert_eq!(signs(entry.tool.text()).collect::<Vec<_>>(), parsed);
+            assert_eq!(entry.tool.signs, parsed);
         }
     }
 }

@@ -3,16 +3,16 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use memchr::memmem;
 use regex::{Captures, Regex, RegexBuilder};
-use regex_syntax::hir::{Hir, HirKind};
+
+use crate::check::required_text::RequiredText;
 
 /// `^` and `$` match at every line.
 #[derive(Debug, serde::Deserialize)]
 #[serde(from = "String")]
 pub struct Pattern {
     source: String,
-    required: OnceLock<Vec<u8>>,
+    required: OnceLock<RequiredText>,
     regex: OnceLock<Regex>,
 }
 
@@ -49,32 +49,16 @@ impl Pattern {
         }
     }
 
-    /// Compiling costs far more than searching for a literal that every match must contain.
     fn regex_for(&self, text: &str) -> Option<&Regex> {
-        let required = self.required.get_or_init(|| {
-            regex_syntax::parse(&self.source)
-                .map_or_else(|_| Vec::new(), |hir| longest_literal(&hir).to_vec())
-        });
-        memmem::find(text.as_bytes(), required)?;
+        if !self.required.get_or_init(|| RequiredText::of(&self.source)).may_match(text) {
+            return None;
+        }
         Some(self.regex.get_or_init(|| {
             RegexBuilder::new(&self.source)
                 .multi_line(true)
                 .build()
                 .expect("built-in patterns are tested")
         }))
-    }
-}
-
-fn longest_literal(hir: &Hir) -> &[u8] {
-    match hir.kind() {
-        HirKind::Literal(literal) => &literal.0,
-        HirKind::Capture(group) => longest_literal(&group.sub),
-        HirKind::Concat(parts) => parts
-            .iter()
-            .map(longest_literal)
-            .max_by_key(|literal| literal.len())
-            .unwrap_or_default(),
-        _ => &[],
     }
 }
 

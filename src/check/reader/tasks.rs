@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Captures;
 use serde::Deserialize;
 
-use super::catalog::{has_sign, signs};
+use super::catalog::has_sign;
 use super::clean::clean;
 use super::hazard::{Hazard, Risk};
 use super::pattern::{Pattern, group};
@@ -48,6 +48,12 @@ struct DataFile {
 }
 
 static TASK_RUNNERS: LazyLock<DataFile> = LazyLock::new(|| crate::policy::built_in(DATA_FILE));
+
+/// The strings on the data file's `signs` lines, taken without the cost of parsing it.
+fn signs() -> impl Iterator<Item = &'static str> {
+    let lines = DATA_FILE.lines().filter(|line| line.starts_with("signs = ["));
+    lines.flat_map(|line| line.split('\'').skip(1).step_by(2))
+}
 
 #[derive(Debug, Default)]
 pub struct Task {
@@ -98,7 +104,7 @@ impl Split {
 
 /// `None` unless a task runner printed the output.
 pub fn split(output: &str, dir: &Path) -> Option<Split> {
-    if !has_sign(output, signs(DATA_FILE)) {
+    if !has_sign(output, signs()) {
         return None;
     }
     let project = Project::at(dir);
@@ -224,6 +230,6 @@ mod tests {
     #[test]
     fn the_data_file_is_valid_and_its_signs_are_found_without_parsing() {
         let parsed: Vec<&String> = TASK_RUNNERS.runner.iter().flat_map(|it| &it.signs).collect();
-        assert_eq!(signs(DATA_FILE).collect::<Vec<_>>(), parsed);
+        assert_eq!(signs().collect::<Vec<_>>(), parsed);
     }
 }

@@ -90,7 +90,6 @@ impl Evaluator<'_> {
                 parts = self.parts(&checkout.state, &changes)?;
             }
             let reuse = self.reuse(&checkout.state)?;
-            check::originals::warm_up(self.rules.checks(), changes.own());
             let completed = commands.run(checkout, &parts, &changes, now, reuse, deadline)?;
             if completed.now.files() != now.files() {
                 changes = self.viewpoint.attribute(checkout, now, completed.now)?;

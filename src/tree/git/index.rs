@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Read, Seek};
+use std::io::{ErrorKind, Read};
 
 use bstr::ByteSlice;
+use memmap2::Mmap;
 use xxhash_rust::xxh3::xxh3_64;
 use zerocopy::big_endian::{U16, U32};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
@@ -19,6 +20,12 @@ const SPLIT_INDEX: &[u8] = b"link";
 const EXTENDED: u16 = 0x4000;
 /// Assume-unchanged, the extended flags and the merge stage: git has not vouched for these.
 const UNTRUSTED: u16 = 0xf000;
+/// The part of the flags that holds a path's length, and its value for any longer path.
+const LONG_PATH: u16 = 0xfff;
+/// Up to this many paths, picking them out costs less than keeping every entry.
+const FEW_PATHS: usize = 16;
+
+type IsWanted<'a> = &'a dyn Fn(&[u8]) -> bool;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -71,7 +78,22 @@ pub struct Below<'a> {
 
 impl Index {
     pub fn load(repo: &Repo, ignores_case: bool) -> Result<Self> {
-        let mut index = Self { ignores_case, ..Self::read(repo)? };
+        Self::load_where(repo, ignores_case, &|_| true)
+    }
+
+    /// It may lack any file whose path does not end in one of `paths`.
+    pub fn load_for(repo: &Repo, ignores_case: bool, paths: &[&[u8]]) -> Result<Self> {
+        let is_wanted = |path: &[u8]| {
+            let is_its_end = |end: &&[u8]| {
+                path.len() >= end.len() && path[path.len() - end.len()..].eq_ignore_ascii_case(end)
+            };
+            paths.len() > FEW_PATHS || paths.iter().any(is_its_end)
+        };
+        Self::load_where(repo, ignores_case, &is_wanted)
+    }
+
+    fn load_where(repo: &Repo, ignores_case: bool, is_wanted: IsWanted) -> Result<Self> {
+        let mut index = Self { ignores_case, ..Self::read(repo, is_wanted)? };
         if ignores_case {
             let mut entries = std::mem::take(&mut index.entries);
             entries.sort_by(|a, b| index.compare(index.path(a), index.path(b)));
@@ -94,12 +116,14 @@ impl Index {
     }
 
     /// We read the file ourselves because no git command prints it fast enough for each stop.
-    fn read(repo: &Repo) -> Result<Self> {
+    fn read(repo: &Repo, is_wanted: IsWanted) -> Result<Self> {
         let path = repo.git_dir.join("index");
         let parsed = match File::open(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             Err(_) => None,
-            Ok(file) => Stat::of(&path).and_then(|stat| Self::parse(file, &stat)),
+            Ok(file) => {
+                Stat::of(&path).and_then(|stat| Self::parse(&map(&file)?, stat.modified, is_wanted))
+            }
         };
         if let Some(index) = parsed {
             return Ok(index);
@@ -113,41 +137,48 @@ impl Index {
         Ok(index)
     }
 
-    fn parse(file: File, stat: &Stat) -> Option<Self> {
-        let mut reader = BufReader::with_capacity(64 << 10, file);
-        let [signature, version, count] = <[U32; 3]>::read_from_io(&mut reader).ok()?;
+    fn parse(bytes: &[u8], written: Time, is_wanted: IsWanted) -> Option<Self> {
+        let ([signature, version, count], mut rest) = <[U32; 3]>::read_from_prefix(bytes).ok()?;
         if signature.as_bytes() != b"DIRC" || !(2..=4).contains(&version.get()) {
             return None;
         }
-        let mut index = Self { written: stat.modified, ..Self::default() };
-        let mut path = Vec::new();
+        let mut index = Self { written, ..Self::default() };
+        // Version 4 gives only the end of a path, after how much of the previous one to drop.
+        let mut joined = Vec::new();
         for _ in 0..count.get() {
-            let entry = OnDisk::read_from_io(&mut reader).ok()?;
-            let extra = if entry.flags.get() & EXTENDED == 0 { 0 } else { 2 };
-            reader.seek_relative(extra as i64).ok()?;
-            let kept = match version.get() {
-                4 => path.len().checked_sub(read_varint(&mut reader)?)?,
-                _ => 0,
+            let (entry, after) = OnDisk::ref_from_prefix(rest).ok()?;
+            let flags = entry.flags.get();
+            let extra = if flags & EXTENDED == 0 { 0 } else { 2 };
+            let mut after = after.get(extra..)?;
+            let path = if version.get() == 4 {
+                joined.truncate(joined.len().checked_sub(read_varint(&mut after)?)?);
+                let end = after.find_byte(0)?;
+                joined.extend_from_slice(&after[..end]);
+                rest = &after[end + 1..];
+                &joined
+            } else {
+                let end = match flags & LONG_PATH {
+                    LONG_PATH => after.find_byte(0)?,
+                    length => length.into(),
+                };
+                rest = rest.get((size_of::<OnDisk>() + extra + end + 1).next_multiple_of(8)..)?;
+                after.get(..end).filter(|_| after[end] == 0)?
             };
-            path.truncate(kept);
-            reader.read_until(0, &mut path).ok()?;
-            path.pop()?;
-            if path.is_empty() || path.len().min(0xfff) != usize::from(entry.flags.get() & 0xfff) {
+            if path.is_empty() || path.len().min(LONG_PATH.into()) != usize::from(flags & LONG_PATH)
+            {
                 return None;
             }
-            if version.get() < 4 {
-                let length = size_of::<OnDisk>() + extra + path.len() + 1;
-                reader.seek_relative((length.next_multiple_of(8) - length) as i64).ok()?;
+            if is_wanted(path) {
+                index.push(path, entry.stamp(), entry.id);
             }
-            index.push(&path, entry.stamp(), entry.id);
         }
         // Each extension is a name, a length and its data. A checksum ends the file.
-        while reader.stream_position().ok()? + size_of::<Id>() as u64 != stat.size {
-            let [name, length] = <[U32; 2]>::read_from_io(&mut reader).ok()?;
+        while rest.len() != size_of::<Id>() {
+            let ([name, length], data) = <[U32; 2]>::read_from_prefix(rest).ok()?;
             if name.as_bytes() == SPLIT_INDEX {
                 return None;
             }
-            reader.seek_relative(length.get().into()).ok()?;
+            rest = data.get(length.get() as usize..)?;
         }
         Some(index)
     }
@@ -184,6 +215,11 @@ fn stamp(changed: [u32; 2], modified: [u32; 2], inode: u32, size: u32) -> u64 {
 }
 
 /// Git's offset encoding.
+#[expect(unsafe_code, reason = "mapping a file is unsafe if it shrinks, and git only replaces it")]
+fn map(file: &File) -> Option<Mmap> {
+    unsafe { Mmap::map(file) }.ok()
+}
+
 fn read_varint(reader: &mut impl Read) -> Option<usize> {
     let mut value = 0usize;
     loop {
