@@ -17,29 +17,42 @@ const FILES: [&str; 4] = ["src/app", "test/of-0", "test/of-1", "test/of-the-pers
 enum Tool {
     Edit,
     Shell,
+    FailingShell,
+    Mcp,
+    Subagent,
     /// The call's closing event never comes.
     UnclosedEdit,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Event {
-    Source { is_bad: bool, tool: Tool },
+    Source {
+        is_bad: bool,
+        tool: Tool,
+    },
     OwnTest(Tool),
-    PersonsSource { is_bad: bool },
+    PersonsSource {
+        is_bad: bool,
+    },
     PersonsTest,
     Read,
+    /// The person presses Esc, which no event reports.
+    Interrupt,
     Stop,
     StopWhileThePersonSaves,
 }
 
 fn event() -> impl Strategy<Value = (usize, Event)> {
-    let tool = || prop::sample::select(vec![Tool::Edit, Tool::Shell, Tool::UnclosedEdit]);
+    use Tool::{Edit, FailingShell, Mcp, Shell, Subagent, UnclosedEdit};
+    let tool =
+        || prop::sample::select(vec![Edit, Shell, FailingShell, Mcp, Subagent, UnclosedEdit]);
     let event = prop_oneof![
         5 => (any::<bool>(), tool()).prop_map(|(is_bad, tool)| Event::Source { is_bad, tool }),
         1 => tool().prop_map(Event::OwnTest),
         2 => any::<bool>().prop_map(|is_bad| Event::PersonsSource { is_bad }),
         1 => Just(Event::PersonsTest),
         1 => Just(Event::Read),
+        1 => Just(Event::Interrupt),
         7 => Just(Event::Stop),
         1 => Just(Event::StopWhileThePersonSaves),
     ];
@@ -85,6 +98,21 @@ impl World<'_> {
         match tool {
             Tool::Edit => _ = session.write(path, &content),
             Tool::Shell => _ = session.shell(&format!("printf '{content}' > {path}")),
+            Tool::FailingShell => _ = session.shell(&format!("printf '{content}' > {path}; false")),
+            Tool::Mcp => {
+                let call = session.start_call("mcp__files__put", json!({"name": path}));
+                self.project.write(path, content);
+                session.end_call(call);
+            }
+            Tool::Subagent => {
+                let call = json!({
+                    "agent_id": "helper", "tool_name": "Write", "tool_use_id": content,
+                    "tool_input": {"file_path": self.project.root.join(path)},
+                });
+                session.send("PreToolUse", call.clone()).is_silent();
+                self.project.write(path, content);
+                session.end_call(call);
+            }
             Tool::UnclosedEdit => {
                 session.start_call("Write", json!({"file_path": self.project.root.join(path)}));
                 self.project.write(path, content);
@@ -127,9 +155,13 @@ impl World<'_> {
         if answer.is_block() {
             turn.blocked_on.push(files);
         } else {
-            self.agents[who].1 = None;
-            self.source_author.take_if(|author| *author == who);
+            self.end_turn(who);
         }
+    }
+
+    fn end_turn(&mut self, who: usize) {
+        self.agents[who].1 = None;
+        self.source_author.take_if(|author| *author == who);
     }
 
     fn play(&mut self, who: usize, event: Event) {
@@ -152,6 +184,9 @@ impl World<'_> {
                 self.turn(who);
                 self.agents[who].0.shell("cat src/app");
             }
+            // A call that is never closed would go on claiming its file.
+            Event::Interrupt if self.turn(who).has_unclosed_call => {}
+            Event::Interrupt => self.end_turn(who),
             Event::Stop => self.stop(who, false),
             Event::StopWhileThePersonSaves => self.stop(who, true),
         }

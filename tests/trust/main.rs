@@ -12,6 +12,7 @@ mod bounded_state;
 mod demo;
 mod event_sequences;
 mod faults;
+mod git_sequences;
 mod inputs;
 mod layers;
 mod manual;
