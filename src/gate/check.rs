@@ -9,10 +9,11 @@ use crate::check::{CheckResult, Subject};
 use crate::error::{Error, Result};
 use crate::model::{InForce, Notice, Session};
 use crate::policy::{GoalWords, Level, POLICY_FILE, split_words};
-use crate::rules::{assessment, recording};
+use crate::rules::assessment::{self, Occasion};
+use crate::rules::{Evaluation, recording};
 use crate::state::{Checkout, Project, cleanup};
 use crate::store;
-use crate::tree::NewRules;
+use crate::tree::{NewRules, Snapshot};
 
 /// A person can interrupt, and CI has its own limit, so only each check's `timeout` applies.
 const NO_DEADLINE: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -105,20 +106,8 @@ fn foretell(checkout: &mut Checkout, id: &str, request: &CheckRequest) -> Result
     let now = checkout.snapshot(NewRules::HideNothing)?;
     turn::note_overlap(&mut checkout.state.sessions, id)?;
     let viewpoint = Viewpoint::AgentsCheck(id);
-    let changes = viewpoint.attribute(checkout, now, now)?;
-    let rules = policy_files::in_scope(checkout, rules, now, &changes)?;
-    let deadline = Instant::now()
-        + if request.names.is_empty() { rules.policy.limits.deadline } else { NO_DEADLINE };
-    let evaluator = Evaluator {
-        rules: &rules,
-        viewpoint,
-        names: request.names,
-        deadline: &|| deadline,
-        progress: request.progress,
-    };
-    let evaluation = evaluator.evaluate(checkout, now, changes)?;
-
-    let occasion = evaluator.occasion(&checkout.state);
+    let limit = if request.names.is_empty() { rules.policy.limits.deadline } else { NO_DEADLINE };
+    let (rules, evaluation, occasion) = evaluate(checkout, request, rules, viewpoint, now, limit)?;
     let state = &mut checkout.state;
     let session = state.sessions.get_mut(id)?;
     let results =
@@ -173,25 +162,14 @@ fn against_commit(checkout: &mut Checkout, request: &CheckRequest) -> Result<Ins
         NewRules::HideNothing
     })?;
     let earlier_notices = checkout.state.notices.clone();
-    let deadline = Instant::now() + NO_DEADLINE;
     let is_the_agents = request.shell != Shell::Person;
     let viewpoint = Viewpoint::Commit {
         commit: commit.as_deref(),
         is_the_agents,
         is_a_branch: request.base.is_some(),
     };
-    let changes = viewpoint.attribute(checkout, now, now)?;
-    let rules = policy_files::in_scope(checkout, rules, now, &changes)?;
-    let evaluator = Evaluator {
-        rules: &rules,
-        viewpoint,
-        names: request.names,
-        deadline: &|| deadline,
-        progress: request.progress,
-    };
-    let evaluation = evaluator.evaluate(checkout, now, changes)?;
-
-    let occasion = evaluator.occasion(&checkout.state);
+    let (rules, evaluation, occasion) =
+        evaluate(checkout, request, rules, viewpoint, now, NO_DEADLINE)?;
     let state = &mut checkout.state;
     // A branch's rules are not this checkout's, so what they find goes on no record.
     let mut ledger = state.ledger.clone();
@@ -228,6 +206,30 @@ fn against_commit(checkout: &mut Checkout, request: &CheckRequest) -> Result<Ins
         run_at_stops: at_stops.map(|check| check.name.clone()).collect(),
         notices,
     })
+}
+
+/// Also gives the rules with their packages and paths filled in.
+fn evaluate(
+    checkout: &mut Checkout,
+    request: &CheckRequest,
+    rules: InForce,
+    viewpoint: Viewpoint,
+    now: Snapshot,
+    limit: Duration,
+) -> Result<(InForce, Evaluation, Occasion)> {
+    let changes = viewpoint.attribute(checkout, now, now)?;
+    let rules = policy_files::in_scope(checkout, rules, now, &changes)?;
+    let deadline = Instant::now() + limit;
+    let evaluator = Evaluator {
+        rules: &rules,
+        viewpoint,
+        names: request.names,
+        deadline: &|| deadline,
+        progress: request.progress,
+    };
+    let evaluation = evaluator.evaluate(checkout, now, changes)?;
+    let occasion = evaluator.occasion(&checkout.state);
+    Ok((rules, evaluation, occasion))
 }
 
 /// A branch cannot weaken its own gate, since the policy and acceptances come from its base.

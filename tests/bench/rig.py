@@ -11,11 +11,11 @@ from pathlib import Path
 
 CHECKS = [f"check{n}" for n in range(5)]
 NO_OPS = "".join(f'[check.{name}]\nrun = "true"\n' for name in CHECKS)
-WITH_TOOLS = NO_OPS.replace('"true"\n', '"true"\ntool = "clippy"\n')
-GUARDS = (
-    "[check.frozen]\nprotect = 'frozen/'\n"
-    "[check.legacy]\ngrep = 'LegacyApi'\nmax = 1000000\n"
+TOOLS = ["pytest", "mypy", "ruff", "vitest", "tsc"]
+WITH_TOOLS = "".join(
+    f'[check.{name}]\nrun = "true"\ntool = "{tool}"\n' for name, tool in zip(CHECKS, TOOLS)
 )
+GUARDS = "[check.frozen]\nprotect = 'frozen/'\n[check.legacy]\ngrep = 'LegacyApi'\nmax = 1000000\n"
 HOOKS = Path(__file__).resolve().parents[2] / "hooks/claude.json"
 CHANGED = "git status --porcelain -z -uall | cut -z -c4-"
 PEERS = {

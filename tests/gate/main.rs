@@ -1,7 +1,5 @@
 //! The gate, through the real binary.
 
-#![cfg(unix)]
-
 #[path = "../common/mod.rs"]
 mod common;
 

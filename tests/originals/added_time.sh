@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The time that the originals add to a stop when one test file is edited, beside the suite's own.
-# Usage: `. .ci/runners; tests/bench/originals.sh PATH/TO/notyet`. Each project has 12 test files
+# Usage: `. .ci/runners; tests/originals/added_time.sh PATH/TO/notyet`. Each project has 12 test files
 # in two packages, and each file takes one second.
 set -eu
 notyet=$(realpath "$1")

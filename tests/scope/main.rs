@@ -1,7 +1,5 @@
 //! Which checks a change puts in play.
 
-#![cfg(unix)]
-
 #[path = "../common/mod.rs"]
 mod common;
 
