@@ -156,3 +156,19 @@ fn a_source_file_that_a_script_only_names_is_free_to_change() {
     project.write("src/a.js", "exports.a = 2;\n");
     turn.stop().passes();
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_makefile_that_wraps_cmake_still_configures_its_own_build() {
+    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(a NONE)\nenable_testing()\n\
+                 add_test(NAME a COMMAND true)\nfile(WRITE ${CMAKE_BINARY_DIR}/lint.sh true)\n";
+    let project = installed(&[
+        ("CMakeLists.txt", lists),
+        ("Makefile", "lint: build\n\tsh build/lint.sh\nbuild:\n\tcmake -S . -B build\n"),
+        (".gitignore", "build\n"),
+        (CI, &running(&["ctest", "make lint"])),
+    ]);
+    project.notyet(&["init"]).exits(0);
+    project.commit().notyet(&["check"]).exits(0).prints("2 passed");
+    assert_eq!(project.sh("git status --porcelain"), "");
+}

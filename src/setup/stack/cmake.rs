@@ -6,6 +6,8 @@ use super::workflow::Job;
 
 /// Its own build folder, so that the person's keeps its settings.
 const BUILD: &str = "build/notyet";
+/// A Makefile that wraps CMake would take the folder `build` for one that it has configured.
+const BUILD_BESIDE_MAKE: &str = "build-notyet";
 const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|WERROR|PEDANTIC";
@@ -27,11 +29,13 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     names.sort_unstable();
     names.dedup();
     let options: String = names.iter().map(|name| format!(" -D{name}=ON")).collect();
-    let hide = format!("mkdir -p {BUILD} && echo '*' > {BUILD}/.gitignore && ");
-    let is_ignored = folder
-        .and_above()
-        .any(|it| it.mentions(".gitignore", r"^(/|\*\*/)?\*?(build|\[Bb\]uild)\*?/?\*?$"));
+    let build = if folder.mentions("Makefile", "(?i)cmake") { BUILD_BESIDE_MAKE } else { BUILD };
+    let hide = format!("mkdir -p {build} && echo '*' > {build}/.gitignore && ");
+    let is_ignored = build == BUILD
+        && folder
+            .and_above()
+            .any(|it| it.mentions(".gitignore", r"^(/|\*\*/)?\*?(build|\[Bb\]uild)\*?/?\*?$"));
     let configure =
-        format!("{}cmake -S . -B {BUILD}{options}", if is_ignored { "" } else { &hide });
-    run.replace("{configure}", &configure).replace("{build}", BUILD)
+        format!("{}cmake -S . -B {build}{options}", if is_ignored { "" } else { &hide });
+    run.replace("{configure}", &configure).replace("{build}", build)
 }
