@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::step::{Action, Step};
 use super::template::Template;
-use super::{exclusions, registration, stack};
+use super::{exclusions, json_edit, registration, stack};
 use crate::error::{Error, Result};
 use crate::host::{Host, claude, settings};
 use crate::policy::{ACCEPTED_FILE, POLICY_FILE, Policy, SKILL_FILE, read_text};
@@ -73,7 +73,13 @@ impl Plan {
                     )));
             }
             let add = |text: &str| registration::add(text, template, deadline).map(Some);
-            let action = Action::of_edit(&path, add)?;
+            let mut action = Action::of_edit(&path, add)?;
+            // A formatter that checks the whole project will also check this file.
+            if let Action::Create(text) = &mut action
+                && let Ok(Some(manifest)) = read_text(&plan.root.join("package.json"))
+            {
+                *text = json_edit::indented_like(text, &manifest);
+            }
             plan.steps.push(Step::new(path, action, &hooks_of(template)));
             if template.dialect.command_event.is_some() {
                 plan.add_skill()?;

@@ -126,6 +126,15 @@ pub fn append(text: &str, path: &[String], member: &str) -> String {
     edited
 }
 
+/// `text` is indented by two spaces a level.
+pub fn indented_like(text: &str, model: &str) -> String {
+    let step = indent_step(model);
+    let indented = |line: &str| {
+        format!("{}{}\n", step.repeat(indentation(line, 0).len() / 2), line.trim_start())
+    };
+    text.lines().map(indented).collect()
+}
+
 /// Removes a member, and with it each container below the top that holds nothing else.
 pub fn remove(text: &str, path: &[String]) -> String {
     let Some((container, index)) = find_member(text, path) else {

@@ -246,3 +246,14 @@ fn a_teammate_without_the_binary_is_told_and_never_blocked() {
         }
     }
 }
+
+#[test]
+fn new_settings_are_indented_as_the_projects_formatter_expects() {
+    let manifest = "{\n\t\"scripts\": { \"test\": \"jest\" }\n}\n";
+    let project = Project::with_files(&[("package.json", manifest)]);
+    project.notyet(&["init"]).exits(0);
+    let settings = project.read(".claude/settings.json");
+    assert!(settings.contains("\n\t\t\"Stop\"") && !settings.contains("\n "), "{settings}");
+    project.notyet(&["init", "--remove"]).exits(0);
+    assert!(!project.root.join(".claude").exists());
+}
