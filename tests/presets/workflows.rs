@@ -235,3 +235,74 @@ fn init_ends_with_what_ci_runs_and_no_check_does() {
         .never_prints("rustup")
         .never_prints("\u{1b}");
 }
+
+#[test]
+fn pythons_options_that_make_warnings_fail_are_kept() {
+    let of = |line: &str| checks(&[(CI, &running(&[line])), PYTEST]);
+    assert_eq!(
+        of("python -X dev -W error -m coverage run -m unittest discover"),
+        ["python3 -X dev -W error -m unittest discover [unittest]"]
+    );
+    assert_eq!(of("python -b -m coverage run -m pytest"), ["python3 -b -m pytest [pytest]"]);
+    assert_eq!(of("python -Ibbm pytest"), ["python3 -bb -m pytest [pytest]"]);
+    assert_eq!(of("python -Im pytest"), ["python3 -m pytest [pytest]"]);
+}
+
+#[test]
+fn of_runs_for_several_versions_the_oldest_is_taken() {
+    let ci = running(&["mypy --python-version=3.14 a.py", "mypy --python-version=3.10 a.py"]);
+    assert_eq!(checks(&[(CI, &ci), ("a.py", "")]), ["mypy --python-version=3.10 a.py [mypy]"]);
+}
+
+#[test]
+fn an_action_that_is_named_after_a_linter_runs_it() {
+    let ci = workflow(
+        "steps: [{run: phpunit}, {uses: 'docker://vimeo/psalm-github-actions:4.9'}, {uses: a/setup-phpstan@v1}]",
+    );
+    assert_eq!(
+        checks(&[(CI, &ci), ("composer.json", r#"{"require-dev": {"vimeo/psalm": "4"}}"#)]),
+        ["vendor/bin/phpunit [phpunit]", "vendor/bin/psalm []"]
+    );
+}
+
+#[test]
+fn a_build_that_an_install_runs_comes_before_the_tests_that_read_it() {
+    let manifest = r#"{"scripts": {"prepare": "husky && npm run build", "build": "rollup -c", "test": "mocha"}}"#;
+    assert_eq!(
+        checks(&[
+            (CI, &running(&["npm ci", "npm test"])),
+            ("package.json", manifest),
+            (".gitignore", "dist\n"),
+            ("test/a.js", "require('../dist/a')"),
+        ]),
+        ["npm run build && npm test [mocha]"]
+    );
+}
+
+#[test]
+fn a_dropped_threshold_is_listed_and_features_that_are_tested_are_not() {
+    let ci = running(&[
+        "pytest --cov=a --cov-fail-under=100",
+        "cargo test --features b,a",
+        "cargo test --features c",
+    ]);
+    Project::with_files(&[(CI, &ci), CRATE, PYTEST])
+        .notyet(&["init"])
+        .prints("`pytest --cov=a --cov-fail-under=100` (ci.yml)")
+        .never_prints("`cargo test");
+}
+
+#[test]
+fn a_program_goes_by_its_own_name() {
+    let manifest = ("package.json", r#"{"scripts": {"test": "tap"}}"#);
+    let project = Project::with_files(&[(CI, &running(&["npm test", "npx xo"])), manifest]);
+    project.notyet(&["init"]).prints("(tap, xo)");
+}
+
+#[test]
+fn task_runs_its_default_or_each_name_that_it_is_given() {
+    let tasks = "tasks:\n  default: {cmds: [{task: a}]}\n  a: {cmds: [go test -race .]}\n  b: {cmds: [staticcheck .]}\n";
+    let of = |line: &str| checks(&[(CI, &running(&[line])), ("Taskfile.yml", tasks), GO[0], GO[1]]);
+    assert_eq!(of("task"), ["go test -v -race . [go]"]);
+    assert_eq!(of("task b a"), ["go test -v -race . [go]", "staticcheck . []"]);
+}

@@ -16,6 +16,7 @@ const TIDIER_CALLS: [(&str, &str); 3] = [
     ("^pnpm ((?:run )?(?:-r|--recursive)) (?:--no-bail )?", "pnpm $1 --no-bail "),
     (r"^(turbo (?:run )?\w\S*)( --continue)?$", "$1 --continue"),
 ];
+const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install)|yarn)( -\S+)*$";
 /// Past this many checks, one command for the whole workspace is easier to read.
 const MOST_PACKAGE_CHECKS: usize = 4;
 
@@ -49,10 +50,24 @@ impl<'a> Adoption<'a> {
     fn gather(&mut self, call: &Call) -> Vec<Candidate> {
         match &call.meaning {
             Meaning::Check(program) => {
+                // The check drops the threshold, with which a part of the suite could never pass.
+                if call.command.line.contains(" --cov-fail-under") {
+                    self.pass_over(call);
+                }
                 Vec::from_iter(self.direct(call, program).or_else(|| self.pass_over(call)))
             }
             Meaning::Task(task) => self.of_task(call, task),
             Meaning::Unknown => Vec::from_iter(self.pass_over(call)),
+            // An install runs the `prepare` script, which may be the only build that CI has.
+            Meaning::Hazard(_) if pattern::is_match(INSTALL, &call.spelling.core) => {
+                let manager = launcher::package_manager(call.folder(self.files));
+                let line = format!("{manager} run prepare");
+                let prepare = Call::follow(call.command.with_line(line), self.files);
+                if let Some(build) = prepare.all().into_iter().find(|it| self.is_safe_build(it)) {
+                    self.build.get_or_insert_with(|| build.command.clone());
+                }
+                Vec::new()
+            }
             Meaning::Harmless | Meaning::Hazard(_) => Vec::new(),
         }
     }
@@ -67,8 +82,8 @@ impl<'a> Adoption<'a> {
 
     fn of_task(&mut self, call: &Call, task: &Followed) -> Vec<Candidate> {
         let parts = self.parts(call, task);
-        let is_safe = call.is_safe(self.files);
-        let may_be_whole = is_safe && task_shape::is_for_checking(call, task, &parts);
+        let may_be_whole =
+            call.is_safe(self.files) && task_shape::is_for_checking(call, task, &parts);
         let needs_build = self.build_before(call, &parts).is_some();
         let is_whole = may_be_whole && task_shape::is_best_whole(call, task, &parts, needs_build);
         let mut found = if is_whole { Vec::new() } else { self.of_steps(call, task) };
@@ -82,7 +97,7 @@ impl<'a> Adoption<'a> {
             .build
             .as_ref()
             .is_some_and(|it| it.line.ends_with(" build") && it.dir == call.command.dir);
-        if task.is_build() && is_safe && task.kind == Kind::Script && !follows_a_full_build {
+        if self.is_safe_build(call) && !follows_a_full_build {
             self.build = Some(call.command.clone());
         }
         if task_shape::is_producing(task) {
@@ -125,6 +140,11 @@ impl<'a> Adoption<'a> {
     fn is_end_to_end(&self, name: &str) -> bool {
         catalogue::role_of_task(name) == Some(Role::E2e)
             || (self.job.has_services && name.contains("integration"))
+    }
+
+    fn is_safe_build(&self, call: &Call) -> bool {
+        call.task().is_some_and(|it| it.is_build() && it.kind == Kind::Script)
+            && call.is_safe(self.files)
     }
 
     fn build_before(&self, call: &Call, parts: &[Part]) -> Option<&Command> {
@@ -185,7 +205,7 @@ impl<'a> Adoption<'a> {
             } else {
                 Standing::Known
             },
-            label: program.name.clone(),
+            label: part.alias.clone().unwrap_or_else(|| program.name.clone()),
             was_fixer: call.hazard(self.files) == Some(Hazard::Rewriting),
             stdout_empty: program.stdout_empty,
             ..self.candidate(call, cmake::filled_in(&run, folder, self.job), vec![part])

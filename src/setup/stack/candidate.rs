@@ -45,6 +45,8 @@ pub enum Standing {
 #[derive(Clone)]
 pub struct Part {
     pub program: Option<&'static Program>,
+    /// The command's first word, where one entry of `programs.toml` stands for several programs.
+    pub alias: Option<String>,
     pub role: Role,
     pub language: Language,
     pub dir: String,
@@ -61,6 +63,7 @@ impl Part {
     pub fn unknown(role: Role, language: Language, dir: &str) -> Self {
         Self {
             program: None,
+            alias: None,
             role,
             language,
             dir: dir.to_owned(),
@@ -92,6 +95,11 @@ impl Part {
             && !workspace::members(folder, Language::Rust).is_empty();
         Self {
             program: Some(program),
+            alias: pattern::capture(r"^([\w-]+)", line)
+                .filter(|_| {
+                    program.tool.is_none() && program.command.contains('|') && !program.always_usual
+                })
+                .map(Into::into),
             paths,
             narrowed_by,
             redirected_by: pattern::find_words(&program.redirecting, line),
@@ -179,6 +187,8 @@ impl Candidate {
             breadth,
             self.env.len(),
             self.run.len(),
+            // The oldest version, as in `mypy --python-version`, is the one that new code breaks.
+            pattern::capture_all(r"(\d+)", &self.run).concat(),
         )
     }
 }

@@ -69,10 +69,13 @@ impl Spelling {
                 let replaced = pattern::leading(words).replace(core, format!("{plain} "));
                 Some(replaced.trim().to_owned()).filter(|it| it != core && !it.is_empty())
             });
-            if let Some(plain) = synonym {
-                // `python3 -m coverage run x.py` has become `python3 -m python3 x.py`.
+            if let Some(mut plain) = synonym {
+                // `coverage run` has become a second `python3`. The first has options such as `-W error`.
                 if plain.starts_with("python3 ") && spelling.carrier.starts_with("python3 ") {
-                    spelling.carrier.clear();
+                    match plain.strip_prefix("python3 -m ") {
+                        Some(module) => plain = module.to_owned(),
+                        None => spelling.carrier.clear(),
+                    }
                 }
                 spelling.core = plain;
             } else if pattern::is_match(r"(^|/)\.?(bin|tools)/[\w.-]+$", first)

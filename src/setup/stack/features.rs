@@ -21,6 +21,7 @@ pub fn united(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
         let alike = typed.iter().filter(|it| {
             it.dir == candidate.dir && without_features(it) == without_features(candidate)
         });
+        let enabled = alike.clone().flat_map(|it| it.parts[0].enabled.clone()).collect();
         let lists = alike.flat_map(|it| pattern::capture_all(OPTION, &it.run));
         let mut names: Vec<&str> =
             lists.flat_map(|list| pattern::capture_all(r"([\w/-]+)", list)).collect();
@@ -30,7 +31,7 @@ pub fn united(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
         let plain = without_features(candidate);
         let (own, passed_on) = plain.split_at(plain.find(" -- ").unwrap_or(plain.len()));
         candidate.run = format!("{own} {option}{passed_on}");
-        candidate.parts[0].enabled = [option].into();
+        candidate.parts[0].enabled = enabled;
     }
     candidates
 }

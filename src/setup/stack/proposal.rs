@@ -119,7 +119,7 @@ impl CiView {
 
 fn title(check: &Candidate) -> String {
     let main = check.parts.iter().find(|part| part.role == check.role());
-    let name = main.and_then(|part| part.name()).unwrap_or(&check.label);
+    let name = main.and_then(|part| part.alias.as_deref().or(part.name())).unwrap_or(&check.label);
     let place = if check.dir.is_empty() { String::new() } else { format!(" in {}", check.dir) };
     text::printable(&format!("{name}{place}"))
 }

@@ -91,6 +91,12 @@ pub fn task(command: &Command, folder: Folder) -> Option<Task> {
         else {
             continue;
         };
+        // Task takes several names, as make does.
+        let more = &arguments.rest;
+        if runner == "task" && more.first().is_some_and(|it| tasks.get(it).is_some()) {
+            let each = [typed].into_iter().chain(more.iter().take_while(|it| *it != "--"));
+            return Some(Task::list(each.map(|it| command.with_line(line_of(["task", it])))));
+        }
         let prefix = in_hatch.map_or(format!("{runner} "), |_| format!("{runner} {environment}:"));
         let mut script = String::new();
         Body { tasks: &tasks, name, prefix }.write(&tasks[name], false, &mut script);

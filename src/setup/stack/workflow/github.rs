@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use super::expression::{fill_in, rules_out, variants};
 use super::job::{Ci, Job};
-use crate::setup::stack::catalogue::COMMANDS;
+use crate::setup::stack::catalogue::{COMMANDS, PROGRAMS};
 use crate::setup::stack::command::Command;
 use crate::setup::stack::folder::{self, Folder};
+use crate::setup::stack::program::Role;
 use crate::setup::stack::{pattern, shell};
 
 const MAX_NESTING: usize = 3;
@@ -140,7 +141,7 @@ impl Steps<'_> {
                     .is_none_or(|it| !pattern::is_match("python|node|ruby|cmd", it));
                 let dir = step["working-directory"].as_str().unwrap_or(self.default_dir);
                 self.add(if is_shell { &script } else { "" }, dir, step, &context);
-            } else if let Some(script) = script_of_action(used, &with) {
+            } else if let Some(script) = script_of_action(used, &with, self.root) {
                 let dir = ["working-directory", "working_directory", "workdir"]
                     .iter()
                     .find_map(|it| with[it].as_str());
@@ -177,14 +178,21 @@ impl Steps<'_> {
 }
 
 /// The command that a well-known action runs.
-fn script_of_action(used: &str, with: &Value) -> Option<String> {
-    let (_, template) = COMMANDS
-        .actions
-        .iter()
-        .find(|(action, _)| pattern::is_match(&format!("(?i)^({action})(@|$)"), used))?;
+fn script_of_action(used: &str, with: &Value, root: Folder) -> Option<String> {
+    let mut actions = COMMANDS.actions.iter();
+    let known = actions.find(|it| pattern::is_match(&format!("(?i)^({})(@|$)", it.0), used));
+    let template = known.map(|it| it.1.as_str()).or_else(|| linter_of_action(used, root))?;
     let script = pattern::regex(r"\{([\w-]+):?([^}]*)\}")
         .replace_all(template, |found: &Captures| {
             with[&found[1]].as_str().unwrap_or(&found[2]).trim().to_owned()
         });
     Some(script.into_owned())
+}
+
+/// An action that is named after a linter or a type checker runs it, unless it only installs it.
+fn linter_of_action(used: &str, root: Folder) -> Option<&'static str> {
+    let words = pattern::capture_all(r"(\w+)", folder::base_name(used.split('@').next()?));
+    let mut linters = PROGRAMS.iter().filter(|it| [Role::Types, Role::Lint].contains(&it.role));
+    let named = linters.find(|it| words.contains(&it.name.as_str()))?;
+    named.usual_line(root).filter(|_| !pattern::is_match("setup|install|matcher", used))
 }
