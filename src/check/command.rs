@@ -41,6 +41,13 @@ pub struct Invocation<'a> {
     pub failing: &'a BTreeSet<String>,
 }
 
+/// Tests of terminal programs depend on `NO_COLOR` and `TERM`, so a known suite keeps the person's own.
+pub fn environment(shared: &Environment, run: &Run) -> Environment {
+    let is_unknown = run.tools.is_empty() && run.defined_by.is_none();
+    let colourless = [("NO_COLOR", "1"), ("TERM", "dumb")].into_iter().filter(|_| is_unknown);
+    shared.clone().with(colourless).with(&run.env)
+}
+
 pub fn log_path(log_dir: &Path, check: &str) -> PathBuf {
     log_dir.join(store::file_name(check.as_bytes()))
 }
@@ -58,7 +65,7 @@ impl Launcher<'_> {
     pub fn run(&self, invocation: &Invocation) -> Result<(CheckResult, Seen)> {
         let Invocation { check, run, files, .. } = invocation;
         let dir = self.root.join(&run.dir).components().collect::<PathBuf>();
-        let env = self.env.clone().with(&run.env);
+        let env = environment(self.env, run);
         let job = |argv: &[OsString], limit: Option<Duration>, started: Instant, watch_stdout| {
             let deadline = limit.map_or(self.deadline, |limit| self.deadline.min(started + limit));
             let finished =

@@ -23,8 +23,7 @@ pub const GIT_LOCATION_VARIABLES: &[&str] = &[
 const WITHHELD: &[&str] =
     &["CLAUDE_CODE_MESSAGING_TOKEN", "NOTYET_GOAL", "FORCE_COLOR", "CLICOLOR_FORCE"];
 
-const DEFAULTS: &[(&str, &str)] =
-    &[("CI", "true"), ("NO_COLOR", "1"), ("TERM", "dumb"), ("CARGO_TERM_COLOR", "never")];
+const DEFAULTS: &[(&str, &str)] = &[("CI", "true"), ("CARGO_TERM_COLOR", "never")];
 
 /// Set by hosts or shells, and different between a hook and the agent's shell.
 const INCIDENTAL: &[&str] = &[
@@ -32,6 +31,8 @@ const INCIDENTAL: &[&str] = &[
     "PWD",
     "OLDPWD",
     "SHLVL",
+    "TERM",
+    "NO_COLOR",
     "COLUMNS",
     "LINES",
     "AI_AGENT",
@@ -45,7 +46,7 @@ const INCIDENTAL_PREFIX: &str = "CLAUDE";
 pub struct Environment(BTreeMap<OsString, OsString>);
 
 impl Environment {
-    /// Ours, made non-interactive and colourless, and without the host's secrets.
+    /// Ours, made non-interactive, and without the host's secrets.
     pub fn for_checks() -> Self {
         let mut variables: BTreeMap<_, _> = std::env::vars_os().collect();
         for name in WITHHELD.iter().chain(GIT_LOCATION_VARIABLES) {

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
+use anstream::adapter::strip_bytes;
 use bstr::ByteSlice;
 
 use super::secrets;
 
 const MASK: &[u8] = b"***";
+const ESCAPE: u8 = 0x1b;
 /// Anything shorter would turn up in ordinary output, and garble the names of tests.
 const SHORTEST: usize = 6;
 /// Anything shorter is masked only where it stands as a word of its own.
@@ -37,6 +39,11 @@ pub fn apply(variables: &BTreeMap<OsString, OsString>, mut output: Vec<u8>) -> V
         return output;
     }
     let mut forms: Vec<String> = secrets_among(variables).iter().flat_map(|it| forms(it)).collect();
+    // A coloured diff puts its codes in the middle of a value.
+    if !forms.is_empty() && output.contains(&ESCAPE) {
+        let lines = output.split_str("\n").map(|line| strip_bytes(line).into_vec());
+        output = bstr::join("\n", lines);
+    }
     // The longest first, since one secret may be a part of another.
     forms.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
     forms.dedup();

@@ -47,6 +47,7 @@ fn options_shape_the_run() {
         "run = 'test $CI$NO_COLOR = true1 && ! read line && test ! -t 1'",
         "run = 'test $CI$PORT = no80'\nenv = { CI = 'no', PORT = 80 }",
         "run = 'test -z \"$NO_COLOR\"'\nenv = { FORCE_COLOR = '1' }",
+        "run = 'test $CI = true && test -z \"$NO_COLOR$TERM\"'\ntool = 'mypy'",
         "run = 'true'\nrequires = ['true']",
     ] {
         stop_under(passing).1.passes();

@@ -102,3 +102,11 @@ fn a_line_that_a_grep_finds_is_not_quoted_if_it_may_hold_a_secret() {
         project.notyet(&["check", "--base=main", "--format=json"]).never_prints(NEW);
     }
 }
+
+#[test]
+fn a_secret_that_colour_codes_split_is_masked() {
+    let mut project = Project::new("[check.tests]\nrun = 'cat diff; false'\n", &[]);
+    project.write("diff", "got first-\x1b[7mhidden\x1b[27m-value\n");
+    project.env.push(("API_TOKEN".into(), OLD.into()));
+    project.notyet(&["check"]).prints("got ***").never_prints("hidden");
+}

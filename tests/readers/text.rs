@@ -98,3 +98,9 @@ fn newer_surefire_and_gradle_name_their_failures() {
         assert_eq!(reading.failures[0].place.as_ref().unwrap().line, Some(9));
     }
 }
+
+#[test]
+fn a_bullet_in_another_runners_output_is_no_failure_of_jests() {
+    let output = "  ● Yes / ○ No\n  next line\n";
+    assert!(read(output, Path::new(PROJECT)).failures.is_empty());
+}

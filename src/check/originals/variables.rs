@@ -8,6 +8,7 @@ use super::copy::Files;
 use super::definition::Definition;
 use super::request::Request;
 use super::scripts;
+use crate::check::command;
 use crate::process::{self, Ending, Environment, Job};
 use crate::tree::RelPath;
 
@@ -31,7 +32,7 @@ pub fn in_copy(
     build: &Path,
     deadline: Instant,
 ) -> Environment {
-    let env = request.env.clone().with(&definition.run.env);
+    let env = command::environment(request.env, definition.run);
     let is_installed =
         |name: &OsString| ["PATH", "VIRTUAL_ENV", "HOME"].iter().any(|it| name == it);
     let moved = env.variables().iter().filter(|(name, _)| !is_installed(name));
