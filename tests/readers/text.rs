@@ -104,3 +104,13 @@ fn a_bullet_in_another_runners_output_is_no_failure_of_jests() {
     let output = "  ● Yes / ○ No\n  next line\n";
     assert!(read(output, Path::new(PROJECT)).failures.is_empty());
 }
+
+#[test]
+fn what_a_test_prints_is_no_unfinished_run_of_another_tool() {
+    let tap = "TAP version 13\nok 1 - a\n  ---\n  duration_ms: 2.2\n  ...\n";
+    let vitest = |inside: &str| {
+        format!(" RUN  v4.1.2 /p\n{inside} Test Files  1 passed (1)\n      Tests  2 passed (2)\n")
+    };
+    assert!(!read(&vitest(tap), Path::new(PROJECT)).cut_short());
+    assert!(read(&(vitest("") + tap), Path::new(PROJECT)).cut_short());
+}

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::failure::Failure;
+use super::format::Format;
 use super::place::Project;
 use super::reading::Reading;
 use super::{catalog, scan, tasks};
@@ -50,8 +51,15 @@ fn read_tools(output: &str, dir: &Path, guesses: bool) -> Reading {
     let mut reading = Reading::default();
     let (vague, distinct): (Vec<_>, Vec<_>) =
         catalog::signed_in(output).partition(|format| format.is_last_resort);
-    for format in distinct {
-        reading.add(scan::scan(format, output, &project));
+    for format in distinct.iter().copied() {
+        let mut part = scan::scan(format, output, &project);
+        // What a test prints can look like the start of another tool's run.
+        if part.cut_short {
+            let others = distinct.iter().filter(|other| !std::ptr::eq(**other, format));
+            let outside = others.fold(output.to_owned(), |rest, it| without_runs_of(it, rest));
+            part.cut_short = scan::scan(format, &outside, &project).cut_short;
+        }
+        reading.add(part);
     }
     let last_resorts = vague.into_iter().chain(std::iter::once_with(catalog::file_and_line));
     if guesses && reading.failures.is_empty() && reading.ran.is_none() {
@@ -59,6 +67,20 @@ fn read_tools(output: &str, dir: &Path, guesses: bool) -> Reading {
         reading.add(guessed.find(|guess| !guess.failures.is_empty()).unwrap_or_default());
     }
     reading
+}
+
+/// Takes out what lies between the start of each of the tool's runs and its totals.
+fn without_runs_of(format: &Format, mut output: String) -> String {
+    let starts: Vec<_> = format.start.iter().flat_map(|start| start.spans(&output)).collect();
+    let summaries = format.totals.as_ref().map(|it| it.summaries(&output)).unwrap_or_default();
+    let mut limit = output.len();
+    for (start, summary) in starts.iter().zip(&summaries).rev() {
+        if start.end <= summary.offset && summary.offset <= limit {
+            output.replace_range(start.end..summary.offset, "\n");
+            limit = start.start;
+        }
+    }
+    output
 }
 
 impl Reading {
