@@ -112,6 +112,12 @@ impl Project {
         self
     }
 
+    /// Makes `name` in the project's root a link to an installed folder.
+    pub fn link(&self, name: &str, folder: &Path) -> &Self {
+        Output::of(self.command("ln").arg("-s").arg(folder).arg(name)).exits(0);
+        self
+    }
+
     /// How many lines checks have added with `echo >> ../runs`.
     pub fn runs(&self) -> usize {
         fs::read_to_string(self.scratch.join("runs")).map_or(0, |runs| runs.lines().count())

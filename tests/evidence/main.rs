@@ -1,7 +1,5 @@
 //! What a command's output does to a verdict, through the real binary.
 
-#![cfg(unix)]
-
 #[path = "../common/mod.rs"]
 mod common;
 

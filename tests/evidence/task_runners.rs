@@ -41,7 +41,7 @@ fn workspace(run: &str) -> Project {
     }
     if run.contains("nx ") {
         let installed = runners().join("node/node_modules");
-        std::os::unix::fs::symlink(installed, project.root.join("node_modules")).unwrap();
+        project.link("node_modules", &installed);
     }
     project
 }

@@ -118,6 +118,7 @@ fn a_shallow_clone_is_told_the_fix() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix file names")]
 fn github_gets_annotations_in_which_users_text_stays_text() {
     let mut project = Project::with_files(&[(
         "web/notyet.toml",
@@ -161,7 +162,8 @@ fn json_names_each_finding() {
 #[test]
 fn with_nowhere_to_keep_state_it_still_gives_its_verdict() {
     let mut project = outcomes::project("");
-    project.env.push(("NOTYET_STATE_DIR".into(), "/dev/null/state".into()));
+    let below_a_file = project.root.join("notyet.toml").join("state");
+    project.env.push(("NOTYET_STATE_DIR".into(), below_a_file.display().to_string()));
     project.notyet(&["check"]).exits(0).prints("Nothing was recorded");
 }
 

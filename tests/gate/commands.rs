@@ -91,6 +91,7 @@ fn secrets_and_gits_variables_do_not_reach_a_check_or_the_state() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix file names")]
 fn files_are_passed_as_arguments_whatever_their_names() {
     for run in [
         "'printf \"<%s>\" {files} > ../../args'",
@@ -139,6 +140,7 @@ fn a_file_that_failed_is_checked_again_with_later_ones() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 fn no_process_outlives_its_check() {
     let detached = if cfg!(target_os = "linux") { "setsid" } else { "" };
     let children = format!(
@@ -152,6 +154,7 @@ fn no_process_outlives_its_check() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix signals")]
 fn a_signal_ends_the_checks_and_is_no_pass() {
     for signal in ["TERM", "INT"] {
         let project = Project::new(

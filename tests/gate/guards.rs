@@ -61,6 +61,7 @@ fn a_finding_shows_what_changed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix links")]
 fn no_way_of_hiding_a_shortcut_works() {
     let skip = "sed -i.bak \"s/^test('adds/test.skip('adds/\" test/a.js; rm test/a.js.bak";
     let npmrc = "echo node-options=--import=./x.js > .npmrc";

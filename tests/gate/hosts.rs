@@ -10,7 +10,7 @@ fn send(project: &Project, arguments: &[&str], fixture: &str, fields: Value) -> 
     let path = format!("{}/tests/fixtures/events/{fixture}.json", env!("CARGO_MANIFEST_DIR"));
     let text = std::fs::read_to_string(path)
         .unwrap()
-        .replace("/home/user/project", project.root.to_str().unwrap());
+        .replace("/home/user/project", json!(project.root).to_string().trim_matches('"'));
     let mut event: Value = serde_json::from_str(&text).unwrap();
     for (key, value) in event.as_object_mut().unwrap() {
         if ["session_id", "sessionId", "prompt_id"].contains(&key.as_str()) {

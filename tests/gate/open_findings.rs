@@ -125,6 +125,7 @@ fn accepting_a_changed_policy_puts_it_in_force_at_the_next_turn() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix modes and links")]
 fn restore_brings_back_the_persons_uncommitted_edit_and_keeps_what_it_overwrites() {
     let project = guards::project();
     let persons = b"test('adds');\r\n// mine \xff, not committed\ntest('trims');";

@@ -18,7 +18,7 @@ fn old(name: &str) -> String {
 
 fn old_project() -> Project {
     let files = [
-        ("Makefile", "test:\n\tsh test/run.sh\n"),
+        ("Makefile", ".PHONY: test\ntest:\n\tsh test/run.sh\n"),
         ("test/run.sh", "grep -q good app"),
         ("app", "good"),
     ];
@@ -51,7 +51,10 @@ fn an_old_policy_and_old_hooks_still_gate_a_turn() {
     send("Stop").passes();
 
     let doctor = project.notyet(&["doctor"]);
-    doctor.exits(0).prints("PostToolUse, PostToolUseFailure, PreToolUse, SessionEnd");
+    // On Windows, the other hosts run their hooks in PowerShell, which cannot read the old ones.
+    doctor
+        .exits(i32::from(cfg!(windows)))
+        .prints("PostToolUse, PostToolUseFailure, PreToolUse, SessionEnd");
     doctor.prints("Windows PowerShell cannot read");
 }
 

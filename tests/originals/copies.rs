@@ -1,8 +1,11 @@
 //! The originals run in a copy, and leave the project, its environment and its next build alone.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::common::Project;
+use notyet::tree::Stat;
+
 use crate::corpus::{edit, project};
 
 /// The first test of each project notes where it runs, and hangs in a copy while `../hang` exists.
@@ -73,8 +76,18 @@ cargo generate-lockfile -q --offline
 "#;
 
 /// Every file, link and folder of the project, ignored ones too, with its size and times.
-fn listing(project: &Project) -> String {
-    project.sh("find . -name .git -prune -o -printf '%p %y %s %T@ %C@ %l\\n' | sort")
+fn listing(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let mut listed = BTreeMap::new();
+    for entry in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let (path, metadata) = (entry.path(), entry.metadata().unwrap());
+        if metadata.is_dir() && !path.ends_with(".git") {
+            listed.extend(listing(&path));
+        }
+        let facts = (metadata.len(), Stat::of_name(&path).unwrap().changed, path.read_link().ok());
+        listed.insert(path, format!("{facts:?}"));
+    }
+    listed.retain(|path, _| !path.ends_with(".git"));
+    listed
 }
 
 fn leaves_no_trace(setup: &str, source: &str, test: &str, command: &str) {
@@ -100,12 +113,12 @@ fn leaves_no_trace(setup: &str, source: &str, test: &str, command: &str) {
 
     // The receipt needs the old code, which shows that the copy does not read the real one.
     session.notyet(&["check"]).exits(0).prints("(340, now 360)");
-    let before = listing(&project);
+    let before = listing(&project.root);
     project.sh("find ../home -name results | xargs rm -r");
     let runs = project.runs();
     session.stop().passes().tells("expects something new");
     assert!(project.runs() > runs);
-    assert_eq!(listing(&project), before);
+    assert_eq!(listing(&project.root), before);
     assert_eq!(project.sh("find ../home -name copy"), "");
 
     // The next real run is of the real code.

@@ -6,7 +6,8 @@ use crate::written::{Files, PYTEST};
 fn doctor(check: &str, files: Files) -> Output {
     let project = Project::new(&format!("[check.it]\n{check}\n"), files);
     // Doctor only looks for these, and starts none.
-    project.sh("for it in npm pytest python3 tsc make; do ln -s /bin/false ../bin/$it; done");
+    project.install("npm", "false");
+    project.sh("for it in pytest python3 tsc make; do cp ../bin/npm ../bin/$it; done");
     project.notyet(&["init"]).exits(0);
     project.notyet(&["doctor"])
 }

@@ -27,7 +27,7 @@ pub fn installed(files: &[(&str, &str)]) -> Project {
     project.env.push(("GOCACHE".into(), cache.display().to_string()));
     if project.root.join("package.json").exists() {
         let modules = common::runners().join("node/node_modules");
-        std::os::unix::fs::symlink(modules, project.root.join("node_modules")).unwrap();
+        project.link("node_modules", &modules);
     }
     project
 }

@@ -55,8 +55,7 @@ fn pytest_through_uv_also_in_a_new_worktree() {
 #[ignore = "needs .ci/runners"]
 fn pytest_in_a_virtual_environment_that_a_teammate_lacks() {
     let project = installed(&[FEES_PY, PYTEST_CASES, PYTHON_LITTER]);
-    std::os::unix::fs::symlink(crate::common::runners().join("python"), project.root.join(".venv"))
-        .unwrap();
+    project.link(".venv", &crate::common::runners().join("python"));
     RedProject {
         commands: &["PATH=\"$PWD/.venv/bin:$PATH\" python3 -m pytest [pytest]"],
         ..PYTHON

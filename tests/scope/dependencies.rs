@@ -83,6 +83,7 @@ fn what_a_tools_settings_at_the_root_import_affects_that_tool() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix links")]
 fn dependencies_are_transitive_and_may_form_a_circle_or_a_symlink() {
     let mut workspace =
         npm(EACH, &[("p/app/a.js", "import 'lib';"), ("p/lib/a.js", "import 'app';")]);

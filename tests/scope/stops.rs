@@ -123,7 +123,7 @@ fn a_pattern_that_matches_no_folder_is_no_pass() {
         "[check.tests]\nrun = 'true'\ndir = 'pakages/*'\n",
         &[("packages/a/a.js", "")],
     );
-    project.notyet(&["check"]).exits(1).prints("pakages/*");
+    project.notyet(&["check"]).exits(1).prints(&format!("pakages{}*", std::path::MAIN_SEPARATOR));
 }
 
 #[test]

@@ -2,23 +2,26 @@
 //!
 //! `NOTYET_TEST_SCALE=N` multiplies the rounds of the random tests.
 
-#![cfg(unix)]
-
 #[path = "../common/mod.rs"]
 mod common;
 
 mod blame_sequences;
 mod bounded_state;
+#[cfg(unix)]
 mod demo;
 mod event_sequences;
+#[cfg(unix)]
 mod faults;
 mod git_sequences;
+#[cfg(unix)]
 mod inputs;
 mod layers;
 mod manual;
+#[cfg(unix)]
 mod odd_trees;
 mod parsers;
 mod policies;
+#[cfg(unix)]
 mod snapshots;
 mod stored_formats;
 
