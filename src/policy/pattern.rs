@@ -133,8 +133,7 @@ impl Pattern {
                     .strip_prefix(&body[..*at])
                     .is_some_and(|rest| rest.ends_with(&body[at + 1..])),
                 Shape::Glob { glob, matcher } => {
-                    let tail = self.body.rsplit(['*', '?', ']', '}', '/']).next().unwrap_or("");
-                    text.ends_with(tail.as_bytes())
+                    endings(&self.body).any(|ending| text.ends_with(ending.as_bytes()))
                         && matcher
                             .get_or_init(|| glob.compile_matcher())
                             .is_match_candidate(&Candidate::from_bytes(text))
@@ -151,6 +150,16 @@ impl Pattern {
         (matches!(self.shape, Shape::Exact) && !self.negated && !self.body.is_empty())
             .then_some((&self.body, self.anchored))
     }
+}
+
+/// A match ends in one of these, which is quicker to see than to compile the glob.
+fn endings(glob: &str) -> impl Iterator<Item = &str> {
+    let last_choices = glob.strip_suffix('}').and_then(|rest| rest.rsplit_once('{'));
+    let choices = match last_choices {
+        Some((_, choices)) if !choices.contains(['}', ']']) => choices.split(',').collect(),
+        _ => vec![glob],
+    };
+    choices.into_iter().filter_map(|choice| choice.rsplit(['*', '?', ']', '}', '/']).next())
 }
 
 impl fmt::Display for Pattern {
@@ -274,6 +283,9 @@ mod tests {
             (&["**/test/"], "test/b.js", true),
             (&["**/test/"], "a/b/test/b.js", true),
             (&["*.{js,ts}"], "a/b.ts", true),
+            (&["*.{js,ts}"], "a/b.py", false),
+            (&["a.{x,{y,z}}"], "a.x", true),
+            (&["a.{x*,y}"], "a.xz", true),
             (&["src\\lib\\"], "src/lib/a.js", true),
             (&["app/[id]/"], "app/[id]/page.js", true),
             (&["."], "a/b", true),
