@@ -1,14 +1,17 @@
 //! Prose, which no check depends on unless a source, a setting or the command names it.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::file_role::{Role, extension};
 use super::folder::{is_within, split};
 use super::scripts::with_scripts;
-use super::words::{Word, code_lines, words};
+use super::words::{Word, code_lines, sieve, words};
 use crate::policy::Run;
 
 const EXTENSIONS: [&str; 4] = ["md", "markdown", "rst", "adoc"];
@@ -69,6 +72,9 @@ const PACKAGING: [&str; 9] = [
 const MARKDOWN_PLUGINS: [&str; 4] =
     ["@eslint/markdown", "eslint-plugin-markdown", "eslint-plugin-mdx", "--markdown-docs"];
 
+static MAY_MENTION: LazyLock<Regex> =
+    LazyLock::new(|| sieve("md|doc|rst|markdown", NOTICES.iter()));
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Mention {
     /// A pattern for prose that something may read.
@@ -111,13 +117,16 @@ pub fn mentions(path: &str, role: Role, text: &str) -> BTreeSet<Mention> {
     if builds_docs || ["Makefile", "justfile"].contains(&name) {
         return mentions;
     }
-    let text = if name == "package.json" { without_scripts(text) } else { text.to_owned() };
+    let text = if name == "package.json" { Cow::Owned(without_scripts(text)) } else { text.into() };
+    if !MAY_MENTION.is_match(&text) {
+        return mentions;
+    }
     let mut section = "";
     for line in code_lines(&text) {
         if role == Role::Settings && line.starts_with('[') && !line.starts_with("[\"") {
             section = line.strip_prefix('[').filter(|it| it.starts_with('[')).unwrap_or(line);
         }
-        if !may_mention(line) {
+        if !MAY_MENTION.is_match(line) {
             continue;
         }
         let is_published = is_packaging || PACKAGING.iter().any(|start| section.starts_with(start));
@@ -148,10 +157,6 @@ fn without_scripts(manifest: &str) -> String {
     keys.retain(|key, _| key != "scripts" && key != "files");
     let lines = keys.iter().map(|(key, value)| format!("{key} {value}\n"));
     lines.collect()
-}
-
-fn may_mention(line: &str) -> bool {
-    ["md", "doc", "rst", "markdown"].iter().chain(&NOTICES).any(|part| line.contains(part))
 }
 
 fn is_in_string(word: &Word) -> bool {

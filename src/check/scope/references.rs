@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,7 +12,7 @@ use super::file_role::{Role, extension, is_manifest, may_hold_aliases};
 use super::folder::{is_within, joined, split};
 use super::landmarks::parsed;
 use super::layout::Layout;
-use super::words::{Word, code_lines, words};
+use super::words::{Word, code_lines, sieve, words};
 
 /// What stands before the name of a module that is loaded.
 const LOADERS: [&str; 14] = [
@@ -31,6 +33,10 @@ const LOADERS: [&str; 14] = [
 ];
 /// How code climbs to a folder above without writing a path.
 const CLIMBS: [&str; 4] = ["'..'", "\"..\"", ".parent", "dirname("];
+
+/// A slash that stands alone is a division, or opens a comment.
+static MAY_REFER: LazyLock<Regex> =
+    LazyLock::new(|| sieve(r"[^/ ]/|/[^/ ]|\\|\.\.", LOADERS.iter().chain(&CLIMBS)));
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Reference {
@@ -79,8 +85,11 @@ impl<'a> Referrer<'a> {
         }
         let mut previous = "";
         let mut open_import = None;
+        let mut follows_a_sign = false;
+        let is_python = matches!(extension(name), "py" | "pyi");
+        let is_go = extension(name) == "go";
         for line in code_lines(text) {
-            if matches!(extension(name), "py" | "pyi") {
+            if is_python {
                 match open_import {
                     Some(start) => self.python_import(&format!("{start}{line}")),
                     None => self.python_import(line),
@@ -88,24 +97,31 @@ impl<'a> Referrer<'a> {
                 let start = line.strip_suffix('(').filter(|_| line.starts_with("from "));
                 open_import = start.or(open_import).filter(|_| !line.contains(')'));
             }
-            let climbs = CLIMBS.iter().any(|climb| line.contains(climb));
-            for word in words(line) {
-                let is_loaded = self.is_loaded(&word, previous);
-                let is_distinct =
-                    word.text.contains('/') && !lists_all && word.text.starts_with('@');
-                if lists_names || is_loaded || is_distinct {
-                    self.import(word.text);
-                }
-                if is_loaded || !lists_all {
-                    self.written_path(&word, is_loaded);
-                }
-                if climbs && word.is_quoted() && !lists_all {
-                    self.folder_named(word.text.split('/').next().unwrap_or_default());
-                }
+            let has_a_sign = MAY_REFER.is_match(line);
+            if has_a_sign || follows_a_sign || lists_names || is_go && line.contains(['"', '`']) {
+                self.line(line, previous, lists_names, lists_all);
             }
+            follows_a_sign = has_a_sign;
             previous = line;
         }
         self.found
+    }
+
+    fn line(&mut self, line: &str, previous: &str, lists_names: bool, lists_all: bool) {
+        let climbs = CLIMBS.iter().any(|climb| line.contains(climb));
+        for word in words(line) {
+            let is_loaded = self.is_loaded(&word, previous);
+            let is_distinct = word.text.contains('/') && !lists_all && word.text.starts_with('@');
+            if lists_names || is_loaded || is_distinct {
+                self.import(word.text);
+            }
+            if is_loaded || !lists_all {
+                self.written_path(&word, is_loaded);
+            }
+            if climbs && word.is_quoted() && !lists_all {
+                self.folder_named(word.text.split('/').next().unwrap_or_default());
+            }
+        }
     }
 
     fn add(&mut self, path: &str) {

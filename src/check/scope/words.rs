@@ -1,5 +1,7 @@
 //! The words of a source or settings file that could be paths or the names of packages.
 
+use regex::Regex;
+
 pub struct Word<'a> {
     pub text: &'a str,
     /// The line up to the word.
@@ -10,6 +12,12 @@ impl Word<'_> {
     pub fn is_quoted(&self) -> bool {
         self.before.ends_with(['"', '\'', '`'])
     }
+}
+
+/// Finds the few lines that are worth taking apart: those with `pattern` or one of `texts`.
+pub fn sieve<'a>(pattern: &str, texts: impl Iterator<Item = &'a &'a str>) -> Regex {
+    let choices: String = texts.map(|text| format!("|{}", regex::escape(text))).collect();
+    Regex::new(&format!("{pattern}{choices}")).expect("a fixed pattern")
 }
 
 /// Trimmed, and without those that are only a comment.
@@ -27,7 +35,10 @@ pub fn code_lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// Addresses on the web are left out.
 pub fn words(line: &str) -> impl Iterator<Item = Word<'_>> {
-    let is_part = |c: char| c.is_alphanumeric() || "./\\@_-*~#+".contains(c);
+    let is_part = |c: char| {
+        c.is_alphanumeric()
+            || matches!(c, '.' | '/' | '\\' | '@' | '_' | '-' | '*' | '~' | '#' | '+')
+    };
     let mut offset = 0;
     let all = std::iter::from_fn(move || {
         let start = offset + line[offset..].find(is_part)?;
