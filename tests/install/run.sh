@@ -65,8 +65,16 @@ as_user() {
 }
 
 send_event() {
-    printf '{"hook_event_name":"%s","session_id":"s","prompt_id":"p","prompt":"Go.","cwd":"%s"}' \
-        "$1" "$PWD" | as_user notyet hook
+    printf '{"hook_event_name":"%s","session_id":"s","prompt_id":"p","prompt":"Go.","cwd":"%s"%s}' \
+        "$1" "$PWD" "${2-}" | as_user notyet hook
+}
+
+# A change outside a tool call would be the person's.
+agent_greets() {
+    local call=',"tool_name":"Bash","tool_use_id":"t","tool_input":{"command":"greet"}'
+    send_event PreToolUse "$call"
+    echo "$1" >greeting.txt
+    send_event PostToolUse "$call"
 }
 
 create_project() {
@@ -85,9 +93,9 @@ create_project() {
 
 expect_turn_to_be_gated() {
     send_event UserPromptSubmit >/dev/null
-    echo goodbye >greeting.txt
+    agent_greets goodbye
     [[ $(send_event Stop) == *'"decision":"block"'* ]] || fail "a failing check did not block"
-    echo hello again >greeting.txt
+    agent_greets 'hello again'
     [[ $(send_event Stop) != *'"decision"'* ]] || fail "a passing check blocked"
     [[ $(as_user notyet status --format json) == *'"passed"'* ]] || fail "status does not say passed"
 }
