@@ -6,7 +6,9 @@ use crate::written::{Files, PYTEST};
 fn doctor(check: &str, files: Files) -> Output {
     let project = Project::new(&format!("[check.it]\n{check}\n"), files);
     // Doctor only looks for these, and starts none.
-    project.sh("for it in npm pytest python3 tsc make; do ln -s /bin/false ../bin/$it; done");
+    for program in ["npm", "pytest", "python3", "tsc", "make"] {
+        project.install(program, "exit 1");
+    }
     project.notyet(&["init"]).exits(0);
     project.notyet(&["doctor"])
 }
