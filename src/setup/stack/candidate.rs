@@ -102,7 +102,7 @@ impl Part {
                 .map(Into::into),
             paths,
             narrowed_by,
-            redirected_by: pattern::find_words(&program.redirecting, line),
+            redirected_by: program.redirections(line, folder),
             enabled: pattern::find_words(&program.enabling, line),
             width: program
                 .widening

@@ -74,8 +74,10 @@ impl<'a> Offers<'a> {
             for (line, dir) in unused.chain(offer.passed_over.iter().map(|it| (&it.line, &it.dir)))
             {
                 // A matrix gives the same command with many different ends.
-                let alike =
-                    seen.iter().filter(|it| it.0.split(' ').take(3).eq(line.split(' ').take(3)));
+                let start = |line| pattern::capture(r"^(?:uv run )?((?:\S+ ?){1,3})", line);
+                let alike = seen
+                    .iter()
+                    .filter(|it| start(it.0).map(str::trim) == start(line).map(str::trim));
                 if alike.count() < 2 && !seen.contains(&(line, dir)) {
                     let place = if dir.is_empty() { String::new() } else { format!(" in {dir}") };
                     let shown = format!("`{}`{place} ({})", text::clip(line, 100), offer.job.file);

@@ -3,6 +3,8 @@
 //! Regexes are over a command line. Those in lists stand for whole words after the first, and
 //! `<word>` stands for any one word.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use super::clue::{self, Clue};
@@ -128,6 +130,8 @@ pub struct Program {
     pub narrowing: Vec<String>,
     /// With these it covers something else.
     pub redirecting: Vec<String>,
+    /// Globs of the files in which a project defines options for it. Those count as `redirecting`.
+    pub own_options_in: Vec<String>,
     /// With these it covers something more.
     pub enabling: Vec<String>,
     /// With each of these it is preferred, and needs no `enabling` words.
@@ -175,6 +179,20 @@ impl Program {
 
     pub fn usual_line(&self, folder: Folder) -> Option<&str> {
         self.usual.iter().find(|form| clue::allow(&form.when, folder)).map(|form| form.run.as_str())
+    }
+
+    /// The words of `line` with which it covers something else.
+    pub fn redirections(&self, line: &str, folder: Folder) -> BTreeSet<String> {
+        let is_own = |option: &&str| {
+            let mut files = self.own_options_in.iter().flat_map(|glob| folder.matching(glob));
+            files.any(|file| {
+                folder
+                    .read(file)
+                    .is_some_and(|it| it.replace('\'', "\"").contains(&format!("\"{option}\"")))
+            })
+        };
+        let own = pattern::capture_all(r" (--[\w-]+)", line).into_iter().filter(is_own);
+        own.map(Into::into).chain(pattern::find_words(&self.redirecting, line)).collect()
     }
 
     pub fn hazard(&self, line: &str, folder: Folder) -> Option<Hazard> {

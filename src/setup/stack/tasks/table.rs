@@ -84,10 +84,13 @@ pub fn task(command: &Command, folder: Folder) -> Option<Task> {
     let (environment, name) = in_hatch.unwrap_or(("default", typed));
     let passed_on = line_of(arguments.rest.iter().filter(|it| *it != "--"));
     for table in TABLES.iter().filter(|table| table.runner == runner) {
-        let environments = [environment, "default"].into_iter();
-        let Some((tasks, variables)) = environments
-            .filter_map(|it| table.read(folder, it))
-            .find(|it| it.0.get(name).is_some())
+        let environments = [environment, "default"];
+        // Each of these runners looks in the folders above, and runs a task where it is defined.
+        let Some((folder, (tasks, variables))) = folder
+            .and_above()
+            .flat_map(|home| environments.map(|it| Some((home, table.read(home, it)?))))
+            .flatten()
+            .find(|(_, it)| it.0.get(name).is_some())
         else {
             continue;
         };

@@ -163,6 +163,9 @@ impl Steps<'_> {
             .filter_map(|(name, value)| Some((name.clone(), folder::scalar(value)?)));
         caller.variables = known.filter(|(_, value)| !value.contains('$')).collect();
         caller.variables.insert("GITHUB_WORKSPACE".into(), ".".into());
+        // What a step sets to a fixed value is meant for its commands, as `NAME=value` before them is.
+        caller.env = caller.variables.clone();
+        caller.env.retain(|name, value| folder::scalar(&step["env"][name]).as_ref() == Some(value));
         caller.is_conditional = self.is_variant
             || step["if"]
                 .as_str()
