@@ -306,3 +306,87 @@ fn task_runs_its_default_or_each_name_that_it_is_given() {
     assert_eq!(of("task"), ["go test -v -race . [go]"]);
     assert_eq!(of("task b a"), ["go test -v -race . [go]", "staticcheck . []"]);
 }
+
+#[test]
+fn the_run_that_looks_for_races_is_taken() {
+    let ci = running(&["GOARCH=386 go test ./...", "go test -race ./..."]);
+    assert_eq!(checks(&[(CI, &ci), GO[0], GO[1]]), ["go test -v -race ./... [go]"]);
+}
+
+#[test]
+fn an_option_that_the_project_defines_makes_another_suite() {
+    let ci = running(&["pytest", "pytest --strict-markers", "pytest --autocommit"]);
+    let conftest = ("tests/conftest.py", "parser.addoption(\n    '--autocommit')");
+    assert_eq!(
+        checks(&[(CI, &ci), PYTEST, conftest]),
+        ["pytest [pytest]", "pytest --autocommit [pytest]"]
+    );
+}
+
+#[test]
+fn a_second_check_of_a_program_is_named_for_how_it_differs() {
+    let ci = running(&["pyright", "pyright --verifytypes fees --ignoreexternal"]);
+    let project = Project::with_files(&[(CI, &ci)]);
+    project.notyet(&["init", "--dry-run"]).prints("[check.pyright-verifytypes-fees]");
+}
+
+#[test]
+fn a_task_is_found_in_a_folder_above() {
+    let ci = workflow("steps: [{run: poe check, working-directory: app}]");
+    let tasks = ("pyproject.toml", "[tool.poe.tasks]\ncheck = 'basedpyright ${PWD}'\n");
+    assert_eq!(checks(&[(CI, &ci), tasks, ("app/pyproject.toml", "")]), ["basedpyright [pyright]"]);
+}
+
+#[test]
+fn what_a_step_sets_for_itself_is_kept() {
+    let ci = workflow(
+        "env: {LOG: all}, steps: [{run: pytest, env: {BACKEND: sqlite, FORCE_COLOR: 1, RUN: '${{ github.run_id }}'}}]",
+    );
+    assert_eq!(checks(&[(CI, &ci), PYTEST]), ["BACKEND=sqlite pytest [pytest]"]);
+}
+
+#[test]
+fn a_test_script_gets_the_build_that_comes_before_it() {
+    let ci = running(&["cmake .", "make -j2", "python3 scripts/run-tests.py"]);
+    let project =
+        Project::with_files(&[(CI, &ci), ("CMakeLists.txt", ""), ("scripts/run-tests.py", "")]);
+    project
+        .notyet(&["init", "--dry-run"])
+        .prints(r#"run = "cmake . && make -j2 && python3 scripts/run-tests.py""#)
+        .prints(r#""./scripts/run-tests.py"]"#)
+        .never_prints("`make -j2`");
+}
+
+#[test]
+fn a_package_named_browser_has_unit_tests() {
+    let ci = workflow("steps: [{run: npm test, working-directory: browser}]");
+    let manifest = ("browser/package.json", r#"{"scripts": {"test": "jest"}}"#);
+    assert_eq!(checks(&[(CI, &ci), manifest]), ["browser: npm test [jest]"]);
+}
+
+#[test]
+fn a_formatter_that_maven_would_run_is_skipped() {
+    let pom = "<artifactId>spotless-maven-plugin</artifactId>\n<goal>apply</goal>";
+    assert_eq!(
+        checks(&[(CI, &running(&["mvn -B test"])), ("pom.xml", pom)]),
+        ["mvn -B test -Dspotless.apply.skip [maven]"]
+    );
+}
+
+#[test]
+fn all_that_is_left_out_behind_uv_is_listed() {
+    let left_out =
+        ["uv run coverage report --fail-under 98", "uv run x a", "uv run x b", "uv run x c"];
+    let ci = running(&[&["pytest"], &left_out[..]].concat());
+    let project = Project::with_files(&[(CI, &ci), PYTEST]);
+    project.notyet(&["init"]).prints(left_out[0]).prints(left_out[3]);
+}
+
+#[test]
+fn a_plugin_that_hides_the_totals_is_switched_off() {
+    let needs = ("requirements-dev.txt", "pytest-pretty\n");
+    assert_eq!(
+        checks(&[(CI, &running(&["pytest"])), PYTEST, needs]),
+        ["pytest -p no:pretty [pytest]"]
+    );
+}

@@ -1,5 +1,6 @@
 //! One check for the packages of a workspace.
 
+use crate::common::Project;
 use crate::written::{CI, PYTEST, checks, running};
 
 const VITEST: &str = r#"{"scripts": {"test": "vitest run"}}"#;
@@ -69,4 +70,46 @@ fn each_go_module_and_uv_member_runs_its_own_tests() {
         ("libs/b/tests/test_b.py", PYTEST.1),
     ];
     assert_eq!(checks(&members), ["libs/*: uv run --all-packages python -m pytest [pytest]"]);
+}
+
+#[test]
+fn a_build_comes_first_unless_every_import_of_a_neighbour_leads_to_its_source() {
+    let of = |paths: &str| {
+        checks(&[
+            (CI, &running(&["nr build", "nr typecheck", "nr test"])),
+            (
+                "package.json",
+                r#"{"workspaces": ["p/*"], "scripts": {"build": "unbuild", "typecheck": "tsc", "test": "vitest run"}}"#,
+            ),
+            ("vitest.config.ts", "tsconfigPaths: true"),
+            (
+                "tsconfig.json",
+                &format!(r#"{{"compilerOptions": {{"noEmit": true, "paths": {{{paths}}}}}}}"#),
+            ),
+            (
+                "p/a/package.json",
+                r#"{"name": "a", "exports": {".": "./dist/a.js", "./b": "./dist/b.js"}}"#,
+            ),
+            ("p/c/package.json", r#"{"name": "c", "devDependencies": {"a": "*"}}"#),
+        ])
+    };
+    assert_eq!(
+        of(r#""a": []"#),
+        ["npm run build && npm test [vitest]", "npm run build && npm run typecheck [tsc]"]
+    );
+    assert_eq!(of(r#""a": [], "a/b": []"#), ["npm test [vitest]", "npm run typecheck [tsc]"]);
+}
+
+#[test]
+fn a_script_that_runs_in_every_package_after_a_build_is_named_for_itself() {
+    let package = r#"{"name": "a", "main": "dist/a.js", "devDependencies": {"a": "*"}, "scripts": {"types": "tsc"}}"#;
+    let project = Project::with_files(&[
+        (CI, &running(&["npm run build", "npm run types --workspaces", "mypy"])),
+        ("package.json", r#"{"workspaces": ["p/*"], "scripts": {"build": "unbuild"}}"#),
+        ("p/a/package.json", package),
+    ]);
+    project
+        .notyet(&["init", "--dry-run"])
+        .exits(0)
+        .prints("[check.types]\nrun = \"npm run build &&");
 }

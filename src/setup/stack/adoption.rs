@@ -17,6 +17,9 @@ const TIDIER_CALLS: [(&str, &str); 3] = [
     (r"^(turbo (?:run )?\w\S*)( --continue)?$", "$1 --continue"),
 ];
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install)|yarn)( -\S+)*$";
+/// A step that compiles the whole project, with no path of CI's machine.
+const COMPILATION: &str =
+    r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -\S+| \w+=\S*| \d+| all)*|(cargo|go) build( [^/~ ]\S*)*)$";
 /// Past this many checks, one command for the whole workspace is easier to read.
 const MOST_PACKAGE_CHECKS: usize = 4;
 
@@ -27,13 +30,16 @@ pub struct Adoption<'a> {
     typed: String,
     /// The job's latest build script.
     build: Option<Command>,
+    /// The job's steps so far that compile the project.
+    compilation: Vec<Command>,
     /// The commands that were neither understood nor part of a check.
     pub passed_over: Vec<Command>,
 }
 
 impl<'a> Adoption<'a> {
     pub fn new(files: &'a Files, job: &'a Job) -> Self {
-        Self { files, job, typed: String::new(), build: None, passed_over: Vec::new() }
+        let (compilation, passed_over) = Default::default();
+        Self { files, job, typed: String::new(), build: None, compilation, passed_over }
     }
 
     /// For each of the job's commands, in order.
@@ -41,19 +47,37 @@ impl<'a> Adoption<'a> {
         self.typed.clone_from(&command.line);
         let call = Call::follow(command.clone(), self.files);
         let mut found = if command.may_fail { Vec::new() } else { self.gather(&call) };
+        if found.is_empty()
+            && pattern::is_match(COMPILATION, &command.line)
+            && call.is_safe(self.files)
+        {
+            self.compilation.push(command.clone());
+        }
+        found.iter_mut().for_each(|it| self.compile_before(it));
         found.retain(|it| !it.parts.iter().all(|part| is_sample(part, self.files)));
         // A project inside the tests is a fixture.
         found.retain(|it| !pattern::is_match("(^|/)tests?/", &it.dir) || it.role() == Role::E2e);
         found
     }
 
+    /// A test script that we cannot read would otherwise try whichever binary was built last.
+    fn compile_before(&mut self, check: &mut Candidate) {
+        let is_script = check.role() == Role::Tests
+            && check.parts.iter().all(|part| part.program.is_none())
+            && !check.run.starts_with("make ");
+        for step in self.compilation.iter().rev().filter(|it| is_script && it.dir == check.dir) {
+            check.run = format!("{} && {}", step.line, check.run);
+            self.passed_over.retain(|it| it.line != step.line);
+        }
+    }
+
     fn gather(&mut self, call: &Call) -> Vec<Candidate> {
+        // No check keeps a threshold of coverage, with which a part of the suite could never pass.
+        if pattern::is_match("^coverage .*--fail-under| --cov-fail-under", &call.spelling.core) {
+            self.pass_over(call);
+        }
         match &call.meaning {
             Meaning::Check(program) => {
-                // The check drops the threshold, with which a part of the suite could never pass.
-                if call.command.line.contains(" --cov-fail-under") {
-                    self.pass_over(call);
-                }
                 Vec::from_iter(self.direct(call, program).or_else(|| self.pass_over(call)))
             }
             Meaning::Task(task) => self.of_task(call, task),
@@ -148,9 +172,9 @@ impl<'a> Adoption<'a> {
     }
 
     fn build_before(&self, call: &Call, parts: &[Part]) -> Option<&Command> {
-        let has_tests = parts.iter().any(|part| part.role == Role::Tests);
-        let build = self.build.as_ref().filter(|build| has_tests && build.dir == call.command.dir);
-        build.filter(|_| build_output::is_read_by(call, self.files))
+        let role = parts.iter().map(|part| part.role).min().filter(|it| *it <= Role::Types)?;
+        let build = self.build.as_ref().filter(|build| build.dir == call.command.dir);
+        build.filter(|_| build_output::is_read_by(call, role, self.files))
     }
 
     fn of_steps(&mut self, call: &Call, task: &Followed) -> Vec<Candidate> {
@@ -189,7 +213,10 @@ impl<'a> Adoption<'a> {
             Kind::Recipe => Standing::Doubtful,
             _ => Standing::Named,
         };
-        Candidate { label: task.name.clone(), standing, ..self.candidate(call, run, parts) }
+        // A list of scripts has no name of its own.
+        let mut names = call.all().into_iter().filter_map(|it| Some(it.task()?.name.clone()));
+        let label = names.find(|it| !it.is_empty()).unwrap_or_default();
+        Candidate { label, standing, ..self.candidate(call, run, parts) }
     }
 
     fn direct(&self, call: &Call, program: &'static Program) -> Option<Candidate> {
@@ -253,7 +280,13 @@ impl<'a> Adoption<'a> {
         let folder = Some(call.folder(self.files)).filter(|it| it.exists())?;
         let form = self.checking_form(call, program).unwrap_or_else(|| call.spelling.clone());
         let mut part = Part::of(program, &form.core, folder);
-        let is_singled_out = part.places().iter().all(|place| self.is_end_to_end(place))
+        // A package named `browser` is code for one, and has unit tests like any other.
+        let is_package =
+            pattern::is_match(r"^((apps|packages)/)?[\w-]*(browser|system)$", folder.dir)
+                && part.is_whole()
+                && folder.has("package.json");
+        let is_singled_out = (!is_package
+            && part.places().iter().all(|place| self.is_end_to_end(place)))
             || part.redirected_by.iter().any(|words| self.is_end_to_end(words))
             || (!part.is_whole()
                 && [&self.job.name, &self.job.file].iter().any(|it| self.is_end_to_end(it)));

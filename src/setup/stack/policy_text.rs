@@ -31,14 +31,12 @@ pub fn render(checks: &[Candidate], files: &Files) -> String {
             .filter(|it| name(it, purpose(it).name()) == usual && it.label != "pre-commit")
             .count()
             == 1;
-        let stem = if check.label != "pre-commit" && (is_unique || is_first_suite) {
-            usual
-        } else {
-            name(check, &check.label)
-        };
-        let numbered = (2..).map(|number| format!("{stem}-{number}"));
-        let free =
-            std::iter::once(stem.clone()).chain(numbered).find(|it| taken.insert(it.clone()));
+        let is_usual = is_unique || is_first_suite || check.label.is_empty();
+        let stem =
+            if check.label != "pre-commit" && is_usual { usual } else { name(check, &check.label) };
+        let endings = difference(check).into_iter().chain((2..).map(|it| it.to_string()));
+        let others = endings.map(|ending| format!("{stem}-{ending}"));
+        let free = std::iter::once(stem.clone()).chain(others).find(|it| taken.insert(it.clone()));
         text.push_str(&format!("\n[check.{}]\n", free.unwrap_or_default()));
         text.extend(keys(check, files).iter().map(|(key, value)| format!("{key} = {value}\n")));
     }
@@ -49,6 +47,14 @@ pub fn render(checks: &[Candidate], files: &Files) -> String {
 fn purpose(check: &Candidate) -> Role {
     let named = catalogue::role_of_task(&check.label).filter(|_| check.role() != Role::Tests);
     named.filter(|role| check.parts.iter().any(|part| part.role == *role)).unwrap_or(check.role())
+}
+
+/// What sets it apart from a plain run of its program: an option with its value, or a path.
+fn difference(check: &Candidate) -> Option<String> {
+    let part = &check.parts[0];
+    let path = part.places().first().filter(|it| **it != part.dir);
+    let words = part.redirected_by.first().or(path)?;
+    Some(pattern::capture_all("([A-Za-z0-9]{2,})", words).join("-")).filter(|it| !it.is_empty())
 }
 
 fn name(check: &Candidate, purpose: &str) -> String {
@@ -75,6 +81,11 @@ fn defining_files(check: &Candidate, files: &Files) -> Vec<String> {
         _ => &[],
     };
     globs.extend(recipes.iter().filter(|file| folder.has(file)));
+    let words = check
+        .run
+        .split(' ')
+        .filter(|it| folder::base_name(it).split('.').next() == Some(&check.label));
+    globs.extend(words.filter(|script| folder.has(script)));
     globs.iter().filter_map(|glob| Some(format!("./{}", folder::join(&check.dir, glob)?))).collect()
 }
 

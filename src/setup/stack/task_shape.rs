@@ -32,6 +32,8 @@ pub fn is_best_whole(call: &Call, task: &Followed, parts: &[Part], needs_build: 
         return false;
     }
     match task.kind {
+        // Only CI has `nr`, so the script that it stands for is called.
+        Kind::List if call.spelling.core.starts_with("nr ") => false,
         Kind::List | Kind::Missing => needs_build,
         // turbo and nx, which know best which packages to run.
         Kind::Script if task.launched_as == Language::Node => true,
