@@ -52,7 +52,7 @@ fn purpose(check: &Candidate) -> Role {
 /// What sets it apart from a plain run of its program: an option with its value, or a path.
 fn difference(check: &Candidate) -> Option<String> {
     let part = &check.parts[0];
-    let path = part.places().first().filter(|it| **it != part.dir);
+    let path = part.places().first().filter(|it| **it != check.dir);
     let words = part.redirected_by.first().or(path)?;
     Some(pattern::capture_all("([A-Za-z0-9]{2,})", words).join("-")).filter(|it| !it.is_empty())
 }
