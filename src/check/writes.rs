@@ -15,27 +15,27 @@ pub struct Writes {
     /// A file that ended as it began has the same version on both sides.
     changes: Vec<Change>,
     /// Git was at work too, as in `git stash` and `git stash pop`.
-    index_changed: bool,
+    git_moved_files: bool,
 }
 
 /// How things stood when the commands started.
 pub struct Watch {
     files: Snapshot,
     started: SystemTime,
-    index: Option<u64>,
+    git: Option<[Option<u64>; 5]>,
 }
 
 impl Watch {
     pub fn finish(self, tree: &Tree, now: Snapshot) -> Result<Writes> {
         let changes = tree.touched_between(self.files, now, self.started)?;
-        let index_changed = !changes.is_empty() && tree.index_stamp() != self.index;
-        Ok(Writes { changes, index_changed })
+        let git_moved_files = !changes.is_empty() && tree.git_stamp() != self.git;
+        Ok(Writes { changes, git_moved_files })
     }
 }
 
 impl Writes {
     pub fn watch(tree: &Tree, files: Snapshot) -> Watch {
-        Watch { files, started: SystemTime::now(), index: tree.index_stamp() }
+        Watch { files, started: SystemTime::now(), git: tree.git_stamp() }
     }
 
     pub fn touch(&self, is_meant: impl Fn(&RelPath) -> bool) -> bool {
@@ -66,7 +66,7 @@ impl Writes {
         let is_output = |change: &&Change| {
             let is_repeated = written_before.contains(&change.path);
             let is_regenerated =
-                is_repeated && change.before == change.after && !self.index_changed;
+                is_repeated && change.before == change.after && !self.git_moved_files;
             let is_scratch = !tracked.contains(&change.path) && !is_source(&change.path);
             // A log may have the time in its name, and then each run makes another.
             is_regenerated || is_scratch && (is_repeated || change.before.is_none())

@@ -76,9 +76,17 @@ impl Tree {
             .map_or(Ok(Head::default()), |repo| repo.head(&self.dir.join("head.json")))
     }
 
-    /// Changes whenever git's index is rewritten.
-    pub fn index_stamp(&self) -> Option<u64> {
-        Stat::of(&self.repo.as_ref()?.git_dir.join("index")).map(|stat| stat.stamp())
+    /// It changes when git stashes, resets or checks out, and not when it only refreshes its index.
+    pub fn git_stamp(&self) -> Option<[Option<u64>; 5]> {
+        let Repo { git_dir, common_dir, .. } = self.repo.as_ref()?;
+        let paths = [
+            git_dir.join("HEAD"),
+            git_dir.join("ORIG_HEAD"),
+            git_dir.join("reftable"),
+            common_dir.join("reftable"),
+            common_dir.join("refs"),
+        ];
+        Some(paths.map(|path| Stat::of(&path).map(|stat| stat.stamp())))
     }
 
     /// Several processes may do this at once.

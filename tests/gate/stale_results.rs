@@ -45,6 +45,15 @@ fn a_run_during_which_the_files_moved_is_no_pass() {
 }
 
 #[test]
+fn a_suite_that_writes_its_expected_output_anew_and_asks_git_passes() {
+    let policy = "[check.tests]\nrun = 'rm golden; echo same > golden; git status --porcelain'";
+    let project = Project::new(policy, &[("golden", "same\n")]);
+    let agent = project.turn();
+    project.write("a", "");
+    agent.stop().passes();
+}
+
+#[test]
 fn an_edit_during_the_agents_own_check_is_a_finding() {
     let policy = "[check.tests]\nrun = 'if [ -e ../gate ]; then read _ < ../gate; fi'\n[check.frozen]\nprotect = 'test/'";
     let project = Project::new(policy, &[("test/a", "assert")]);

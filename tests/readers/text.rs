@@ -114,3 +114,11 @@ fn what_a_test_prints_is_no_unfinished_run_of_another_tool() {
     assert!(!read(&vitest(tap), Path::new(PROJECT)).cut_short());
     assert!(read(&(vitest("") + tap), Path::new(PROJECT)).cut_short());
 }
+
+#[test]
+fn the_totals_of_pytest_pretty_end_a_run() {
+    let output = "=== test session starts ===\ntest_x.py .s\nResults (0.06s):\n        12 passed\n         1 skipped\n";
+    let reading = read(output, Path::new(PROJECT));
+    assert!(!reading.cut_short());
+    assert_eq!(reading.tests.map(|totals| (totals.passed, totals.skipped)), Some((12, 1)));
+}
