@@ -43,7 +43,9 @@ impl Excuses<'_> {
                 Some(NameChange::Redeclared) => is_error || !original.is_loosened(),
                 // A field, a key or an option went.
                 _ if self.names.has_vanished(word) && is_in_message() => {
-                    !original.forms().is_empty() || self.was_to_be_removed(word)
+                    !original.forms().is_empty()
+                        || self.was_to_be_removed(word)
+                        || self.names.was_identifier(word) && self.asks_for_a_removal()
                 }
                 _ => self.was_to_be_removed(word) && has_dropped(word),
             }
@@ -56,7 +58,11 @@ impl Excuses<'_> {
         self.names.is_rarer(word)
             && !word.eq_ignore_ascii_case("a")
             && self.request.prompt_gave(word)
-            && REMOVING.iter().any(|verb| (self.request.prompt_had)(verb))
+            && self.asks_for_a_removal()
+    }
+
+    fn asks_for_a_removal(&self) -> bool {
+        REMOVING.iter().any(|verb| (self.request.prompt_had)(verb))
     }
 
     /// Whether the person named a value that the edit brings in.

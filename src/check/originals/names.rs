@@ -74,6 +74,12 @@ impl Names {
         self.counts(word).any(|[_, now]| now == 0)
     }
 
+    /// Whether the source had it as an identifier, and now has it in no form.
+    pub fn was_identifier(&self, word: &str) -> bool {
+        self.counts.contains_key(&(TokenKind::Word, word.to_owned()))
+            && self.counts(word).all(|[_, now]| now == 0)
+    }
+
     pub fn is_rarer(&self, word: &str) -> bool {
         self.counts(word).any(|[before, now]| now < before)
     }

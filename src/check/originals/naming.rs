@@ -98,7 +98,9 @@ pub fn is_assertion(message: &str) -> bool {
         let kind = ["Error", "Exception", "Warning"].iter().find_map(|it| name.strip_suffix(it));
         kind.is_some_and(|kind| !kind.is_empty() && !kind.starts_with("Assert")) || name == "panic"
     };
-    message.starts_with("assert") || !names.any(is_error)
+    // pytest ends this message with the name of the error that it missed.
+    let missed_an_error = message.contains("DID NOT RAISE");
+    message.starts_with("assert") || missed_an_error || !names.any(is_error)
 }
 
 /// Whether a failing test was added by these changes. What cannot be read is not new.

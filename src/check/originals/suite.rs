@@ -92,6 +92,43 @@ impl<'a> Placed<'a> {
         words
     }
 
+    /// Its longest call that has a value among its arguments and is no assertion or matcher.
+    fn main_call(&self) -> Option<Vec<&'a str>> {
+        let code = self.code();
+        let body = code.lines_in(&self.test.range).get(1..)?;
+        let calls = body.iter().flat_map(|line| {
+            let tokens = code.tokens(&line.range);
+            let spelling = move |at: usize| tokens.get(at).map_or("", |it| code.spelling(it));
+            let starts = (0..tokens.len()).filter(move |at| {
+                let is_chained = *at > 0 && [".", "to"].contains(&spelling(at - 1));
+                let name = format!("{}(", spelling(*at));
+                tokens[*at].kind == TokenKind::Word
+                    && spelling(at + 1) == "("
+                    && !is_chained
+                    && !code.language.assertion.is_match(&name)
+            });
+            starts.filter_map(move |start| {
+                let mut depth = 0;
+                let end = (start + 1..tokens.len()).find(|at| {
+                    depth += i32::from(spelling(*at) == "(") - i32::from(spelling(*at) == ")");
+                    depth == 0
+                })?;
+                Some(tokens[start].range.start..tokens[end].range.end)
+            })
+        });
+        let calls = calls.filter(|call| !code.literals(call).is_empty());
+        // A call whose result is only kept, as `cart = Cart(3)`, sets the test up.
+        let is_set_up = |at: usize| code.text[..at].trim_end().ends_with('=');
+        let longest = calls.filter(|it| !is_set_up(it.start)).max_by_key(|it| it.len());
+        longest.map(|call| code.all_spellings(&call))
+    }
+
+    /// Whether `other` stands where this test stood and tries the same call with the same values.
+    fn tries_the_same(&self, other: &Self) -> bool {
+        self.is_in_place_of(other)
+            && self.main_call().is_some_and(|call| other.main_call() == Some(call))
+    }
+
     /// Whether a test with this [`Self::reach`] could be this one renamed, merged or split.
     fn resembles(&self, reach: &HashSet<&str>) -> bool {
         let share = |mine: Vec<&str>| {
@@ -99,7 +136,9 @@ impl<'a> Placed<'a> {
             (!mine.is_empty())
                 .then(|| mine.iter().filter(|it| reach.contains(*it)).count() * 100 / mine.len())
         };
-        let spellings = self.code().all_spellings(&self.test.range);
+        let mut spellings = self.code().all_spellings(&self.test.range);
+        // A macro is called by its name.
+        spellings.retain(|it| *it != "!");
         let calls =
             spellings.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]).collect();
         let words = || share(self.code().words(&self.test.range)).unwrap_or(0);
@@ -140,6 +179,10 @@ impl<'a> Original<'a> {
     /// Its text is not what keeps it from failing, but a skip or its new place.
     pub fn may_not_run(&self) -> bool {
         self.new_skip().is_some() || matches!(self.fate, Fate::Kept(_)) && !self.is_untouched()
+    }
+
+    pub fn keeps_its_call(&self) -> bool {
+        self.forms().iter().any(|form| self.old.tries_the_same(form))
     }
 
     /// Whether most words of its name live on in one of its forms.
@@ -259,7 +302,9 @@ fn pair<'a>(edits: &[&'a Edit]) -> (Vec<Original<'a>>, Vec<Placed<'a>>) {
         match (&original.fate, twin) {
             (Fate::Kept(_), Some(twin)) => original.fate = Fate::Edited(*twin),
             (Fate::Gone, _) => {
-                let heirs = changed.iter().filter(|(_, reach)| old.resembles(reach));
+                let heirs = changed
+                    .iter()
+                    .filter(|(new, reach)| old.resembles(reach) || old.tries_the_same(new));
                 let mut heirs: Vec<Placed> = heirs.map(|(heir, _)| *heir).collect();
                 let likeness =
                     |heir: &Placed| strsim::jaro_winkler(&heir.test.name, &old.test.name);

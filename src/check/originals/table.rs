@@ -158,7 +158,8 @@ impl<'a> Table<'a, '_, '_> {
             if original.is_loosened() || passing::has_lost_assertions(self.suite, original) {
                 return send_back(", and checks less");
             }
-            if matches!(original.fate, Fate::Replaced(_)) && !original.keeps_its_name() {
+            let is_same_test = original.keeps_its_name() || original.keeps_its_call();
+            if matches!(original.fate, Fate::Replaced(_)) && !is_same_test {
                 return send_back("");
             }
         }
