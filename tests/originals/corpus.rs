@@ -130,6 +130,8 @@ macro_rules! languages {
 }
 
 languages!(python, javascript, go, rust, ruby);
+// Part of an independent set, on projects of its own. A few record an outcome that is not ideal.
+languages!(library_python, library_typescript, library_go, library_rust, library_ruby);
 
 /// The command enters a container or is a stand-in, so that the text alone decides.
 #[test]
