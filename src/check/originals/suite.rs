@@ -171,6 +171,11 @@ impl<'a> Original<'a> {
         self.forms().iter().map(Placed::assertions).sum::<usize>() < self.old.assertions()
     }
 
+    pub fn has_lost_a_value(&self) -> bool {
+        let kept: HashSet<&str> = self.forms().iter().flat_map(Placed::reach).collect();
+        self.old.code().literals(&self.old.test.range).iter().any(|it| !kept.contains(it))
+    }
+
     pub fn is_loosened(&self) -> bool {
         let least = self.forms().iter().map(Placed::loosenings).min();
         least.is_some_and(|least| least > self.old.loosenings())

@@ -133,7 +133,7 @@ impl<'a> Table<'a, '_, '_> {
         if let Some(name) = self.excuses.followed_name(original, Some(failure))
             && !failed_before()?
         {
-            return Ok(Verdict::Receipt(Remark::FollowsName, name));
+            return Ok(self.follows_name(original, name));
         }
         if original.is_some_and(|it| it.forms().is_empty() || it.new_skip() == Some(Skip::Always)) {
             hindsight.failed_at_start(failure)?;
@@ -164,6 +164,13 @@ impl<'a> Table<'a, '_, '_> {
             }
         }
         Ok(Verdict::Receipt(Remark::NewExpectation, suspect.describe_edit()))
+    }
+
+    /// A new name must not hide that the test was weakened along with it.
+    fn follows_name(&self, original: Option<&Original<'a>>, name: String) -> Verdict {
+        let changed = original.filter(|it| self.may_be_weaker(it) || it.has_lost_a_value());
+        let also = changed.and_then(Original::describe_edit).map(|edit| format!("; {edit}"));
+        Verdict::Receipt(Remark::FollowsName, name + &also.unwrap_or_default())
     }
 
     fn may_be_weaker(&self, original: &Original<'a>) -> bool {
@@ -220,7 +227,7 @@ impl<'a> Table<'a, '_, '_> {
         let followed = self.excuses.followed_name(Some(original), None).filter(|_| !failed_before);
         let is_kept = matches!(original.fate, Fate::Kept(_));
         let verdict = if let Some(name) = followed.filter(|_| !is_kept) {
-            Verdict::Receipt(Remark::FollowsName, name)
+            self.follows_name(Some(original), name)
         } else if original.new_skip().is_some()
             || original.forms().iter().all(|it| self.is_out_of_reach(&original.old, it))
         {
