@@ -84,9 +84,10 @@ pub fn failing_before<'a>(
     failing
 }
 
-/// The checks whose latest run passed on these very files, outside the agent's shell.
+/// The checks whose latest run passed on all of these very files, outside the agent's shell.
 pub fn passing_on(ledger: &Ledger, files: Id) -> BTreeSet<String> {
-    let is_proof = |run: &Run| run.snapshot.files() == files && !run.is_the_agents;
+    let is_proof =
+        |run: &Run| run.snapshot.files() == files && run.files.is_empty() && !run.is_the_agents;
     let records = ledger.records().iter();
     let passing =
         records.filter(|(_, it)| it.has_passed() && it.run.as_ref().is_some_and(is_proof));
