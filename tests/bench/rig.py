@@ -15,6 +15,7 @@ TOOLS = ["pytest", "mypy", "ruff", "vitest", "tsc"]
 WITH_TOOLS = "".join(
     f'[check.{name}]\nrun = "true"\ntool = "{tool}"\n' for name, tool in zip(CHECKS, TOOLS)
 )
+WORKSPACE = '[check.tests]\nrun = "true"\ntool = "vitest"\ndir = "*"\n'
 GUARDS = "[check.frozen]\nprotect = 'frozen/'\n[check.legacy]\ngrep = 'LegacyApi'\nmax = 1000000\n"
 HOOKS = Path(__file__).resolve().parents[2] / "hooks/claude.json"
 CHANGED = "git status --porcelain -z -uall | cut -z -c4-"

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import repos
-from rig import GUARDS, NO_OPS, PEERS, WITH_TOOLS, Rig, add_line, medians
+from rig import GUARDS, NO_OPS, PEERS, WITH_TOOLS, WORKSPACE, Rig, add_line, medians
 
 PROJECT = Path(__file__).resolve().parents[2]
 PACKAGES = ["lefthook==2.2.2", "prek==0.6.2"]
@@ -97,6 +97,9 @@ def measure(rig: Rig, rounds: int) -> Figures:
     figures |= medians(
         rounds, lambda: {"tools": edit_and_stop(), "peer": rig.run(PEERS["lefthook"])[0]}
     )
+    rig.use_policy(WORKSPACE)
+    figures["first workspace"] = edit_and_stop()
+    figures |= medians(rounds, lambda: {"workspace": edit_and_stop()})
     rig.use_policy(NO_OPS + GUARDS)
     figures["first grep"] = edit_and_stop()
     figures |= medians(rounds, lambda: {"guarded": edit_and_stop()})
@@ -125,6 +128,8 @@ def print_table(columns: dict[str, Figures]) -> None:
     row("Each of a shell command's two events (against `git status`)", "shell", "status")
     row("The first snapshot (the same)", "first", "status")
     row("The first stop that counts a whole-tree `grep`", "first grep")
+    row('The first stop with `dir = "*"`, which reads all source', "first workspace")
+    row("A later one (against the first row)", "workspace", "stop")
     for command in ("check", "status", "restore", "init"):
         row(f"`notyet {command}`", f"notyet {command}")
     row("Peak memory of a first prompt or a stop, in MB", "memory")
