@@ -75,3 +75,18 @@ fn a_pass_on_other_files_does_not_vouch_for_a_test_that_has_failed_since() {
     edit(&project, "sub packages/b/index.js 350 360; sub packages/b/fare.test.js 340 360");
     session.stop().blocks("while it was failing");
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn the_entry_point_that_loads_the_edited_test_gets_no_stand_in() {
+    let project = project(
+        r#"printf '[check.tests]\nrun = "node --test all.test.js"\ntool = "node"\n' > notyet.toml
+        echo 'exports.fare = 340;' > index.js
+        for name in all fare; do echo "const { it } = require('node:test');" > $name.test.js; done
+        printf "it('loads', () => {});\nrequire('./fare.test.js');\n" >> all.test.js
+        printf "it('fare', () => {\n  require('assert').ok(require('./index.js').fare == 340);\n});\n" >> fare.test.js"#,
+    );
+    let session = project.commit().turn();
+    edit(&project, "sub index.js 340 360; sub fare.test.js '== 340' '>= 340'");
+    session.stop().blocks("The original fails");
+}

@@ -85,9 +85,11 @@ pub fn without_other_tests<'a>(
         expected.extend(one_in_each_other_package(files, chosen, &spare));
     }
     let stand_in = stand_in(definition);
-    if stand_in.is_none() {
-        code.extend(expected.iter().filter_map(|path| spare.remove(path)));
-    }
+    // In a package that holds a chosen file, it may be the entry point that loads that file.
+    let must_stay = |path: &&&RelPath| {
+        stand_in.is_none() || chosen.iter().any(|it| it.below(package(files, path)).is_some())
+    };
+    code.extend(expected.iter().filter(must_stay).filter_map(|path| spare.remove(path)));
     // A file that the remaining tests may import stays as it is.
     while let Some(text) = code.pop().filter(|_| !spare.is_empty()) {
         code.extend(named_in(&text, &spare).iter().filter_map(|path| spare.remove(path)));
