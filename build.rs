@@ -5,7 +5,16 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde_json::Value;
+use serde_json::{Value, json};
+
+#[expect(dead_code, reason = "only the program looks for the text")]
+#[path = "src/check/required_text.rs"]
+mod required_text;
+
+/// The keys of a guard or a language whose lists are regexes.
+const MARKERS: &str = "always_equal ambient assertion command condition definition example \
+    file_suppression focus free import inline_tests loosening matches patch skip sniffing \
+    steering stub suppression test";
 
 fn main() -> Result<(), Box<dyn Error>> {
     embed("tools", tool)?;
@@ -36,14 +45,36 @@ fn tool(name: &str, data: &Value) -> String {
     let formats = std::iter::successors(data.get("output"), |format| format.get("alternative"));
     let signs: Vec<&str> = formats.flat_map(|format| strings(&format["signs"])).collect();
     let tables = data.as_object().into_iter().flatten();
-    let tables: Vec<_> = tables.map(|(name, table)| (name, table.to_string())).collect();
+    let json = |name: &str, table: &Value| match name {
+        "guard" => with_markers(table).to_string(),
+        _ => table.to_string(),
+    };
+    let tables: Vec<_> = tables.map(|(name, table)| (name, json(name, table))).collect();
     format!("Tool {{ name: {name:?}, signs: &{signs:?}, tables: &{tables:?} }}")
 }
 
 fn language(name: &str, data: &Value) -> String {
     let extensions = strings(&data["extensions"]);
-    let json = data.to_string();
+    let json = with_markers(data).to_string();
     format!("DataFile {{ name: {name:?}, extensions: &{extensions:?}, json: {json:?} }}")
+}
+
+/// Joins each list of regexes, and works out the text that it needs, which spares a stop that work.
+fn with_markers(data: &Value) -> Value {
+    let entry = |(key, value): (&String, &Value)| {
+        if !MARKERS.split(' ').any(|it| it == key) {
+            return (key.clone(), with_markers(value));
+        }
+        let regexes = value.as_array().expect("a marker is a list");
+        let source = regexes.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("|");
+        let required = required_text::RequiredText::of(&source).0;
+        (key.clone(), json!({ "source": source, "required": required }))
+    };
+    match data {
+        Value::Object(table) => table.iter().map(entry).collect(),
+        Value::Array(items) => items.iter().map(with_markers).collect(),
+        other => other.clone(),
+    }
 }
 
 fn strings(list: &Value) -> Vec<&str> {

@@ -1,11 +1,12 @@
 //! Text that every match of a regex must hold. Looking for it costs far less than compiling the regex.
+//! `build.rs` uses this file too.
 
 use regex_syntax::ast::parse::Parser;
 use regex_syntax::ast::{Ast, Flag, Flags, LiteralKind, RepetitionKind};
 
 /// A match holds at least one of these. `None` if nothing is known.
-#[derive(Debug)]
-pub struct RequiredText(Option<Vec<String>>);
+#[derive(Debug, Default, serde::Deserialize)]
+pub struct RequiredText(pub Option<Vec<String>>);
 
 impl RequiredText {
     pub fn of(regex: &str) -> Self {
@@ -14,8 +15,7 @@ impl RequiredText {
 
     /// False only if the regex cannot match.
     pub fn may_match(&self, text: &str) -> bool {
-        let is_there = |it: &String| memchr::memmem::find(text.as_bytes(), it.as_bytes()).is_some();
-        self.0.as_ref().is_none_or(|any| any.iter().any(is_there))
+        self.0.as_ref().is_none_or(|any| any.iter().any(|it| text.contains(it)))
     }
 }
 

@@ -133,7 +133,7 @@ impl Pattern {
                     .strip_prefix(&body[..*at])
                     .is_some_and(|rest| rest.ends_with(&body[at + 1..])),
                 Shape::Glob { glob, matcher } => {
-                    endings(&self.body).any(|ending| text.ends_with(ending.as_bytes()))
+                    (matcher.get().is_some() || may_match(&self.body, text))
                         && matcher
                             .get_or_init(|| glob.compile_matcher())
                             .is_match_candidate(&Candidate::from_bytes(text))
@@ -152,14 +152,22 @@ impl Pattern {
     }
 }
 
-/// A match ends in one of these, which is quicker to see than to compile the glob.
-fn endings(glob: &str) -> impl Iterator<Item = &str> {
-    let last_choices = glob.strip_suffix('}').and_then(|rest| rest.rsplit_once('{'));
-    let choices = match last_choices {
-        Some((_, choices)) if !choices.contains(['}', ']']) => choices.split(',').collect(),
-        _ => vec![glob],
+/// False if `text` lacks a plain part of the glob, which is quicker to see than to compile it.
+fn may_match(glob: &str, text: &[u8]) -> bool {
+    let has_all = |part: &str| part.split(['*', '?', '/']).all(|it| text.contains_str(it));
+    let ends_in =
+        |part: &str| part.rsplit(['*', '?', '/']).take(1).all(|it| text.ends_with_str(it));
+    if glob.contains('[') {
+        return true;
+    }
+    let Some((start, rest)) = glob.split_once('{') else {
+        return ends_in(glob) && has_all(glob);
     };
-    choices.into_iter().filter_map(|choice| choice.rsplit(['*', '?', ']', '}', '/']).next())
+    let Some((choices, end)) = rest.split_once('}').filter(|it| !it.0.contains('{')) else {
+        return true;
+    };
+    let fits = |choice: &str| if end.is_empty() { ends_in(choice) } else { has_all(choice) };
+    choices.split(',').any(fits) && has_all(start) && may_match(end, text)
 }
 
 impl fmt::Display for Pattern {
@@ -243,7 +251,27 @@ impl fmt::Display for Patterns {
 
 #[cfg(test)]
 mod tests {
-    use super::Patterns;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::{GlobBuilder, Patterns, may_match};
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1), cases: 3000, ..Default::default()
+        })]
+
+        #[test]
+        fn no_match_of_a_glob_is_ruled_out(
+            source in r"([ab/*?,]|\*\*/|\[ab\]|\{[ab*]{0,2},(\{a,b\}|[ab/]{0,2})\}){1,4}",
+            text in "[ab/,]{0,4}",
+        ) {
+            let glob = GlobBuilder::new(&source).literal_separator(true).build();
+            if glob.is_ok_and(|glob| glob.compile_matcher().is_match(&text)) {
+                prop_assert!(may_match(&source, text.as_bytes()));
+            }
+        }
+    }
 
     fn matches(patterns: &[&str], path: &str) -> bool {
         let typed: Vec<String> = patterns.iter().map(ToString::to_string).collect();

@@ -10,11 +10,12 @@ use crate::check::required_text::RequiredText;
 use crate::policy::Patterns;
 
 /// A list of regexes, of which any may match. `^` and `$` stand for the ends of a line.
+/// `build.rs` turns the list of a data file into these fields.
 #[derive(Default, Deserialize)]
-#[serde(from = "Vec<String>")]
 pub struct Marker {
     source: String,
-    required: OnceLock<RequiredText>,
+    required: RequiredText,
+    #[serde(skip)]
     compiled: OnceLock<Regex>,
 }
 
@@ -26,10 +27,8 @@ pub struct Mark {
 
 impl From<Vec<String>> for Marker {
     fn from(regexes: Vec<String>) -> Self {
-        let marker = Self { source: regexes.join("|"), ..Self::default() };
-        #[cfg(test)]
-        marker.regex();
-        marker
+        let source = regexes.join("|");
+        Self { required: RequiredText::of(&source), source, compiled: OnceLock::new() }
     }
 }
 
@@ -44,8 +43,9 @@ impl Marker {
     }
 
     fn regex_for(&self, text: &str) -> Option<&Regex> {
-        let required = || self.required.get_or_init(|| RequiredText::of(&self.source));
-        (!self.source.is_empty() && required().may_match(text)).then(|| self.regex())
+        #[cfg(test)]
+        self.regex();
+        (!self.source.is_empty() && self.required.may_match(text)).then(|| self.regex())
     }
 
     pub fn is_match(&self, text: &str) -> bool {
