@@ -14,6 +14,9 @@ use crate::process::Ending;
 const NOT_FINISHED: &str = "the run did not finish";
 /// From here up, shells and `timeout` report a command that was killed or never started.
 const FIRST_ABNORMAL_CODE: i32 = 124;
+/// Set in Codex's sandbox, where Node hears nothing from its test files but their exit codes.
+/// A stop runs outside it, and reuses no pass from another environment.
+const NO_SOCKETS: &str = "CODEX_SANDBOX_NETWORK_DISABLED";
 
 /// A failure with no parts. `rest` continues the summary.
 fn broken(ran: &Ran, rest: &str, why_inexcusable: &str) -> CheckResult {
@@ -57,7 +60,9 @@ pub fn assess(
     if let Some(problem) = hollow_pass(ran, code, &reading, had_totals) {
         return broken(ran, &format!(", but {problem}"), problem);
     }
-    if let Some(file) = reading.silent_file(&ran.run.command.to_string()) {
+    if let Some(file) = reading.silent_file(&ran.run.command.to_string())
+        && !ran.env.variables().contains_key(std::ffi::OsStr::new(NO_SOCKETS))
+    {
         let problem = format!("{file} ended before its first test, perhaps through process.exit");
         return broken(ran, &format!(", but {problem}"), &problem);
     }
