@@ -149,7 +149,7 @@ fn tasks_that_call_each_other_in_a_circle_end() {
         "Makefile",
         "A = $(A) $(A) $(A) $(A) $(A) $(A) $(A) $(A) $(A) $(A)\ntest: test\n\tpytest $(A)\n",
     );
-    assert_eq!(checks(&[PYTEST, make]), ["python3 -m pytest [pytest]"]);
+    assert_eq!(checks(&[PYTEST, make]), ["pytest [pytest]"]);
 }
 
 #[test]

@@ -35,7 +35,10 @@ fn an_unknown_fixer_is_not_run_at_all() {
 
 #[test]
 fn a_setting_that_makes_a_linter_fix_is_overridden() {
-    assert_eq!(checks(&[("ruff.toml", "fix = true\n")]), ["ruff check --no-fix [ruff]"]);
+    assert_eq!(
+        checks(&[("ruff.toml", "fix = true\n"), ("a.py", "")]),
+        ["ruff check --no-fix [ruff]"]
+    );
 }
 
 #[test]

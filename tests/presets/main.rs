@@ -1,5 +1,6 @@
 //! What `notyet init` writes, and that it works with the real tools.
 
+mod builds;
 #[path = "../common/mod.rs"]
 mod common;
 mod conventions;
@@ -7,6 +8,8 @@ mod diagnosis;
 mod fixers;
 mod journey;
 mod linters;
+mod matrices;
+mod tasks;
 mod test_runners;
 mod workflows;
 mod workspaces;

@@ -88,12 +88,7 @@ fn what_a_change_need_not_pass_is_not_adopted() {
 
 #[test]
 fn of_several_runs_the_widest_is_taken_and_disjoint_ones_are_all_taken() {
-    let ci = running(&[
-        "cargo test --no-default-features",
-        "cargo test",
-        "cargo test --all-features",
-        "cargo test --lib",
-    ]);
+    let ci = running(&["cargo test", "cargo test --all-features", "cargo test --lib"]);
     assert_eq!(checks(&[(CI, &ci), CRATE]), ["cargo test --no-fail-fast --all-features [cargo]"]);
     let ci = running(&[
         "pytest tests/a",

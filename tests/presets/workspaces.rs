@@ -94,10 +94,13 @@ fn a_build_comes_first_unless_every_import_of_a_neighbour_leads_to_its_source() 
         ])
     };
     assert_eq!(
-        of(r#""a": []"#),
+        of(r#""a": ["p/a/src"]"#),
         ["npm run build && npm test [vitest]", "npm run build && npm run typecheck [tsc]"]
     );
-    assert_eq!(of(r#""a": [], "a/b": []"#), ["npm test [vitest]", "npm run typecheck [tsc]"]);
+    assert_eq!(
+        of(r#""a": ["p/a/src"], "a/b": ["p/a/src/b"]"#),
+        ["npm test [vitest]", "npm run typecheck [tsc]"]
+    );
 }
 
 #[test]

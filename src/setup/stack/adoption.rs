@@ -1,5 +1,6 @@
 //! Turns a call into checks: as it stands where that is safe, and otherwise step by step.
 
+use super::builds::{self, Builds};
 use super::call::{Call, Followed, Meaning};
 use super::candidate::{Candidate, Part, Standing};
 use super::catalogue::{self, Spelling};
@@ -8,18 +9,18 @@ use super::folder::{self, Files};
 use super::program::{Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{build_output, cmake, launcher, packages, pattern, task_shape, workspace};
+use super::{configure, context, launcher, packages, pattern, task_shape, variables, workspace};
 
-/// The short form of `run test`, and the options that go on after one package has failed.
-const TIDIER_CALLS: [(&str, &str); 3] = [
+/// The short form of `run test`, the options that go on after one package has failed, and one Python.
+const TIDIER_CALLS: [(&str, &str); 4] = [
     ("^(npm|pnpm|yarn) run test( |$)", "$1 test$2"),
     ("^pnpm ((?:run )?(?:-r|--recursive)) (?:--no-bail )?", "pnpm $1 --no-bail "),
     (r"^(turbo (?:run )?\w\S*)( --continue)?$", "$1 --continue"),
+    (r"^nox (-s|--sessions?) ([a-z_-]+)$", "nox -s $2 --force-python python3"),
 ];
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install)|yarn)( -\S+)*$";
-/// A step that compiles the whole project, with no path of CI's machine.
-const COMPILATION: &str =
-    r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -\S+| \w+=\S*| \d+| all)*|(cargo|go) build( [^/~ ]\S*)*)$";
+const CHECK_IN_CONTAINER: &str = r"^(docker|podman)\S* .*\b(run|exec) .*\b(\w*test|lint|check)";
+const PYTHON_INSTALL: &str = "^uv (sync|pip install)|pip3? install";
 /// Past this many checks, one command for the whole workspace is easier to read.
 const MOST_PACKAGE_CHECKS: usize = 4;
 
@@ -28,69 +29,72 @@ pub struct Adoption<'a> {
     job: &'a Job,
     /// The line that the present call came from.
     typed: String,
-    /// The job's latest build script.
-    build: Option<Command>,
-    /// The job's steps so far that compile the project.
-    compilation: Vec<Command>,
+    /// The lines that install a Python project.
+    installs: Vec<String>,
+    pub builds: Builds,
     /// The commands that were neither understood nor part of a check.
     pub passed_over: Vec<Command>,
 }
 
 impl<'a> Adoption<'a> {
     pub fn new(files: &'a Files, job: &'a Job) -> Self {
-        let (compilation, passed_over) = Default::default();
-        Self { files, job, typed: String::new(), build: None, compilation, passed_over }
+        let (typed, builds, passed_over) = Default::default();
+        let lines = job.commands.iter().filter(|it| !it.is_conditional).map(|it| it.line.clone());
+        let installs = lines.filter(|it| pattern::is_match(PYTHON_INSTALL, it)).collect();
+        Self { files, job, typed, installs, builds, passed_over }
     }
 
     /// For each of the job's commands, in order.
     pub fn candidates(&mut self, command: &Command) -> Vec<Candidate> {
         self.typed.clone_from(&command.line);
         let call = Call::follow(command.clone(), self.files);
-        let mut found = if command.may_fail { Vec::new() } else { self.gather(&call) };
-        if found.is_empty()
-            && pattern::is_match(COMPILATION, &command.line)
-            && call.is_safe(self.files)
-        {
-            self.compilation.push(command.clone());
+        let mut found = if command.may_fail { Vec::new() } else { self.gather(&call, None) };
+        if found.is_empty() {
+            self.builds.add_if_compilation(&call, self.files);
         }
-        found.iter_mut().for_each(|it| self.compile_before(it));
+        for step in found.iter_mut().flat_map(|it| self.builds.compile_before(it)) {
+            self.passed_over.retain(|it| it.line != step.line);
+        }
+        let count = found.len();
         found.retain(|it| !it.parts.iter().all(|part| is_sample(part, self.files)));
+        if count > 0 && found.is_empty() {
+            self.pass_over(&call);
+        }
         // A project inside the tests is a fixture.
         found.retain(|it| !pattern::is_match("(^|/)tests?/", &it.dir) || it.role() == Role::E2e);
         found
     }
 
-    /// A test script that we cannot read would otherwise try whichever binary was built last.
-    fn compile_before(&mut self, check: &mut Candidate) {
-        let is_script = check.role() == Role::Tests
-            && check.parts.iter().all(|part| part.program.is_none())
-            && !check.run.starts_with("make ");
-        for step in self.compilation.iter().rev().filter(|it| is_script && it.dir == check.dir) {
-            check.run = format!("{} && {}", step.line, check.run);
-            self.passed_over.retain(|it| it.line != step.line);
-        }
-    }
-
-    fn gather(&mut self, call: &Call) -> Vec<Candidate> {
+    fn gather(&mut self, call: &Call, caller: Option<&Call>) -> Vec<Candidate> {
         // No check keeps a threshold of coverage, with which a part of the suite could never pass.
         if pattern::is_match("^coverage .*--fail-under| --cov-fail-under", &call.spelling.core) {
             self.pass_over(call);
+        }
+        if pattern::is_match(PYTHON_INSTALL, &call.command.line) && !call.command.is_conditional {
+            self.installs.push(call.command.line.clone());
         }
         match &call.meaning {
             Meaning::Check(program) => {
                 Vec::from_iter(self.direct(call, program).or_else(|| self.pass_over(call)))
             }
             Meaning::Task(task) => self.of_task(call, task),
-            Meaning::Unknown => Vec::from_iter(self.pass_over(call)),
+            Meaning::Unknown => {
+                Vec::from_iter(self.unknown(call, caller).or_else(|| self.pass_over(call)))
+            }
             // An install runs the `prepare` script, which may be the only build that CI has.
             Meaning::Hazard(_) if pattern::is_match(INSTALL, &call.spelling.core) => {
                 let manager = launcher::package_manager(call.folder(self.files));
                 let line = format!("{manager} run prepare");
                 let prepare = Call::follow(call.command.with_line(line), self.files);
-                if let Some(build) = prepare.all().into_iter().find(|it| self.is_safe_build(it)) {
-                    self.build.get_or_insert_with(|| build.command.clone());
+                if let Some(build) =
+                    prepare.all().iter().find(|it| builds::is_build(it, self.files))
+                {
+                    self.builds.add_script(self.as_called(build, &[]));
                 }
                 Vec::new()
+            }
+            Meaning::Hazard(_) if pattern::is_match(CHECK_IN_CONTAINER, &call.spelling.core) => {
+                Vec::from_iter(self.pass_over(call))
             }
             Meaning::Harmless | Meaning::Hazard(_) => Vec::new(),
         }
@@ -106,9 +110,13 @@ impl<'a> Adoption<'a> {
 
     fn of_task(&mut self, call: &Call, task: &Followed) -> Vec<Candidate> {
         let parts = self.parts(call, task);
-        let may_be_whole =
-            call.is_safe(self.files) && task_shape::is_for_checking(call, task, &parts);
-        let needs_build = self.build_before(call, &parts).is_some();
+        let is_build = builds::is_build(call, self.files);
+        let may_be_whole = call.is_safe(self.files)
+            && call.folder(self.files).exists()
+            && !is_build
+            && task_shape::is_for_checking(call, task, &parts);
+        let needs_build = !self.builds.before(call, &parts, self.files).is_empty();
+        let (earlier_builds, passed_over) = (self.builds.scripts.len(), self.passed_over.len());
         let is_whole = may_be_whole && task_shape::is_best_whole(call, task, &parts, needs_build);
         let mut found = if is_whole { Vec::new() } else { self.of_steps(call, task) };
         let is_of_a_package =
@@ -117,14 +125,13 @@ impl<'a> Adoption<'a> {
         if is_whole || (is_sprawling && may_be_whole) {
             found = vec![self.whole(call, task, parts)];
         }
-        let follows_a_full_build = self
-            .build
-            .as_ref()
-            .is_some_and(|it| it.line.ends_with(" build") && it.dir == call.command.dir);
-        if self.is_safe_build(call) && !follows_a_full_build {
-            self.build = Some(call.command.clone());
+        if is_build {
+            // It stands for the builds that it calls.
+            self.builds.scripts.truncate(earlier_builds);
+            self.builds.add_script(self.as_called(call, &[]));
         }
         if task_shape::is_producing(task) {
+            self.passed_over.truncate(passed_over + usize::from(found.is_empty()));
             found.retain(|it| it.role() <= Role::Types);
             let type_checks = found.iter_mut().filter(|it| it.role() == Role::Types);
             type_checks.for_each(|it| it.standing = Standing::Incidental);
@@ -145,7 +152,19 @@ impl<'a> Adoption<'a> {
         };
         let mut parts: Vec<Part> = call.all().iter().filter_map(|it| self.part(it)).collect();
         for inner in call.all() {
-            let Some(role) = inner.task().and_then(|it| catalogue::role_of_task(&it.name)) else {
+            // A target such as `parser-test` may only build a file for the one that calls it.
+            let named = inner.task().filter(|it| {
+                it.kind == Kind::Script
+                    || std::ptr::eq(inner, call)
+                    || catalogue::is_usual_task(&it.name)
+            });
+            let by_title = || {
+                let is_opaque = parts.is_empty() && std::ptr::eq(inner, call);
+                (is_opaque && context::is_titled_tests(call)).then_some(Role::Tests)
+            };
+            let Some(role) =
+                named.and_then(|it| catalogue::role_of_task(&it.name).or_else(by_title))
+            else {
                 continue;
             };
             let below = inner.all();
@@ -154,7 +173,9 @@ impl<'a> Adoption<'a> {
             let is_unexplained =
                 known.all(|it| role == Role::Tests && ![Role::Tests, Role::E2e].contains(&it.role));
             if is_unexplained && below.iter().any(|it| it.is_unknown()) {
-                parts.push(Part::unknown(role, language, &inner.command.dir));
+                let mut part = Part::unknown(role, language, &inner.command.dir);
+                part.alias = inner.task().map(|it| it.name.clone());
+                parts.push(part);
             }
         }
         parts
@@ -166,29 +187,28 @@ impl<'a> Adoption<'a> {
             || (self.job.has_services && name.contains("integration"))
     }
 
-    fn is_safe_build(&self, call: &Call) -> bool {
-        call.task().is_some_and(|it| it.is_build() && it.kind == Kind::Script)
-            && call.is_safe(self.files)
-    }
-
-    fn build_before(&self, call: &Call, parts: &[Part]) -> Option<&Command> {
-        let role = parts.iter().map(|part| part.role).min().filter(|it| *it <= Role::Types)?;
-        let build = self.build.as_ref().filter(|build| build.dir == call.command.dir);
-        build.filter(|_| build_output::is_read_by(call, role, self.files))
-    }
-
     fn of_steps(&mut self, call: &Call, task: &Followed) -> Vec<Candidate> {
         let before = self.passed_over.len();
-        let found: Vec<Candidate> = task.calls.iter().flat_map(|step| self.gather(step)).collect();
+        let found: Vec<Candidate> =
+            task.calls.iter().flat_map(|step| self.gather(step, Some(call))).collect();
         // The person knows a task by its name.
-        if found.is_empty() && (self.passed_over.len() > before || task.kind == Kind::Missing) {
+        let runs_hooks =
+            call.all().iter().any(|it| pattern::is_match("^(pre.commit|prek) ", &it.spelling.core));
+        let is_lost = self.passed_over.len() > before
+            || task.kind == Kind::Missing
+            || (catalogue::role_of_task(&task.name).is_some()
+                && !call.is_safe(self.files)
+                && !runs_hooks);
+        if found.is_empty() && is_lost {
             self.passed_over.truncate(before);
             self.pass_over(call);
         }
         packages::merged(found, self.files)
     }
 
-    fn whole(&self, call: &Call, task: &Followed, parts: Vec<Part>) -> Candidate {
+    /// A call of a task, as a check would write it.
+    fn as_called(&self, call: &Call, parts: &[Part]) -> Command {
+        let Some(task) = call.task() else { return call.command.clone() };
         let mut core = call.spelling.core.clone();
         // What CI passes on to the program, such as `--shard=1/4`, is not for a check.
         for program in parts.iter().filter_map(|part| part.program) {
@@ -197,20 +217,33 @@ impl<'a> Adoption<'a> {
             core = format!("{own}{}", pattern::without_words(&program.needless, passed_on));
         }
         core = core.trim_end_matches(" --").to_owned();
-        for (regex, better) in TIDIER_CALLS {
+        for (regex, better) in TIDIER_CALLS.into_iter().filter(|_| !parts.is_empty()) {
             core = pattern::regex(regex).replace(&core, better).into_owned();
         }
         let is_python = pattern::is_match("^(uv|poetry|pipenv) run ", &call.command.line);
         let language = if is_python { Language::Python } else { task.launched_as };
         let spelling = Spelling { core, ..call.spelling.clone() };
-        let run =
-            launcher::launched(&spelling, language, call.folder(self.files), &self.installs(call));
+        let folder = call.folder(self.files);
+        call.command.with_line(launcher::launched(
+            &spelling,
+            language,
+            folder,
+            &self.installs(call),
+        ))
+    }
+
+    fn whole(&self, call: &Call, task: &Followed, parts: Vec<Part>) -> Candidate {
+        let run = self.as_called(call, &parts).line;
         let role = parts.iter().map(|part| part.role).min();
         let standing = match task.kind {
             _ if parts.iter().any(|it| it.program.is_some() && Some(it.role) == role) => {
                 Standing::Known
             }
-            Kind::Recipe => Standing::Doubtful,
+            Kind::Recipe
+                if task.name == "test" || catalogue::role_of_task(&task.name).is_none() =>
+            {
+                Standing::Doubtful
+            }
             _ => Standing::Named,
         };
         // A list of scripts has no name of its own.
@@ -220,7 +253,11 @@ impl<'a> Adoption<'a> {
     }
 
     fn direct(&self, call: &Call, program: &'static Program) -> Option<Candidate> {
-        let folder = call.folder(self.files);
+        // CI's own build folder stands for the project that it is built from.
+        let folder = call.folder(self.files).and_above().find(|it| it.exists())?;
+        if folder.dir != call.command.dir && !program.always_usual {
+            return None;
+        }
         let part =
             self.part(call).filter(|part| !call.command.may_fail || part.role == Role::Tests)?;
         let spelling = self.checking_form(call, program)?;
@@ -235,26 +272,42 @@ impl<'a> Adoption<'a> {
             label: part.alias.clone().unwrap_or_else(|| program.name.clone()),
             was_fixer: call.hazard(self.files) == Some(Hazard::Rewriting),
             stdout_empty: program.stdout_empty,
-            ..self.candidate(call, cmake::filled_in(&run, folder, self.job), vec![part])
+            dir: folder.dir.to_owned(),
+            ..self.candidate(call, configure::filled_in(&run, folder, self.job), vec![part])
+        })
+    }
+
+    /// A program that we do not know, where the words around it say that it is a check.
+    fn unknown(&self, call: &Call, caller: Option<&Call>) -> Option<Candidate> {
+        let folder = Some(call.folder(self.files)).filter(|it| it.exists())?;
+        let task = caller.and_then(Call::task);
+        let language = launcher::language_of(&call.command.line, task, folder);
+        let of_task = task.and_then(|it| catalogue::role_of_task(&it.name));
+        let is_fit = caller.unwrap_or(call).is_safe(self.files)
+            && task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
+            && !self.job.ends_in_a_diff();
+        let role = context::role_of_unknown(call, of_task, language, folder).filter(|_| is_fit)?;
+        let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
+        let label = context::as_name(pattern::capture(
+            r"^(?:script )?(?:python3 |node )?(\S+(?: [a-z][\w:]*\b)?)",
+            &call.spelling.core,
+        )?);
+        let mut part = Part::unknown(role, language, folder.dir);
+        part.alias = Some(label.clone());
+        Some(Candidate {
+            label,
+            standing: Standing::Named,
+            ..self.candidate(call, run, vec![part])
         })
     }
 
     /// The lines that show how CI installs what `call` needs.
     fn installs(&self, call: &Call) -> String {
-        let syncs = self
-            .job
-            .commands
-            .iter()
-            .map(|it| it.line.as_str())
-            .filter(|it| it.starts_with("uv sync"));
-        syncs
-            .chain([self.typed.as_str(), call.command.line.as_str()])
-            .collect::<Vec<_>>()
-            .join("\n")
+        [&self.installs[..], &[self.typed.clone(), call.command.line.clone()]].concat().join("\n")
     }
 
     fn checking_form(&self, call: &Call, program: &Program) -> Option<Spelling> {
-        let folder = call.folder(self.files);
+        let folder = call.folder(self.files).and_above().find(|it| it.exists())?;
         if program.always_usual {
             return Some(Spelling {
                 carrier: String::new(),
@@ -277,9 +330,13 @@ impl<'a> Adoption<'a> {
     fn part(&self, call: &Call) -> Option<Part> {
         let program =
             call.program().filter(|it| !pattern::has_words(&it.unfit, &call.spelling.core))?;
-        let folder = Some(call.folder(self.files)).filter(|it| it.exists())?;
+        // It may run in a folder that an earlier step of its script makes.
+        let folder = call.folder(self.files).and_above().find(|it| it.exists())?;
         let form = self.checking_form(call, program).unwrap_or_else(|| call.spelling.clone());
         let mut part = Part::of(program, &form.core, folder);
+        if [Role::Tests, Role::E2e].contains(&part.role) || program.language == Language::Rust {
+            part.variant.extend(variables::that_steer(&call.command.env, self.files));
+        }
         // A package named `browser` is code for one, and has unit tests like any other.
         let is_package =
             pattern::is_match(r"^((apps|packages)/)?[\w-]*(browser|system)$", folder.dir)
@@ -287,7 +344,13 @@ impl<'a> Adoption<'a> {
                 && folder.has("package.json");
         let is_singled_out = (!is_package
             && part.places().iter().all(|place| self.is_end_to_end(place)))
-            || part.redirected_by.iter().any(|words| self.is_end_to_end(words))
+            || part.options().any(|words| {
+                self.is_end_to_end(words)
+                    && !words.contains("not ")
+                    && !words.contains("gnore")
+                    && !words.contains("skip")
+            })
+            || program.goes_beyond_settings(&form.core, folder)
             || (!part.is_whole()
                 && [&self.job.name, &self.job.file].iter().any(|it| self.is_end_to_end(it)));
         if part.role == Role::Tests && is_singled_out {
@@ -297,11 +360,11 @@ impl<'a> Adoption<'a> {
     }
 
     fn candidate(&self, call: &Call, run: String, parts: Vec<Part>) -> Candidate {
-        let Command { dir, env, is_conditional, .. } = call.command.clone();
-        let run = self
-            .build_before(call, &parts)
-            .map_or(run.clone(), |build| format!("{} && {run}", build.line));
-        Candidate { run, dir, env, parts, is_conditional, ..Candidate::default() }
+        let Command { dir, env, mut exported, is_conditional, .. } = call.command.clone();
+        // They would send the tests to a service that only CI has.
+        exported.retain(|_, _| !self.job.has_services);
+        let run = self.builds.before(call, &parts, self.files) + &run;
+        Candidate { run, dir, env, exported, parts, is_conditional, ..Candidate::default() }
     }
 }
 

@@ -1,84 +1,152 @@
-//! Whether JavaScript tests or type checks read what a build writes. Run without it, they would pass on stale output.
+//! Whether a JavaScript check reads what a build writes.
+
+use serde_json::Value;
 
 use super::call::Call;
-use super::folder::{self, Files, Folder};
+use super::candidate::Part;
+use super::folder::{self, Folder};
 use super::program::{Language, Role};
 use super::tasks::Kind;
 use super::{pattern, workspace};
 
-const OUTPUTS: [&str; 4] = ["dist", "build", "lib", "out"];
-const TEST_FILES: [&str; 2] =
-    ["**/*.{test,spec}.{js,mjs,cjs,ts,tsx}", "{test,tests}/**/*.{js,mjs,cjs,ts}"];
-const NEEDS: [&str; 2] = ["dependencies", "devDependencies"];
+const MANIFEST: &str = "package.json";
+const TEST_FILES: [&str; 3] = [
+    "{test*,spec*,e2e,scripts/type*,**/__tests__}/**/*.{js,mjs,cjs,ts,mts,tsx}",
+    "**/*.{test,spec,test-d}.{js,mjs,cjs,ts,mts,tsx}",
+    "test*.{js,mjs,cjs,ts}",
+];
+const IMPORT: &str = r#"(?:from |require\(|import\(|import |resolve\()['"]([^'"\n]+)['"]"#;
+const OUTPUT: &str = r"^(dist|build|lib|out|es|esm|cjs|types|distribution)\b";
+const NEEDS: [&str; 3] = ["dependencies", "devDependencies", "peerDependencies"];
 const MOST_READ: usize = 100;
 
-/// False for tests that build by themselves, as those under turbo and nx do.
-pub fn is_read_by(tests: &Call, role: Role, files: &Files) -> bool {
-    let all = tests.all();
-    let mut tasks = all.iter().filter_map(|it| it.task());
-    if tasks
-        .any(|it| it.is_build() || (it.kind == Kind::Script && it.launched_as == Language::Node))
-    {
+/// `built` is where the build runs. False for a check that builds by itself, as turbo and nx can.
+pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
+    let all = check.all();
+    let builds_itself = |call: &&Call| {
+        call.task().is_some_and(|task| {
+            let is_orchestrated = task.kind == Kind::Script && task.launched_as == Language::Node;
+            (task.is_build() && call.command.dir == built.dir)
+                || (is_orchestrated && orders_builds(built))
+        })
+    };
+    if all.iter().any(builds_itself) {
         return false;
     }
-    let folder = tests.folder(files);
-    let names_output = all.iter().any(|it| {
-        pattern::is_match(r" '?(\./)?out(/| |$)|[ ./:](dist|build)([ ./]|$)", &it.command.line)
-    });
-    (role == Role::Tests && (names_output || is_imported_by_tests(folder)))
-        || is_imported_by_packages(folder, role)
+    let says = |regex: &str| all.iter().any(|it| pattern::is_match(regex, &it.command.line));
+    parts.iter().filter(|it| [Language::Node, Language::Other].contains(&it.language)).any(|part| {
+        let home = built.files.at(&part.dir);
+        match part.role {
+            Role::E2e => true,
+            Role::Tests => {
+                says(r" '?(\./)?out(/| |$)|[ ./:](dist|build)([ ./]|$)")
+                    || is_imported_by_tests(home, part.role)
+                    || is_imported_by_packages(built, home, part.role)
+            }
+            Role::Types
+                if says(r"tsc.* (-b|--build)\b")
+                    && home.mentions("tsconfig.json", "references") =>
+            {
+                false
+            }
+            Role::Types => {
+                let is_of_sources = part.name() == Some("tsc") && part.is_whole();
+                (!is_of_sources && is_imported_by_tests(home, part.role))
+                    || is_imported_by_packages(built, home, part.role)
+            }
+            Role::Lint => {
+                (says("--type-(aware|check)") || lints_with_types(home))
+                    && is_imported_by_packages(built, home, Role::Types)
+            }
+            Role::Format => false,
+        }
+    })
 }
 
-fn is_imported_by_tests(folder: Folder) -> bool {
-    let is_output =
-        |name: &&str| !folder.has_folder(name) && folder.ignores(&format!("{name}/a.js"));
-    let outputs: Vec<&str> = OUTPUTS.into_iter().filter(is_output).collect();
-    let manifest = folder.document("package.json");
-    let entry = manifest["main"].as_str().unwrap_or_default().trim_start_matches("./");
-    // `require("..")` is the package's entry point.
-    let of_entry = if outputs.iter().any(|it| entry.starts_with(&format!("{it}/"))) {
-        r#"|(\.\./)*\.\./?['"]"#
-    } else {
-        ""
-    };
-    let import = format!(
-        r#"(from |require\(|import\()['"]((\.\.?/)+({})['"/]{of_entry})"#,
-        outputs.join("|")
-    );
-    let mut tests = TEST_FILES.iter().flat_map(|glob| folder.matching(glob)).take(MOST_READ);
-    !outputs.is_empty() && tests.any(|file| folder.mentions(file, &import))
+pub fn is_imported_by(user: Folder, package: Folder) -> bool {
+    let needs = |name: &str| NEEDS.iter().any(|it| user.document(MANIFEST)[it].get(name).is_some());
+    package.document(MANIFEST)["name"].as_str().is_some_and(needs)
 }
 
-/// In a workspace, a package gets its neighbours as they were last built, unless settings lead it to their sources.
-fn is_imported_by_packages(root: Folder, role: Role) -> bool {
-    let members = workspace::members(root, Language::Node);
-    let manifests: Vec<_> =
-        members.iter().map(|dir| root.files.at(dir).document("package.json")).collect();
-    let is_built = |entries: String| pattern::is_match(r"\b(dist|build)/", &entries);
-    let is_needed = |name: &str| {
-        manifests.iter().any(|it| NEEDS.iter().any(|list| it[list].get(name).is_some()))
-    };
-    let says = |glob: &str, regex: &str| root.matching(glob).any(|file| root.mentions(file, regex));
-    let has_path = |name: &str, export: &str| {
-        let scope = regex::escape(name.split('/').next().unwrap_or(name));
-        let import = regex::escape(&format!("{name}{}", &export[1..]));
-        says("tsconfig*.json", &format!(r#""({import}|{scope}[^"]*\*)"\s*:"#))
-    };
-    let (is_redirected, follows_paths) = if role == Role::Types {
-        (says("tsconfig*.json", "customConditions|references"), true)
-    } else {
-        let settings = "{vite,vitest,jest}.*";
-        (says(settings, "(?i)alias|conditions|moduleNameMapper"), says(settings, "tsconfigPaths"))
-    };
-    let mut built = manifests
-        .iter()
-        .filter(|it| is_built(it.get("main").unwrap_or(&it["exports"]).to_string()));
-    !is_redirected
-        && built.any(|manifest| {
-            let name = manifest["name"].as_str().unwrap_or_default();
-            let exports = folder::entries(&manifest["exports"]).map(|it| it.0.as_str());
-            let mut code =
-                exports.filter(|it| it.starts_with("./") && !it.ends_with(".json")).chain(["."]);
-            is_needed(name) && !(follows_paths && code.all(|export| has_path(name, export)))
+fn orders_builds(root: Folder) -> bool {
+    ["turbo.json", "turbo.jsonc", "nx.json"].iter().any(|it| root.mentions(it, r#""dependsOn""#))
+}
+
+fn lints_with_types(home: Folder) -> bool {
+    const WITH_TYPES: &str = r"projectService|[tT]ype-?[cC]hecked|\bproject\W*:";
+    home.and_above().any(|it| any_says(it, "{eslint.config.*,.eslintrc*}", WITH_TYPES))
+}
+
+fn any_says(folder: Folder, glob: &str, regex: &str) -> bool {
+    folder.matching(glob).any(|file| folder.mentions(file, regex))
+}
+
+/// Whether a path in a package leads into a folder that only a build makes.
+fn is_output(path: &str, package: Folder) -> bool {
+    let top = path.trim_start_matches("./").split('/').next().unwrap_or_default();
+    pattern::is_match(OUTPUT, top) && !top.contains('.') && !package.has_folder(top)
+}
+
+fn has_built_entry(package: Folder) -> bool {
+    let manifest = package.document(MANIFEST);
+    let entries = manifest.get("exports").or(manifest.get("main")).unwrap_or(&Value::Null);
+    let paths = pattern::capture_all(r#""([^"]+)"(?:[,}\]]|$)"#, &entries.to_string()).join("\n");
+    paths.lines().any(|path| is_output(path, package))
+}
+
+fn is_imported_by_tests(package: Folder, role: Role) -> bool {
+    let manifest = package.document(MANIFEST);
+    let is_entry_built = has_built_entry(package);
+    let is_name_built = is_entry_built && !is_redirected(package, package, role);
+    let is_built = |file: &str, import: &str| {
+        if !import.starts_with('.') {
+            return is_name_built && manifest["name"] == import;
+        }
+        // `require("..")` is the package's entry point.
+        folder::join(folder::parent(file), import).is_some_and(|path| {
+            if path.is_empty() { is_entry_built } else { is_output(&path, package) }
         })
+    };
+    let mut tests = TEST_FILES.iter().flat_map(|glob| package.matching(glob).take(MOST_READ));
+    tests.any(|file| {
+        let text = package.read(file).unwrap_or_default();
+        pattern::capture_all(IMPORT, &text).iter().any(|import| is_built(file, import))
+    })
+}
+
+/// In a workspace, a package gets its neighbours as they were last built.
+fn is_imported_by_packages(root: Folder, checked: Folder, role: Role) -> bool {
+    let members = workspace::members(root, Language::Node);
+    let packages = || members.iter().map(|dir| root.files.at(dir)).chain([root]);
+    let is_needed = |package: Folder| {
+        let mut users =
+            packages().filter(|it| it.dir == checked.dir || !folder::is_foreign(it.dir));
+        users.any(|user| is_imported_by(user, package))
+    };
+    packages().any(|package| {
+        is_needed(package) && has_built_entry(package) && !is_redirected(package, root, role)
+    })
+}
+
+/// Whether the settings in `root` lead an import of `package` to its sources.
+fn is_redirected(package: Folder, root: Folder, role: Role) -> bool {
+    let manifest = package.document(MANIFEST);
+    let name = manifest["name"].as_str().unwrap_or_default();
+    let scope = regex::escape(name.split('/').next().unwrap_or(name));
+    let has_path = |export: &str| {
+        let import = regex::escape(&format!("{name}{}", &export[1..]));
+        let to_sources = format!(r#""({import}|{scope}[^"]*\*)"\s*:\s*\[\s*"[^"]*\w"#);
+        any_says(root, "tsconfig*.json", &to_sources)
+    };
+    let exports = folder::entries(&manifest["exports"]).map(|it| it.0.as_str());
+    let mut code = exports.filter(|it| it.starts_with("./") && !it.ends_with(".json")).chain(["."]);
+    if role == Role::Types {
+        return any_says(root, "tsconfig*.json", "customConditions") || code.all(has_path);
+    }
+    let settings = "{vite,vitest,jest}.*";
+    let alias =
+        format!(r"(?s)conditions|(alias|moduleNameMapper).*({scope}|packages)|\balias\s*[,}}]");
+    any_says(root, settings, &alias)
+        || any_says(root, settings, "(?i)tsconfig-?paths|pathsToModuleNameMapper")
+            && code.all(has_path)
 }

@@ -83,6 +83,7 @@ impl Call {
     /// Of this call alone.
     pub fn hazard(&self, files: &Files) -> Option<Hazard> {
         match self.meaning {
+            _ if self.overwrites_a_kept_file(files) => Some(Hazard::Rewriting),
             Meaning::Task(ref task) => {
                 task.may_rewrite(self.folder(files)).then_some(Hazard::Rewriting)
             }
@@ -90,6 +91,12 @@ impl Call {
             Meaning::Hazard(hazard) => Some(hazard),
             _ => None,
         }
+    }
+
+    fn overwrites_a_kept_file(&self, files: &Files) -> bool {
+        let target = pattern::capture(r"^(?:cp|mv|tee|rm) (?:.* )?(\S+)$", &self.spelling.core);
+        let mut written = self.command.outputs.iter().map(String::as_str).chain(target);
+        written.any(|file| self.folder(files).has(file))
     }
 
     /// It only checks, it ends, and a failure of any of its checks fails it.

@@ -14,6 +14,8 @@ pub struct Candidate {
     /// May end in `*`.
     pub dir: String,
     pub env: Variables,
+    /// The other variables that CI gives it.
+    pub exported: Variables,
     /// The script or program, to tell it from another check with the same role.
     pub label: String,
     /// Never empty.
@@ -45,15 +47,19 @@ pub enum Standing {
 #[derive(Clone)]
 pub struct Part {
     pub program: Option<&'static Program>,
-    /// The command's first word, where one entry of `programs.toml` stands for several programs.
+    /// The name of a task that we cannot follow, or which of the programs of one entry it is.
     pub alias: Option<String>,
     pub role: Role,
     pub language: Language,
     pub dir: String,
     /// From the project's root. Empty if it takes all of `dir`.
     paths: Vec<String>,
+    /// It takes the files that its settings list, which need not be all.
+    has_no_operand: bool,
     narrowed_by: BTreeSet<String>,
     pub redirected_by: BTreeSet<String>,
+    /// Options and variables with which it takes the same files, but runs other code in them.
+    pub variant: BTreeSet<String>,
     pub enabled: BTreeSet<String>,
     width: usize,
     pub takes_workspace: bool,
@@ -68,8 +74,10 @@ impl Part {
             language,
             dir: dir.to_owned(),
             paths: Vec::new(),
+            has_no_operand: false,
             narrowed_by: BTreeSet::new(),
             redirected_by: BTreeSet::new(),
+            variant: BTreeSet::new(),
             enabled: BTreeSet::new(),
             width: 0,
             takes_workspace: false,
@@ -88,7 +96,8 @@ impl Part {
         if paths.iter().any(|path| path == folder.dir) {
             paths.clear();
         }
-        let narrowed_by = pattern::find_words(&program.narrowing, line);
+        let redirected_by = program.redirections(line, folder);
+        let narrowed_by = &pattern::find_words(&program.narrowing, line) - &redirected_by;
         let is_virtual = !folder.mentions("Cargo.toml", r"^\[package\]|^default-members");
         let takes_workspace = program.language == Language::Rust
             && (is_virtual || pattern::is_match(" --(workspace|all)( |$)", line))
@@ -101,8 +110,10 @@ impl Part {
                 })
                 .map(Into::into),
             paths,
+            has_no_operand: typed.is_empty(),
             narrowed_by,
-            redirected_by: program.redirections(line, folder),
+            redirected_by,
+            variant: program.variant(line, folder),
             enabled: pattern::find_words(&program.enabling, line),
             width: program
                 .widening
@@ -118,6 +129,11 @@ impl Part {
         self.program.map(|program| program.name.as_str())
     }
 
+    /// The words with which it differs from a plain run.
+    pub fn options(&self) -> impl Iterator<Item = &String> {
+        self.redirected_by.iter().chain(&self.narrowed_by)
+    }
+
     /// The files and folders that it looks at.
     pub fn places(&self) -> &[String] {
         if self.paths.is_empty() { std::slice::from_ref(&self.dir) } else { &self.paths }
@@ -131,7 +147,10 @@ impl Part {
     pub fn is_side_suite(&self) -> bool {
         match self.language {
             Language::Rust => !self.narrowed_by.is_empty() && !self.takes_workspace,
-            Language::Node => self.role == Role::Tests && !self.redirected_by.is_empty(),
+            Language::Node => {
+                self.role == Role::Tests
+                    && self.redirected_by.iter().any(|it| !it.starts_with("--env"))
+            }
             _ => false,
         }
     }
@@ -148,12 +167,13 @@ impl Part {
     pub fn covers(&self, other: &Self) -> bool {
         let reaches =
             |place: &String| self.places().iter().any(|own| folder::is_within(place, own));
-        self.name() == other.name()
+        (self.name(), &self.alias) == (other.name(), &other.alias)
             && (self.role == other.role || other.role == Role::E2e && self.name().is_some())
             && (self.dir == other.dir || self.takes_workspace || !self.paths.is_empty())
             && other.places().iter().all(reaches)
+            && !(self.role == Role::Types && self.has_no_operand && !other.paths.is_empty())
             && self.narrowed_by.is_subset(&other.narrowed_by)
-            && self.redirected_by == other.redirected_by
+            && (&self.redirected_by, &self.variant) == (&other.redirected_by, &other.variant)
             && (self.width > 0 || other.enabled.is_subset(&self.enabled))
     }
 }

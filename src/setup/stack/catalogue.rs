@@ -26,6 +26,8 @@ pub struct Commands {
     rewriting: Vec<String>,
     watching: Vec<String>,
     task_names: Vec<(String, Role)>,
+    looser_task_names: Vec<(String, Role)>,
+    side_tasks: String,
     pub actions: Vec<(String, String)>,
     pub hooks: Vec<(String, String)>,
     pub checking_hooks: Vec<String>,
@@ -112,12 +114,24 @@ pub fn hazard(core: &str) -> Option<Hazard> {
     kinds.into_iter().find(|(alternatives, _)| is_any(alternatives)).map(|(_, hazard)| hazard)
 }
 
+pub fn is_side_task(name: &str) -> bool {
+    pattern::is_match(&COMMANDS.side_tasks, name)
+}
+
+pub fn is_usual_task(name: &str) -> bool {
+    COMMANDS.task_names.iter().any(|(regex, _)| pattern::is_match(regex, name))
+}
+
 /// What a script or target of this name is for.
 pub fn role_of_task(name: &str) -> Option<Role> {
     if pattern::is_match("[:_-](build|install|setup|serve|report|ui|open)$", name) {
         return None;
     }
-    COMMANDS.task_names.iter().find(|(regex, _)| pattern::is_match(regex, name)).map(|it| it.1)
+    let first_in = |names: &[(String, Role)]| {
+        names.iter().find(|(regex, _)| pattern::is_match(regex, name)).map(|it| it.1)
+    };
+    first_in(&COMMANDS.task_names)
+        .or(first_in(&COMMANDS.looser_task_names).filter(|_| !is_side_task(name)))
 }
 
 #[cfg(test)]
@@ -137,10 +151,12 @@ mod tests {
             let clues = (it.found_by.iter())
                 .chain(it.usual.iter().flat_map(|form| &form.when))
                 .chain(it.add.iter().flat_map(|addition| &addition.when))
+                .chain(it.varying.iter().chain(&it.beyond_settings).flat_map(|it| &it.when))
                 .chain(it.cannot.iter().flat_map(|obstacle| &obstacle.when));
             let lists = [&it.rewriting, &it.watching, &it.needless, &it.unfit, &it.narrowing];
             let lists = (lists.into_iter().chain([&it.redirecting, &it.enabling, &it.widening]))
                 .chain(it.add.iter().map(|addition| &addition.unless))
+                .chain(it.varying.iter().chain(&it.beyond_settings).map(|it| &it.words))
                 .chain(it.cannot.iter().map(|obstacle| &obstacle.unless));
             for regex in lists.flatten().chain(clues.flat_map(|clue| clue.regexes())) {
                 pattern::regex(regex);

@@ -14,6 +14,12 @@ pub struct Command {
     pub variables: Variables,
     /// The variables that a check must set to run it in the same way.
     pub env: Variables,
+    /// Those in its environment, of which a check needs any that the project's code reads.
+    pub exported: Variables,
+    /// The files that its output is sent to.
+    pub outputs: Vec<String>,
+    /// The name of the step of CI that ends with it.
+    pub title: String,
     /// Some operands, such as `$(go list ./...)`, could not be worked out and are missing.
     pub lacks_operands: bool,
     pub is_conditional: bool,

@@ -35,11 +35,13 @@ pub fn project_folders(files: &Files) -> Vec<&str> {
     let mut dirs: BTreeSet<&str> =
         shallow.filter(is_manifest).map(|path| folder::parent(path)).collect();
     dirs.retain(|dir| {
-        !folder::is_foreign(dir)
-            && !pattern::is_match(
-                "(?i)(^|/)(tests?|spec|scripts|tools|hack|internal|website|www|\\S*-docs)(/|$)",
-                dir,
-            )
+        let is_module_of_tests = pattern::is_match("^tests?$", dir) && files.at(dir).has("go.mod");
+        is_module_of_tests
+            || !folder::is_foreign(dir)
+                && !pattern::is_match(
+                    "(?i)(^|/)(tests?|spec|scripts|tools|hack|internal|website|www|\\S*-docs)(/|$)",
+                    dir,
+                )
     });
     dirs.insert("");
     dirs.into_iter().collect()
@@ -83,7 +85,8 @@ pub fn add_programs(
                 && clue::any(&program.found_by, folder)
                 && let Some(line) = program.usual_line(folder)
             {
-                let line = if program.always_usual { &program.name } else { line };
+                let start = program.command.split('|').next().unwrap_or_default();
+                let line = if program.always_usual { start } else { line };
                 found.extend(
                     Adoption::new(folder.files, job)
                         .candidates(&Command::in_folder(folder.dir).with_line(line)),
@@ -118,5 +121,10 @@ fn is_home_of(program: &Program, folder: Folder) -> bool {
         program.role == Role::Types && !workspace::members(folder, Language::Node).is_empty();
     let is_crate_of_workspace =
         program.language == Language::Rust && workspace::root_of(folder, Language::Rust).is_some();
-    is_marked && !is_crate_of_workspace && !(program.language == Language::Node && is_only_a_base)
+    let has_code =
+        program.language != Language::Python || folder.matching("**/*.py").next().is_some();
+    is_marked
+        && has_code
+        && !is_crate_of_workspace
+        && !(program.language == Language::Node && is_only_a_base)
 }

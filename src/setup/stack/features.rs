@@ -19,7 +19,8 @@ pub fn united(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
         candidates.iter_mut().filter(|it| is_cargo_run(it) && pattern::is_match(OPTION, &it.run))
     {
         let alike = typed.iter().filter(|it| {
-            it.dir == candidate.dir && without_features(it) == without_features(candidate)
+            (&it.dir, &it.env) == (&candidate.dir, &candidate.env)
+                && without_features(it) == without_features(candidate)
         });
         let enabled = alike.clone().flat_map(|it| it.parts[0].enabled.clone()).collect();
         let lists = alike.flat_map(|it| pattern::capture_all(OPTION, &it.run));

@@ -15,7 +15,10 @@ use crate::policy::{read_text, toml_as_json};
 use crate::tree::git::Repo;
 
 /// A project below a folder of such a name is a sample or somebody else's.
-const FOREIGN: &str = r"(?i)(^|/)([._][^/.][^/]*|bench(es|marks?)?|book|build|demos?|deps|dist|docs?|examples?|external|fixtures|fuzz|node_modules|playgrounds?|samples?|target|templates?|tutorials?|testdata|third[_-]?party|vendor|venv)(/|$)";
+const FOREIGN: &str = r"(?i)(^|/)(\.[^/.][^/]*|_[^/_][^/]*|__(fixtures|mocks)__|[^/]*\{\{[^/]*|bench(es|marks?)?|book|build|demos?|deps|dist|docs?|examples?|external|fixtures|fuzz|node_modules|playgrounds?|samples?|target|templates?|tutorials?|test[-_]projects?|testdata|third[_-]?party|vendor|venv)(/|$)";
+
+const CODE: [&str; 10] =
+    ["*.py", "*.[jt]s", "*.[cm][jt]s", "*.tsx", "*.rb", "*.php", "*.go", "*.rs", "*.java", "*.c"];
 
 pub struct Files {
     root: PathBuf,
@@ -23,6 +26,7 @@ pub struct Files {
     /// Sorted, and without ignored files, which a teammate does not have.
     pub paths: Vec<String>,
     documents: RefCell<HashMap<String, Rc<Value>>>,
+    searches: RefCell<HashMap<String, bool>>,
 }
 
 impl Files {
@@ -43,7 +47,21 @@ impl Files {
         }
         paths.retain(|path| !path.is_empty());
         paths.sort();
-        Ok(Self { root: root.to_owned(), repo, paths, documents: RefCell::default() })
+        Ok(Self {
+            root: root.to_owned(),
+            repo,
+            paths,
+            documents: RefCell::default(),
+            searches: RefCell::default(),
+        })
+    }
+
+    /// Whether git finds this POSIX regex in the project's code.
+    pub fn code_has(&self, regex: &str) -> bool {
+        let start = ["--no-literal-pathspecs", "grep", "--quiet", "-IE", "-e", regex, "--"];
+        let arguments = [&start[..], &CODE].concat();
+        let search = || self.repo.iter().any(|repo| matches!(repo.ask(&arguments), Ok(Some(_))));
+        *self.searches.borrow_mut().entry(regex.to_owned()).or_insert_with(search)
     }
 
     /// `dir` starts at the root, which is the empty string.
@@ -119,21 +137,16 @@ impl<'a> Folder<'a> {
             let text = self.read(file)?;
             match file.rsplit('.').next() {
                 Some("toml") => toml_as_json(&text).ok(),
-                Some("yml" | "yaml") => keys::parse_yaml(&text).ok(),
+                // People close a list under its key, which strict YAML forbids.
+                Some("yml" | "yaml") => {
+                    keys::parse_yaml(&pattern::regex(r"^ +\],? *$").replace_all(&text, " $0")).ok()
+                }
                 _ => keys::parse_json(&text).ok(),
             }
         };
         let mut documents = self.files.documents.borrow_mut();
         let entry = documents.entry(format!("{}/{file}", self.dir));
         Rc::clone(entry.or_insert_with(|| Rc::new(parse().unwrap_or_default())))
-    }
-
-    pub fn ignores(self, file: &str) -> bool {
-        let path = self.path(file);
-        let ask = |repo: &Repo| {
-            repo.ask(&["--no-literal-pathspecs", "check-ignore", &path.to_string_lossy()])
-        };
-        self.files.repo.as_ref().is_some_and(|repo| matches!(ask(repo), Ok(Some(_))))
     }
 }
 

@@ -1,12 +1,31 @@
 //! What goes before a program so that it runs in the project's own environment, in any checkout.
 
+use super::call::Followed;
 use super::catalogue::Spelling;
 use super::command::quote;
 use super::folder::{self, Folder};
 use super::program::Language;
-use super::{pattern, workspace};
+use super::tasks::Kind;
+use super::{extension, pattern, workspace};
 
 const PYPROJECT: &str = "pyproject.toml";
+const LAUNCHERS: [(&str, Language); 4] = [
+    (r"^(uvx?|poetry|pipenv|pipx|python\S*) |venv/bin/", Language::Python),
+    ("^(npx|pnpm|pnpx|bunx|yarn|npm) |node_modules/", Language::Node),
+    ("^bundler? ", Language::Ruby),
+    ("^composer |vendor/bin/", Language::Php),
+];
+const PYTHON_TESTS: &str = "^(pytest|unittest)$";
+/// Programs, and the packages of other names that have them.
+const PACKAGES: [(&str, &str); 4] = [
+    ("poe", "poethepoet"),
+    ("task", "taskipy"),
+    ("stubtest", "mypy"),
+    ("lint-imports", "import-linter"),
+];
+/// uv is told to fetch only these, since any other program's name may be a stranger's package.
+const ON_PYPI: &str = "^(pytest|mypy|(based)?pyright|ty|pyrefly|ruff|flake8|black|isort|pylint|pyflakes\
+    |py(code|doc)style|deptry|vulture|tox|nox|pre-commit|prek|poethepoet|taskipy|import-linter)$";
 const UV_SELECTION: &str =
     r"(--all-(?:extras|groups|packages)|--(?:extra|group)[ =][\w-]+)(?:\s|$)";
 
@@ -48,14 +67,36 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
             "bun" => format!("bunx {line}"),
             _ => format!("yarn {line}"),
         },
-        Language::Python => python(&line, program, folder, ci_lines),
+        Language::Python => {
+            let run = python(&line, program, folder, ci_lines);
+            let is_stale = pattern::is_match(PYTHON_TESTS, program) && !run.starts_with("uv ");
+            match extension::build_command(folder).filter(|_| is_stale) {
+                Some(build) => format!("{} && {run}", python(build, "python3", folder, ci_lines)),
+                None => run,
+            }
+        }
         Language::Ruby if is_beside("Gemfile") => format!("bundle exec {line}"),
-        Language::Php if first != "php" && is_in_composer(program, folder) => {
+        Language::Php
+            if first != "php"
+                && (is_in_composer(program, folder)
+                    || ci_lines.contains(&format!("vendor/bin/{program}"))) =>
+        {
             let manifest = folder.document("composer.json");
             let bin = manifest["config"]["bin-dir"].as_str().unwrap_or("vendor/bin");
             format!("{}/{line}", bin.trim_end_matches('/'))
         }
         _ => line,
+    }
+}
+
+/// The language in whose environment a program that we do not know is found.
+pub fn language_of(typed: &str, caller: Option<&Followed>, folder: Folder) -> Language {
+    let is_in_script =
+        caller.is_some_and(|it| it.kind == Kind::Script) && folder.has("package.json");
+    match LAUNCHERS.iter().find(|(regex, _)| pattern::is_match(regex, typed)) {
+        Some((_, language)) => *language,
+        None if is_in_script => Language::Node,
+        None => caller.map_or(Language::Other, |it| it.launched_as),
     }
 }
 
@@ -99,7 +140,12 @@ fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
         .iter()
         .map(|it| it.replace('=', " "))
         .collect();
+    let extras = pattern::capture_all(r"pip3? install .*\.\[([\w,-]+)\]", ci_lines).join(",");
+    options.extend(extras.split(',').filter(|it| !it.is_empty()).map(|it| format!("--extra {it}")));
     options.retain(|it| it != "--group dev");
+    options
+        .extend(extension::uv_option(folder).filter(|_| pattern::is_match(PYTHON_TESTS, program)));
+    let program = PACKAGES.iter().find(|it| it.0 == program).map_or(program, |it| it.1);
     if folder.and_above().any(|it| !workspace::members(it, Language::Python).is_empty()) {
         options.push("--all-packages".into());
     }
@@ -109,14 +155,15 @@ fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
         let all = if home.starts_with("--extra") { "--all-extras" } else { "--all-groups" };
         home.is_empty() || options.iter().any(|it| it == home || it == all)
     };
-    let is_standard = ["python3", "unittest", "django"].contains(&program);
-    if !is_standard && !homes.iter().any(is_chosen) {
+    if !homes.iter().any(is_chosen) {
         let lock_entry = format!("name = \"{program}\"");
         let is_locked = folder
             .and_above()
             .any(|it| it.read("uv.lock").is_some_and(|lock| lock.contains(&lock_entry)));
-        options
-            .extend(homes.into_iter().next().or((!is_locked).then(|| format!("--with {program}"))));
+        let is_fetched_in_ci = ci_lines.contains(&format!("uvx {program}"))
+            || ci_lines.contains(&format!("tool run {program}"));
+        let may_fetch = !is_locked && (pattern::is_match(ON_PYPI, program) || is_fetched_in_ci);
+        options.extend(homes.into_iter().next().or(may_fetch.then(|| format!("--with {program}"))));
     }
     options.sort();
     options.dedup();

@@ -6,14 +6,17 @@
 
 mod adoption;
 mod build_output;
+mod builds;
 mod call;
 mod candidate;
 mod catalogue;
 mod clue;
-mod cmake;
 mod command;
+mod configure;
+mod context;
 mod convention;
 mod diagnosis;
+mod extension;
 mod features;
 mod folder;
 mod launcher;
@@ -28,6 +31,7 @@ mod selection;
 mod shell;
 mod task_shape;
 mod tasks;
+mod variables;
 mod workflow;
 mod workspace;
 

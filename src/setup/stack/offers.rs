@@ -1,6 +1,7 @@
 //! What the jobs of CI offer as checks, and what is left of them in the end.
 
 use super::adoption::Adoption;
+use super::builds::Builds;
 use super::candidate::{Candidate, Standing};
 use super::command::Command;
 use super::folder::Files;
@@ -18,17 +19,29 @@ pub struct Offers<'a>(Vec<Offer<'a>>);
 struct Offer<'a> {
     job: &'a Job,
     candidates: Vec<Candidate>,
+    builds: Builds,
     passed_over: Vec<Command>,
 }
 
 impl<'a> Offers<'a> {
     pub fn of(ci: &'a Ci, files: &Files) -> Self {
-        let offer = |job: &'a Job| {
+        let offer = |job: &'a Job, builds: Builds| {
             let mut adoption = Adoption::new(files, job);
+            adoption.builds = builds;
             let candidates = job.commands.iter().flat_map(|it| adoption.candidates(it)).collect();
-            Offer { job, candidates, passed_over: adoption.passed_over }
+            Offer { job, candidates, builds: adoption.builds, passed_over: adoption.passed_over }
         };
-        Self(ci.jobs.iter().map(offer).collect())
+        let mut offers: Vec<Offer> =
+            ci.jobs.iter().map(|it| offer(it, Builds::default())).collect();
+        for (position, job) in ci.jobs.iter().enumerate() {
+            let is_needed =
+                |it: &&Offer| it.job.file == job.file && job.needs.contains(&it.job.name);
+            let builder = offers.iter().filter(is_needed).find(|it| !it.builds.scripts.is_empty());
+            if let Some(builder) = builder.filter(|_| offers[position].builds.scripts.is_empty()) {
+                offers[position] = offer(job, builder.builds.clone());
+            }
+        }
+        Self(offers)
     }
 
     fn main(&self) -> impl Iterator<Item = &Offer<'a>> {
@@ -38,6 +51,12 @@ impl<'a> Offers<'a> {
     pub fn with_standing(&self, standings: &[Standing]) -> Vec<Candidate> {
         let all = self.main().flat_map(|offer| &offer.candidates);
         all.filter(|it| standings.contains(&it.standing)).cloned().collect()
+    }
+
+    /// The tasks that we know only by name, but for those that may need what only CI has.
+    pub fn named_in_plain_jobs(&self) -> Vec<Candidate> {
+        let all = self.main().filter(|it| !it.job.has_services).flat_map(|it| &it.candidates);
+        all.filter(|it| it.standing == Standing::Named && !it.is_conditional).cloned().collect()
     }
 
     pub fn of_sidelines(&self) -> Vec<Candidate> {
@@ -78,7 +97,9 @@ impl<'a> Offers<'a> {
                 let alike = seen
                     .iter()
                     .filter(|it| start(it.0).map(str::trim) == start(line).map(str::trim));
-                if alike.count() < 2 && !seen.contains(&(line, dir)) {
+                let is_a_step =
+                    selection.chosen.iter().any(|it| it.run.contains(&format!("{line} &&")));
+                if alike.count() < 2 && !is_a_step && !seen.contains(&(line, dir)) {
                     let place = if dir.is_empty() { String::new() } else { format!(" in {dir}") };
                     let shown = format!("`{}`{place} ({})", text::clip(line, 100), offer.job.file);
                     lines.push(text::printable(&shown));

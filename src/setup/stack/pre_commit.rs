@@ -117,7 +117,8 @@ impl<'a> Hook<'a> {
 
     fn own_checks(&self, runner: &str, root: Folder) -> Vec<Candidate> {
         let mut checks = self.direct.clone();
-        if self.has_language(&["system", "unsupported", "script"]) {
+        let leaves_out_files = self.is_safe && self.spec.get("exclude").is_some();
+        if self.has_language(&["system", "unsupported", "script"]) && !leaves_out_files {
             return checks;
         }
         if self.is_safe {
@@ -130,7 +131,17 @@ impl<'a> Hook<'a> {
             }
         } else {
             // A Python project has no prettier but the hook's.
-            checks.retain(|it| it.parts[0].language.manifests().iter().any(|file| root.has(file)));
+            checks.retain(|it| {
+                let is_manifest = |file: &String| {
+                    it.parts[0].language.manifests().contains(&folder::base_name(file))
+                };
+                let has_language =
+                    it.parts[0].language.manifests().iter().any(|file| root.has(file));
+                has_language
+                    || it.role() == Role::Lint
+                        && root.files.paths.iter().any(is_manifest)
+                        && it.parts[0].language == Language::Python
+            });
         }
         checks
     }

@@ -130,6 +130,10 @@ pub struct Program {
     pub narrowing: Vec<String>,
     /// With these it covers something else.
     pub redirecting: Vec<String>,
+    /// With these it runs other code in the same files, in some projects.
+    pub varying: Vec<Case>,
+    /// With these it runs tests that the project's settings leave out of a plain run. No stop runs those.
+    pub beyond_settings: Vec<Case>,
     /// Globs of the files in which a project defines options for it. Those count as `redirecting`.
     pub own_options_in: Vec<String>,
     /// With these it covers something more.
@@ -159,6 +163,15 @@ pub struct Addition {
     pub when: Vec<Clue>,
     /// What the command does without them.
     pub against: Option<Hazard>,
+}
+
+/// Words that mean something in some projects.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    pub words: Vec<String>,
+    #[serde(default)]
+    pub when: Vec<Clue>,
 }
 
 #[derive(Deserialize)]
@@ -192,7 +205,18 @@ impl Program {
             })
         };
         let own = pattern::capture_all(r" (--[\w-]+)", line).into_iter().filter(is_own);
-        own.map(Into::into).chain(pattern::find_words(&self.redirecting, line)).collect()
+        let here = self.beyond_settings.iter().filter(|it| it.applies(line, folder));
+        let lists = here.map(|it| &it.words).chain([&self.redirecting]);
+        own.map(Into::into).chain(lists.flat_map(|it| pattern::find_words(it, line))).collect()
+    }
+
+    pub fn variant(&self, line: &str, folder: Folder) -> BTreeSet<String> {
+        let here = self.varying.iter().filter(|it| it.applies(line, folder));
+        here.flat_map(|it| pattern::find_words(&it.words, line)).collect()
+    }
+
+    pub fn goes_beyond_settings(&self, line: &str, folder: Folder) -> bool {
+        self.beyond_settings.iter().any(|it| it.applies(line, folder))
     }
 
     pub fn hazard(&self, line: &str, folder: Folder) -> Option<Hazard> {
@@ -231,6 +255,12 @@ impl Program {
     }
 }
 
+impl Case {
+    fn applies(&self, line: &str, folder: Folder) -> bool {
+        pattern::has_words(&self.words, line) && clue::allow(&self.when, folder)
+    }
+}
+
 impl Addition {
     fn is_needed(&self, line: &str, folder: Folder) -> bool {
         !format!("{line} ").contains(&format!(" {} ", self.words))
@@ -243,8 +273,7 @@ impl Addition {
 pub fn paths_in(arguments: &str, folder: Folder) -> Vec<String> {
     const SETTINGS: &str =
         r"\.(toml|ini|cfg|ya?ml|jsonc?|xml|dist|neon)$|config\.\w+$|(^|/)\.\w+(rc|ignore)";
-    const NOT_OPERANDS: &str =
-        r" (-r|--(require|import|loader|cov|source|ignore|exclude|deselect|rootdir)) <word>";
+    const NOT_OPERANDS: &str = r" (-r|--(require|import|loader|cov|source|ignore|ignore-glob|exclude|deselect|rootdir)) <word>";
     let words =
         shlex::split(&pattern::regex(NOT_OPERANDS).replace_all(arguments, "")).unwrap_or_default();
     let is_path = |word: &String| {

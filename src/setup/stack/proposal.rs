@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use super::candidate::{Candidate, Standing};
+use super::candidate::{Candidate, Part, Standing};
 use super::folder::{Files, Folder};
 use super::offers::Offers;
 use super::program::{Language, Program, Role};
 use super::selection::Selection;
 use super::workflow::{self, Job};
-use super::{convention, features, packages, pattern, policy_text, pre_commit, workspace};
+use super::{
+    convention, features, packages, pattern, policy_text, pre_commit, variables, workspace,
+};
 use crate::error::Result;
 use crate::text;
 
@@ -26,14 +28,22 @@ pub fn propose(root: &Path) -> Result<Option<Proposal>> {
     let ci = workflow::read(files.at(""));
     let offers = Offers::of(&ci, &files);
     let selection = select(&files, &offers, ci.has_unread_parts);
-    let left_out = offers.left_out(&selection);
+    let mut left_out = unreadable(files.at(""));
+    left_out.extend(offers.left_out(&selection));
 
     let split = |check: Candidate| packages::split(&check, &files).unwrap_or_else(|| vec![check]);
     let mut checks =
         packages::merged(selection.chosen.into_iter().flat_map(split).collect(), &files);
+    for check in checks.iter_mut().filter(|it| [Role::Tests, Role::E2e].contains(&it.role())) {
+        let mut env = variables::read_by_code(&check.exported, &files);
+        env.append(&mut check.env);
+        check.env = env;
+    }
+    let known: Vec<_> = checks.iter().flat_map(|it| &it.parts).filter_map(Part::name).collect();
     let parts = checks.iter_mut().flat_map(|check| &mut check.parts);
     for part in parts.filter(|part| part.program.is_none() && part.role == Role::Tests) {
-        part.program = convention::likely_runner(files.at(&part.dir), part.language);
+        let likely = convention::likely_runner(files.at(&part.dir), part.language);
+        part.program = likely.filter(|it| !known.contains(&it.name.as_str()));
     }
     checks.sort_by_key(|check| (check.role(), check.dir.clone()));
     checks.extend(selection.hooks);
@@ -44,22 +54,40 @@ pub fn propose(root: &Path) -> Result<Option<Proposal>> {
     Ok((!checks.is_empty()).then_some(Proposal { stacks, policy, left_out }))
 }
 
+fn unreadable(root: Folder) -> Vec<String> {
+    let files =
+        root.matching("{.github/workflows/*.{yml,yaml},.gitlab-ci.yml,.pre-commit-config.yaml}");
+    let broken = files.filter(|file| root.document(file).is_null() && root.mentions(file, r"^\w"));
+    broken
+        .map(|file| text::printable(&format!("whatever is in {file}, which could not be read")))
+        .collect()
+}
+
 /// Each source in turn, from the most to the least telling.
 fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Selection<'a> {
     let no_job = Job::default();
     let mut selection = Selection::new(files);
     selection.add(features::united(offers.with_standing(&[Standing::Known])));
+    selection.add(offers.named_in_plain_jobs());
     selection.fill_gaps(offers.with_standing(&[Standing::Named, Standing::Doubtful]));
     let is_ci_known = !selection.chosen.is_empty() && !has_unread_parts;
     let ci = CiView {
         is_known: is_ci_known,
         shows_all_linters: is_ci_known && !offers.may_hide_linters(),
-        builds_unchecked: offers.job_that_runs(r"\bbuild\b").is_some() && !selection.runs("tsc"),
+        builds_unchecked: offers.job_that_runs(r"\bbuild\b").is_some()
+            && !selection.runs("tsc")
+            && !selection.chosen.iter().any(|it| pattern::is_match(r"\bbuild\S* &&", &it.run)),
     };
     let hook_runner = offers.job_that_runs(r"\b(pre[-_]commit|prek)\b").unwrap_or(&no_job);
     pre_commit::add_checks(files.at(""), hook_runner, &mut selection);
 
-    let folders = convention::project_folders(files);
+    let mut folders = convention::project_folders(files);
+    // What a workspace leaves out is not installed with it, and CI has shown no need of it.
+    let members = workspace::members(files.at(""), Language::Node);
+    folders.retain(|dir| {
+        let is_left_out = files.at(dir).has("package.json") && !members.iter().any(|it| it == dir);
+        dir.is_empty() || members.is_empty() || !is_left_out || !ci.is_known
+    });
     let mut doubtful = Vec::new();
     for mut task in folders.iter().flat_map(|dir| convention::named_tasks(files.at(dir), &no_job)) {
         task.retain(|it| ci.admits_task(it));
@@ -71,7 +99,8 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     // CI takes a Go project's modules in a loop, of which we follow one round.
     let of_go = selection.parts().filter(|part| part.language == Language::Go);
     let in_other_modules: Vec<&str> = of_go.filter_map(|part| part.name()).collect();
-    let installer = offers.job_that_runs("^cmake .*-D|uv sync").unwrap_or(&no_job);
+    let installers = ["^cmake .*-D(?s:.*)^(ctest|make.* test)", "^cmake .*-D|uv sync|^meson"];
+    let installer = installers.iter().find_map(|it| offers.job_that_runs(it)).unwrap_or(&no_job);
     for folder in folders.iter().map(|dir| files.at(dir)) {
         let is_wanted = |it: &Program| {
             ci.admits_program(it, folder) || in_other_modules.contains(&it.name.as_str())

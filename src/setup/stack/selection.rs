@@ -83,7 +83,13 @@ impl<'a> Selection<'a> {
             .parts()
             .filter(|part| part.role == role && speaks_it(part) && !part.is_side_suite());
         alike.any(|part| {
+            let is_in_a_mere_folder = language == Language::Python
+                && folder::parent(&part.dir) == dir
+                && !["pyproject.toml", "setup.py"]
+                    .iter()
+                    .any(|it| self.files.at(&part.dir).has(it));
             part.dir == dir
+                || is_in_a_mere_folder
                 || reaches_down(part, folder, language)
                 || workspace::members(folder, language).contains(&part.dir)
         })

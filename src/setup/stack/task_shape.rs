@@ -4,11 +4,13 @@ use super::call::{Call, Followed, Meaning};
 use super::candidate::Part;
 use super::program::{Language, Role};
 use super::tasks::Kind;
-use super::{catalogue, pattern};
+use super::{catalogue, context, pattern};
 
 /// A task of such a name is there to check, whatever else it runs on the way.
 const GENERAL: &str =
     "^(ci|checks?|verify|validate|all|qa|coverage|cov|(test|ci|check)[:_-](all|ci|full))$";
+/// It runs only what differs from a commit, and so nothing once the work is committed.
+const CHOSEN_BY_GIT: &str = r"nx affected| --(affected|since|changed|onlyChanged|changedSince)\b";
 const PRODUCING: &str =
     "^(pre|post)?(build|compile|bundle|docs?|gen|release|prepare|publish|pack|size|dist)";
 
@@ -18,9 +20,14 @@ pub fn is_producing(task: &Followed) -> bool {
 }
 
 pub fn is_for_checking(call: &Call, task: &Followed, parts: &[Part]) -> bool {
-    let is_so_named =
-        catalogue::role_of_task(&task.name).is_some() || pattern::is_match(GENERAL, &task.name);
+    let has_such_name = |task: &Followed| {
+        catalogue::role_of_task(&task.name).is_some() || pattern::is_match(GENERAL, &task.name)
+    };
+    let is_so_named = has_such_name(task)
+        || task.kind == Kind::List
+            && task.calls.iter().all(|it| it.task().is_some_and(has_such_name));
     let is_all_known = !call.all().iter().any(|it| it.is_unknown());
+    let is_so_named = is_so_named || context::is_titled_tests(call);
     let has_tests = parts.iter().any(|part| part.role == Role::Tests);
     !parts.is_empty() && !is_producing(task) && (is_so_named || is_all_known || has_tests)
 }
@@ -28,7 +35,8 @@ pub fn is_for_checking(call: &Call, task: &Followed, parts: &[Part]) -> bool {
 /// With `needs_build`, each piece would have to build the project again.
 pub fn is_best_whole(call: &Call, task: &Followed, parts: &[Part], needs_build: bool) -> bool {
     let end_to_end = parts.iter().filter(|part| part.role == Role::E2e).count();
-    if end_to_end > 0 && end_to_end < parts.len() {
+    let is_by_git = |it: &&Call| pattern::is_match(CHOSEN_BY_GIT, &it.command.line);
+    if (end_to_end > 0 && end_to_end < parts.len()) || call.all()[1..].iter().any(is_by_git) {
         return false;
     }
     match task.kind {

@@ -3,14 +3,8 @@
 use super::line::Line;
 use super::token::{Lexer, Token, Word};
 use crate::setup::stack::command::Command;
-use crate::setup::stack::{folder, pattern};
+use crate::setup::stack::{folder, pattern, variables};
 
-/// Of the variables that a job or script sets for all its commands, these change what tests do.
-const SHARED_SETTINGS: &str =
-    "^(DJANGO_SETTINGS_MODULE|PYTHONPATH|NODE_OPTIONS|GOEXPERIMENT|TZ|(NODE|RAILS|MIX)_ENV)$";
-/// These belong to the machine that CI runs on, or may be secret.
-const MACHINE_SETTINGS: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO(OS|ARCH)|^UV_|^TOX\
-    |^SKIP$|TOKEN|SECRET|KEY|PASS|HOST|PORT|USER|DISPLAY|JUNIT";
 const MAX_NESTING: usize = 8;
 
 /// The commands of `script`, when `caller` starts it.
@@ -19,7 +13,12 @@ pub fn commands(script: &str, caller: &Command) -> Vec<Command> {
 }
 
 fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Command> {
-    let context = Command { lacks_operands: false, ..caller.clone() };
+    let context = Command {
+        lacks_operands: false,
+        outputs: Vec::new(),
+        title: String::new(),
+        ..caller.clone()
+    };
     let mut shell = Shell { context, ..Shell::default() };
     // With no arguments, `"$@"` is no word at all, unlike any other empty string.
     let script = script.replace("\"$@\"", "$@").replace("\"${@}\"", "$@");
@@ -28,11 +27,17 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     let mut outer_dirs = Vec::new();
     let mut in_array = false;
     loop {
-        let token = lexer.next(&shell.context.variables);
-        if let Some(Token::Words(more)) = token {
-            words.extend(more);
-            continue;
-        }
+        let token = match lexer.next(&shell.context.variables) {
+            Some(Token::Words(more)) => {
+                words.extend(more);
+                continue;
+            }
+            Some(Token::Output(file)) => {
+                shell.outputs.push(file.text);
+                continue;
+            }
+            token => token,
+        };
         for inner in lexer.substitutions.drain(..).filter(|_| nesting < MAX_NESTING) {
             let caller = Command { is_conditional: true, ..shell.context.clone() };
             shell.found.extend(nested_commands(inner, &caller, nesting + 1));
@@ -42,10 +47,14 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
         let is_array = matches!(token, Some(Token::Close)) && std::mem::take(&mut in_array);
         in_array |= matches!(token, Some(Token::Open))
             && words.last().is_some_and(|it: &Word| it.text.ends_with('='));
+        if is_function_name {
+            shell.functions.push(words[0].text.clone());
+        }
         if !is_case_label && !is_function_name && !is_array && !in_array {
             shell.statement(&words);
         }
         words.clear();
+        shell.outputs.clear();
         match token {
             None => return shell.found,
             Some(Token::Or) => shell.follows_or = true,
@@ -57,17 +66,14 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     }
 }
 
-/// Whether a variable that is set for one command means the same on another machine.
-fn is_portable(name: &str, value: &str) -> bool {
-    let is_local = value.starts_with('/') || value.contains("://") || value.is_empty();
-    !is_local
-        && (pattern::is_match(SHARED_SETTINGS, name) || !pattern::is_match(MACHINE_SETTINGS, name))
-}
-
 #[derive(Default)]
 struct Shell {
     context: Command,
     found: Vec<Command>,
+    /// Those of the statement that is being read.
+    outputs: Vec<String>,
+    /// Their commands are taken where they are defined.
+    functions: Vec<String>,
     open_conditions: usize,
     follows_or: bool,
 }
@@ -79,7 +85,8 @@ impl Shell {
                 "if" => self.open_conditions += 1,
                 "case" => return self.open_conditions += 1,
                 "fi" | "esac" => self.open_conditions = self.open_conditions.saturating_sub(1),
-                "for" | "function" => return,
+                "function" => return self.functions.extend(rest.first().map(|it| it.text.clone())),
+                "for" => return,
                 "then" | "else" | "elif" | "while" | "until" | "do" | "done" | "!" | "{" | "}" => {}
                 "env" | "cross-env" | "cross-env-shell" | "exec" | "time" => {}
                 _ => break,
@@ -97,8 +104,19 @@ impl Shell {
         let count =
             words.iter().take_while(|word| pattern::is_match(r"\A\w+=", &word.text)).count();
         let (assignments, words) = words.split_at(count);
+        if first.text == "export" && !is_conditional {
+            let known = assignments.iter().filter(|word| word.unknown.is_none());
+            let pairs = known.filter_map(|word| word.text.split_once('='));
+            self.context.exported.extend(pairs.map(|(name, value)| (name.into(), value.into())));
+        }
         match words.first().map(|word| word.text.as_str()).filter(|_| !declares) {
             None => assignments.iter().for_each(|word| self.assign(word, is_conditional)),
+            // A function such as `run` or `retry` starts the command that it is given.
+            Some(name) if self.functions.iter().any(|it| it == name) => {
+                if pattern::is_match("run|retry|exec", name) {
+                    self.add_command(assignments, &words[1..], is_conditional);
+                }
+            }
             Some("cd" | "pushd") => self.change_folder(words.get(1)),
             Some(_) => self.add_command(assignments, words, is_conditional),
         }
@@ -130,14 +148,15 @@ impl Shell {
     fn add_command(&mut self, assignments: &[Word], words: &[Word], is_conditional: bool) {
         let mut command = self.context.clone();
         command.is_conditional |= is_conditional;
-        let shared = command.variables.iter().filter(|it| pattern::is_match(SHARED_SETTINGS, it.0));
+        command.outputs.clone_from(&self.outputs);
+        let shared = command.variables.iter().filter(|it| variables::is_shared(it.0));
         command.env.extend(shared.map(|(name, value)| (name.clone(), value.clone())));
         let known = assignments.iter().filter(|word| word.unknown.is_none());
         for (name, value) in known.filter_map(|word| word.text.split_once('=')) {
             command.variables.insert(name.into(), value.into());
             command.env.insert(name.into(), value.into());
         }
-        command.env.retain(|name, value| is_portable(name, value));
+        command.env = variables::portable(&command.env);
 
         let mut line = Line::default();
         words.iter().for_each(|word| line.push(word));

@@ -5,6 +5,8 @@ use crate::setup::stack::pattern;
 
 pub enum Token {
     Words(Vec<Word>),
+    /// `> file`.
+    Output(Word),
     /// `;`, `&&` or a line end.
     End,
     Or,
@@ -56,6 +58,9 @@ impl<'a> Lexer<'a> {
         }
         if let Some(redirect) = self.take(r"[0-9&]?(?:<<<|<<-?|>>|>&|<&|>\|?|<)[ \t]*") {
             let target = self.words(variables).pop().unwrap_or_default();
+            if redirect.contains('>') {
+                return Some(Token::Output(target));
+            }
             if redirect.contains("<<") && !redirect.contains("<<<") {
                 self.here_document = Some(target.text);
             }

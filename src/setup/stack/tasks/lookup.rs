@@ -17,7 +17,8 @@ pub fn find(command: &Command, folder: Folder) -> Option<Task> {
         }
         "turbo" | "nx" | "lerna" => package_json::orchestrated(runner, arguments, command, folder),
         "make" | "just" => makefile::target(runner, arguments, command, folder),
-        "cargo" => shorthand::cargo_alias(arguments, command, folder),
+        "cargo" => shorthand::cargo_alias(arguments, command, folder)
+            .or_else(|| shorthand::each_feature(command)),
         "mvn" | "./mvnw" => shorthand::default_goal(arguments, command, folder),
         "nr" => {
             let manager = launcher::package_manager(folder);

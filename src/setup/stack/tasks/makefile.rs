@@ -9,15 +9,15 @@ use crate::setup::stack::{pattern, shell};
 
 const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 const JUSTFILES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
-const ASSIGNMENT: &str = r"^ *(?:export +|override +|alias +)?([\w.-]+)\s*(:*=|\?=|\+=)\s*([^#]*)";
+const ASSIGNMENT: &str = r"^\s*(?:export +|override +|alias +)?([\w.-]+)\s*(:*=|\?=|\+=)\s*([^#]*)";
 const MAX_EXPANDED_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Default)]
 struct Rule {
     targets: Vec<String>,
     needs: Vec<String>,
-    /// Only a justfile has these: `test *flags:`.
-    parameters: Variables,
+    /// Only a justfile has these, as in `test *flags:`. Each has its default, or what it was given.
+    parameters: Vec<(String, String)>,
     lines: Vec<String>,
 }
 
@@ -41,7 +41,7 @@ pub fn target(runner: &str, words: &[String], command: &Command, folder: Folder)
             .moved_to(&folder::join(folder.dir, dir)?)
             .with_line(line)]));
     }
-    let mut caller = command.clone();
+    let mut caller = Command { title: String::new(), ..command.clone() };
     let mut targets = Vec::new();
     for operand in arguments.operands.iter().filter(|it| it.parse::<u32>().is_err()) {
         match operand.split_once('=') {
@@ -55,8 +55,13 @@ pub fn target(runner: &str, words: &[String], command: &Command, folder: Folder)
         let file = typed_file.into_iter().flat_map(|file| ["-f", file]);
         caller.with_line(line_of([runner].into_iter().chain(file).chain([target.as_str()])))
     };
-    if file.is_just {
-        targets.retain(|target| file.has(target) || Some(target) == arguments.operands.first());
+    let mut given = Vec::new();
+    if let Some(first) = targets.first().filter(|_| file.is_just).cloned() {
+        if file.rules_for(&first).iter().any(|rule| !rule.parameters.is_empty()) {
+            given.extend(words.iter().skip_while(|it| **it != first).skip(1).cloned());
+            targets.truncate(1);
+        }
+        targets.retain(|target| file.has(target) || *target == first);
     }
     let name = match &targets[..] {
         [] => file.default_target()?,
@@ -68,13 +73,17 @@ pub fn target(runner: &str, words: &[String], command: &Command, folder: Folder)
     }
     let mut steps = Vec::new();
     for rule in file.rules_for(name) {
-        let rule = &rule;
-        steps.extend(
-            rule.needs
-                .iter()
-                .filter(|it| file.rules.iter().any(|rule| rule.targets.contains(it)))
-                .map(call),
-        );
+        let rule = &rule.given(&given);
+        for need in &rule.needs {
+            let words = shlex::split(need).unwrap_or_default();
+            if let Some((name, arguments)) = words.split_first()
+                && file.rules.iter().any(|rule| rule.targets.contains(name))
+            {
+                let arguments = arguments.iter().map(|it| rule.value_of(it).unwrap_or(it));
+                let arguments = line_of(arguments.filter(|it| !it.is_empty()));
+                steps.push(caller.with_line(format!("{} {arguments}", call(name).line).trim_end()));
+            }
+        }
         let mut inner = caller.clone();
         inner.variables.extend(
             file.variables.iter().map(|(name, value)| (name.clone(), file.expand(value, rule))),
@@ -94,7 +103,25 @@ pub fn target(runner: &str, words: &[String], command: &Command, folder: Folder)
             ));
         }
     }
-    Some(Task::new(name, Kind::Recipe, steps))
+    let mut lines = file.rules_for(name).into_iter().flat_map(|rule| rule.lines);
+    let is_a_program = lines.any(|line| line.contains(&format!("-o {name}")));
+    Some(Task::new(if is_a_program { "compile" } else { name }, Kind::Recipe, steps))
+}
+
+impl Rule {
+    /// The last parameter takes all that is left.
+    fn given(mut self, arguments: &[String]) -> Self {
+        let last = self.parameters.len().saturating_sub(1);
+        for (position, (_, value)) in self.parameters.iter_mut().enumerate().take(arguments.len()) {
+            let end = if position == last { arguments.len() } else { position + 1 };
+            *value = arguments[position..end].join(" ");
+        }
+        self
+    }
+
+    fn value_of(&self, parameter: &str) -> Option<&String> {
+        self.parameters.iter().find(|it| it.0 == parameter).map(|it| &it.1)
+    }
 }
 
 impl Makefile {
@@ -106,17 +133,33 @@ impl Makefile {
             .replace_all(&text, |found: &Captures| folder.read(&found[1]).unwrap_or_default());
         let text = pattern::regex(r"^\[(windows|macos)\]\n.*\n([ \t].*\n)*").replace_all(&text, "");
         let text = pattern::regex(r"\\\n\s*").replace_all(&text, " ");
+        let one_line = |found: &Captures| found[0].replace('\n', " ");
+        let text = pattern::regex(r"^\w.*: \(\n[^)]*\)").replace_all(&text, one_line);
         let mut file = Self { is_just, variables: given.clone(), rules: Vec::new() };
         let mut lines = text.lines();
+        let mut conditions = 0;
         while let Some(line) = lines.next() {
+            conditions += i32::from(pattern::is_match(r"^\s*ifn?(eq|def)", line));
+            conditions -= i32::from(pattern::is_match(r"^\s*endif", line));
             let is_recipe = line.starts_with('\t') || (is_just && line.starts_with(' '));
             if let Some(name) = pattern::capture(r"^define +([\w-]+)", line) {
                 let body: Vec<&str> =
                     lines.by_ref().take_while(|it| !it.starts_with("endef")).collect();
                 file.variables.insert(name.into(), body.join("\n"));
-            } else if is_recipe && let Some(rule) = file.rules.last_mut() {
+            } else if is_recipe
+                && !line.trim_start().starts_with("override ")
+                && let Some(rule) = file.rules.last_mut()
+            {
                 rule.lines.push(line.trim().to_owned());
             } else if let Some(found) = pattern::regex(ASSIGNMENT).captures(line) {
+                if conditions == 0
+                    && &found[2] != "?="
+                    && &found[2] != "+="
+                    && !given.contains_key(&found[1])
+                    && !found[3].contains(&found[1])
+                {
+                    file.variables.remove(&found[1]);
+                }
                 file.assign(line, &found);
             } else if !pattern::is_match(r"^\s*(#|\[|ifn?(eq|def)|else|set )", line) {
                 file.add_rule(line);
@@ -125,10 +168,11 @@ impl Makefile {
         Some(file)
     }
 
-    /// The first value stands, since later ones are mostly in the other branch of a condition.
+    /// The first value stands, since a later one is in the other branch of a condition.
     fn assign(&mut self, line: &str, found: &Captures) {
         let name = found[1].to_owned();
-        let value = found[3].trim();
+        let value = found[3].replace(&format!("$({name})"), "");
+        let value = value.trim();
         if line.starts_with("alias ") {
             self.rules.push(Rule {
                 targets: vec![name],
@@ -159,14 +203,16 @@ impl Makefile {
             targets: shlex::split(found[1].trim_start_matches('@')).unwrap_or_default(),
             ..Rule::default()
         };
-        rule.needs =
-            pattern::capture_all(r"([^\s()&|]+)", &found[2]).into_iter().map(Into::into).collect();
+        // In a justfile, `(name a b)` gives arguments to what it needs.
+        let needs = pattern::capture_all(r"(\([^()]*\)|[^\s()&|]+)", &found[2]);
+        rule.needs = needs.iter().map(|it| it.trim_matches(['(', ')']).to_owned()).collect();
         rule.lines.extend(Some(found[3].to_owned()).filter(|it| !it.is_empty()));
         if self.is_just && !rule.targets.is_empty() {
             for parameter in rule.targets.split_off(1) {
                 let (name, default) = parameter.split_once('=').unwrap_or((&parameter, ""));
+                let default = self.variables.get(default).map_or(default, String::as_str);
                 rule.parameters
-                    .insert(name.trim_start_matches(['*', '+', '$']).into(), default.into());
+                    .push((name.trim_start_matches(['*', '+', '$']).into(), default.into()));
             }
         }
         self.rules.push(rule);
@@ -207,19 +253,21 @@ impl Makefile {
     /// What is left over is, to the shell, an unknown variable or command.
     fn expand(&self, text: &str, rule: &Rule) -> String {
         let reference =
-            if self.is_just { r"\{\{\s*([^}]*?)\s*\}\}" } else { r"\$\$|\$[({]([\w.-]+)[)}]" };
+            if self.is_just { r"\{\{\s*(.*?)\s*\}\}" } else { r"\$\$|\$[({]([\w.-]+)[)}]" };
         let mut text = text.to_owned();
         for _ in 0..6 {
             let expanded = pattern::regex(reference).replace_all(&text, |found: &Captures| {
                 let Some(name) = found.get(1).map(|name| name.as_str()) else {
                     return "$$".to_owned();
                 };
-                let value = rule.parameters.get(name).or(self.variables.get(name)).cloned();
+                let value = rule.value_of(name).or(self.variables.get(name)).cloned();
                 value.unwrap_or_else(|| {
                     if name == "CURDIR" {
                         ".".into()
+                    } else if name.starts_with("if ") {
+                        "${options}".into()
                     } else {
-                        format!("${{{}}}", name.replace(['-', '.'], "_"))
+                        format!("${{{}}}", pattern::regex(r"\W").replace_all(name, "_"))
                     }
                 })
             });
@@ -228,6 +276,8 @@ impl Makefile {
             }
             text = expanded.into_owned();
         }
+        // What `$(or ...)` tries first is for a person to pass in.
+        let text = pattern::regex(r"\$\(or .*,([^,()]*)\)").replace_all(&text, "$1");
         // One round of a loop shows what it runs.
         let text = pattern::regex(r"\$\(foreach \w+,[^,]*,").replace_all(&text, "(");
         pattern::regex(r"\$\((shell|info|warning|error|wildcard|if|filter\S*|\w*subst|addprefix) ")

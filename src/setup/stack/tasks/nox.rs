@@ -23,7 +23,7 @@ fn sessions(text: &str) -> Vec<(String, String)> {
 /// Those that plain `nox` runs.
 pub fn names(folder: Folder) -> Vec<String> {
     let text = folder.read("noxfile.py").unwrap_or_default();
-    match pattern::capture(r"options\.sessions\s*=\s*[\[(]([^\])]*)", &text) {
+    match pattern::capture(r"options\.sessions\s*=\s*[\[(]([^\])]+)", &text) {
         Some(list) => pattern::capture_all(LITERAL, list).into_iter().map(Into::into).collect(),
         None => sessions(&text).into_iter().map(|(name, _)| name).collect(),
     }
@@ -40,6 +40,9 @@ pub fn session(words: &[String], command: &Command, folder: Folder) -> Option<Ta
             .filter(|it| !it.is_empty())
             .map(Into::into),
     );
+    if chosen.is_empty() {
+        chosen.extend(command.variables.get("NOXSESSION").cloned());
+    }
     if chosen.is_empty() {
         chosen = names(folder);
     }
@@ -62,11 +65,16 @@ pub fn session(words: &[String], command: &Command, folder: Folder) -> Option<Ta
             if argument.starts_with(['"', '\'']) || argument.contains("posargs") {
                 script.extend(literals.into_iter().map(|it| quote(it) + " "));
             } else if !argument.is_empty() && !pattern::is_match(r"^\w+=", argument) {
-                script.push_str(if pattern::is_match(r#"(?i)args|^f["']-"#, argument) {
-                    "$args "
-                } else {
-                    "$unknown "
-                });
+                script.push_str(
+                    if pattern::is_match(
+                        r#"(?i)args|^f["']-|^\*\w*(opt|flag|param|parallel|extra|cov)"#,
+                        argument,
+                    ) {
+                        "$args "
+                    } else {
+                        "$unknown "
+                    },
+                );
             }
         }
         script.push('\n');

@@ -53,7 +53,7 @@ pub fn script(manager: &str, words: &[String], command: &Command, folder: Folder
     let moved =
         own.values("--prefix -C --dir --cwd").first().and_then(|it| folder::join(folder.dir, it));
     let here = folder.files.at(moved.as_deref().unwrap_or(folder.dir));
-    let package = here.and_above().find(|it| it.has(MANIFEST))?;
+    let package = here.and_above().find(|it| it.has(MANIFEST) || it.has("pnpm-workspace.yaml"))?;
     let call_in = |dir: &str| {
         let separator = if manager == "npm" && !passed_on.is_empty() { " --" } else { "" };
         let call = if lead[0] == "exec" {
@@ -65,7 +65,7 @@ pub fn script(manager: &str, words: &[String], command: &Command, folder: Folder
     };
     let mut filters = own.values(if manager == "npm" { "--workspace -w" } else { "--filter -F" });
     filters.extend(lead.get(1).filter(|_| lead[0] == "workspace"));
-    let is_recursive = own.has("-r --recursive --workspaces -ws --ws")
+    let is_recursive = own.has("-r --recursive --parallel --workspaces -ws --ws")
         || ["workspaces", "recursive"].contains(&lead[0]);
     if is_recursive || !filters.is_empty() {
         let members = selected(package, &filters);
@@ -167,7 +167,8 @@ pub fn orchestrated(
     if runner != "turbo" && !targets.first().is_some_and(|it| ["run", "run-many"].contains(it)) {
         return None;
     }
-    targets.extend(arguments.values("-t --target --targets").iter().flat_map(|it| it.split(',')));
+    targets.extend(arguments.values("-t --target --targets"));
+    targets = targets.iter().flat_map(|it| it.split(',')).collect();
     targets.retain(|it| !["run", "run-many", ""].contains(it) && it.parse::<u32>().is_err());
     let [name] = targets[..] else {
         let verb = if runner == "nx" { "run-many -t" } else { "run" };

@@ -29,6 +29,8 @@ pub fn task(words: &[String], command: &Command, folder: Folder) -> Option<Task>
         if found.get(2).map_or(usual_name, |it| it.as_str())
             == name.rsplit(':').next().unwrap_or(name)
         {
+            // A task of another name has settings of its own.
+            let program = program.filter(|_| name == usual_name);
             return program.map(|program| Task::list([command.with_line(program)]));
         }
     }

@@ -15,6 +15,14 @@ pub fn cargo_alias(words: &[String], command: &Command, folder: Folder) -> Optio
     Some(Task::list(shell::commands(&format!("cargo {body} {}", line_of(passed_on)), command)))
 }
 
+/// The runs of cargo-hack with no feature and with all of them stand for those between.
+pub fn each_feature(command: &Command) -> Option<Task> {
+    let option = pattern::regex(r" --(each-feature|feature-powerset)\b");
+    let with = |features| command.with_line(option.replace(&command.line, features));
+    let both = [" --all-features", " --no-default-features"].map(with);
+    option.is_match(&command.line).then(|| Task::list(both))
+}
+
 /// `mvn` with no goal runs the pom's `defaultGoal`.
 pub fn default_goal(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
     let has_goal =

@@ -101,8 +101,9 @@ pub fn task(command: &Command, folder: Folder) -> Option<Task> {
             return Some(Task::list(each.map(|it| command.with_line(line_of(["task", it])))));
         }
         let prefix = in_hatch.map_or(format!("{runner} "), |_| format!("{runner} {environment}:"));
+        let is_sequence = runner == "poe" && tasks[name].is_array();
         let mut script = String::new();
-        Body { tasks: &tasks, name, prefix }.write(&tasks[name], false, &mut script);
+        Body { tasks: &tasks, name, prefix }.write(&tasks[name], is_sequence, &mut script);
         let script = pattern::regex(r"\{args:?([^}]*)\}").replace_all(script.trim_end(), "$1");
         let script = pattern::regex(r"\{\{\s*\.?(\w+)[^}]*\}\}").replace_all(&script, "$${$1}");
         let dir = tasks[name]["dir"].as_str().and_then(|dir| folder::join(folder.dir, dir));

@@ -64,9 +64,12 @@ pub fn environment(words: &[String], command: &Command, folder: Folder) -> Optio
     caller.may_fail |= settings.of(name, "ignore_outcome").trim().eq_ignore_ascii_case("true");
     let set = settings.of(name, "setenv");
     let set = set.lines().filter_map(|line| line.split_once('=')).filter(|it| !it.1.contains('$'));
-    caller
-        .variables
-        .extend(set.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned())));
+    // `{toxinidir}` has become `.`, which means another folder after `changedir`.
+    let set = set.filter(|it| caller.dir == folder.dir || !it.1.contains('.'));
+    let set: Vec<_> =
+        set.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned())).collect();
+    caller.exported.extend(set.clone());
+    caller.variables.extend(set);
     let script = pattern::regex(r"^- *(.*)")
         .replace_all(&settings.of(name, "commands"), "$1 || true")
         .into_owned();
@@ -92,7 +95,6 @@ impl Settings {
         let mut settings = Self::default();
         let mut sections = Vec::new();
         let mut key = String::new();
-        let text = pattern::regex(r"\\\n\s*").replace_all(text, " ");
         for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])) {
             let mut value = line.trim();
             if let Some(heading) = pattern::capture(r"^\[(.*)\]", line) {
@@ -166,6 +168,7 @@ impl Settings {
                 text.extend([line[condition.map_or(0, |it| it.len() + 1)..].trim(), "\n"]);
             }
         }
+        let text = pattern::regex(r"\\(\n|\z)").replace_all(&text, " ");
         // The second pass is for one substitution inside another.
         substitute(&substitute(&text))
     }

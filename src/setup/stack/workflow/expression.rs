@@ -1,23 +1,22 @@
-//! GitHub's `${{ }}` expressions and matrices, as far as they can be known beforehand.
+//! GitHub's `${{ }}` expressions, as far as they can be known beforehand.
 
 use regex::Captures;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::setup::stack::{folder, pattern};
 
-const MAX_VARIANTS: usize = 40;
+const TOKEN: &str = r"('(?:[^']|'')*'|[\w.*-]+|[=!<>]=|&&|\|\||\S)";
+/// A longer expression is not worked out, which bounds the recursion.
+const MAX_TOKENS: usize = 300;
+/// What only a release or a label switches on.
+const EXTRAORDINARY: &str =
+    r"(?i)(^|[^!])(startsWith\([^)]*'refs/tags|contains\(\S*labels|contains\([^)]*'refs/tags)";
 
 /// What cannot be worked out becomes a shell variable that is not set.
 pub fn fill_in(text: &str, context: &Value) -> String {
     let replaced = pattern::regex(r"\$\{\{((?s:.)*?)\}\}").replace_all(text, |found: &Captures| {
-        // `a && b || c` chooses `b` for a special case, so `c` is the ordinary one.
-        let alternatives: Vec<&str> =
-            found[1].split("||").map(str::trim).filter(|it| !it.contains("&&")).collect();
-        let values: Vec<Option<String>> =
-            alternatives.iter().map(|it| value_of(it, context)).collect();
-        let filled = values.iter().flatten().find(|it| !it.is_empty()).cloned();
-        let is_known = values.last().is_none_or(Option::is_some);
-        filled.or(is_known.then(String::new)).unwrap_or_else(|| {
+        let value = evaluate(&found[1], context, Some(false));
+        value.map(|it| folder::scalar(&it).unwrap_or_default()).unwrap_or_else(|| {
             let name = pattern::capture(r"([\w-]+)\W*\z", &found[1]).unwrap_or("unknown");
             format!("${{_{}}}", name.replace('-', "_"))
         })
@@ -25,80 +24,150 @@ pub fn fill_in(text: &str, context: &Value) -> String {
     replaced.into_owned()
 }
 
-fn value_of(term: &str, context: &Value) -> Option<String> {
-    if let Some(literal) = pattern::capture("^'(.*)'$", term) {
-        return Some(literal.to_owned());
-    }
-    if term == "github.workspace" {
-        return Some(".".into());
-    }
-    let scope =
-        context.get(pattern::capture(r"^(\w+)\.[\w.-]+$", term)?).filter(|it| it.is_object())?;
-    match term.split('.').skip(1).fold(scope, |value, key| &value[key]) {
-        // A step may have set it since.
-        Value::Null if term.starts_with("env.") => None,
-        value => Some(folder::scalar(value).unwrap_or_default()).filter(|it| !it.contains("${{")),
+/// Whether an `if` holds on Linux for an ordinary change. `None` if only CI can tell.
+pub fn holds(condition: &Value, context: &Value) -> Option<bool> {
+    let Some(text) = folder::scalar(condition) else { return Some(true) };
+    let bare = text.replace("${{", "").replace("}}", "");
+    let is_extraordinary = bare.split("||").all(|part| pattern::is_match(EXTRAORDINARY, part));
+    evaluate(&bare, context, None).map(|it| is_true(&it)).or(is_extraordinary.then_some(false))
+}
+
+fn evaluate(text: &str, context: &Value, assumed: Option<bool>) -> Option<Value> {
+    let mut tokens = pattern::capture_all(TOKEN, text);
+    tokens.reverse();
+    let mut parser = Parser { tokens, context, assumed };
+    let value = (parser.tokens.len() <= MAX_TOKENS).then(|| parser.either())?;
+    value.filter(|_| parser.tokens.is_empty())
+}
+
+/// Inputs reach us as text, so "false" is false too.
+fn is_true(value: &Value) -> bool {
+    !value.is_null() && !["", "false", "0"].contains(&text_of(value).as_str())
+}
+
+/// GitHub compares text without regard to case.
+fn text_of(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        value => folder::scalar(value).unwrap_or_else(|| value.to_string()).to_lowercase(),
     }
 }
 
-/// The first entry of a matrix on Linux, then each way in which one of its values can differ.
-pub fn variants(matrix: &Value) -> Vec<Value> {
-    let is_computed = |value: &Value| value.as_str().is_some_and(|it| it.contains("${{"));
-    if is_computed(matrix) || is_computed(&matrix["include"]) {
-        return vec![Value::Null];
+/// Each rule of the grammar gives `None` for a value that is unknown.
+struct Parser<'a> {
+    /// The next is the last.
+    tokens: Vec<&'a str>,
+    context: &'a Value,
+    /// What an unknown `a` counts as in `a && b || c`, where `b` is for a special case.
+    assumed: Option<bool>,
+}
+
+impl Parser<'_> {
+    fn take(&mut self, token: &str) -> bool {
+        self.tokens.pop_if(|next| *next == token).is_some()
     }
-    let is_linux = |value: &&Value| !pattern::is_match("(?i)windows|macos", &value.to_string());
-    let axes = || {
-        folder::entries(matrix).filter(|(key, _)| !["include", "exclude"].contains(&key.as_str()))
-    };
-    let mut first = Map::new();
-    for (key, values) in axes() {
-        first.insert(
-            key.clone(),
-            folder::items(values).iter().find(is_linux).cloned().unwrap_or_default(),
-        );
-    }
-    let mut changes: Vec<Value> =
-        Vec::from_iter((!first.is_empty() || matrix["include"].is_null()).then(|| json!({})));
-    for (key, values) in axes() {
-        changes.extend(
-            folder::items(values)
-                .iter()
-                .filter(is_linux)
-                .skip(1)
-                .map(|value| json!({ key: value })),
-        );
-    }
-    changes.extend(folder::items(&matrix["include"]).iter().filter(is_linux).cloned());
-    let apply = |change: &Value| {
-        let changed = folder::entries(change).map(|(key, value)| (key.clone(), value.clone()));
-        let mut entry: Map<String, Value> = first.clone().into_iter().chain(changed).collect();
-        // An item of `include` adds its values to each entry that it agrees with.
-        for item in folder::items(&matrix["include"]).iter().filter(|_| !first.is_empty()) {
-            if first.keys().all(|axis| item.get(axis).is_none_or(|value| *value == entry[axis])) {
-                for (key, value) in folder::entries(item)
-                    .filter(|_| first.keys().any(|axis| item.get(axis).is_some()))
-                {
-                    entry.entry(key).or_insert_with(|| value.clone());
-                }
-            }
+
+    fn either(&mut self) -> Option<Value> {
+        let mut value = self.both();
+        while self.take("||") {
+            let other = self.both();
+            value = match value {
+                Some(first) if is_true(&first) => Some(first),
+                Some(_) => other,
+                None => other.filter(|it| is_true(it) || self.assumed.is_some()),
+            };
         }
-        Value::Object(entry)
-    };
-    let is_unreleased = |change: &Value| {
-        pattern::is_match(r#""(nightly|beta|canary|head)[^"]*""#, &change.to_string())
-    };
-    if !changes.iter().all(is_unreleased) {
-        changes.retain(|change| !is_unreleased(change));
+        value
     }
-    changes.iter().take(MAX_VARIANTS).map(apply).collect()
+
+    fn both(&mut self) -> Option<Value> {
+        let mut value = self.comparison();
+        while self.take("&&") {
+            let other = self.comparison();
+            value = match value.or(self.assumed.map(Value::from)) {
+                Some(first) if is_true(&first) => other,
+                Some(first) => Some(first),
+                None => other.filter(|it| !is_true(it)),
+            };
+        }
+        value
+    }
+
+    fn comparison(&mut self) -> Option<Value> {
+        let is_event = self.tokens.last() == Some(&"github.event_name");
+        let left = self.operand();
+        let is_sign = |it: &mut &str| ["==", "!=", "<", "<=", ">", ">="].contains(it);
+        let Some(sign) = self.tokens.pop_if(is_sign) else { return left };
+        let right = text_of(&self.operand()?);
+        let is_equal = if is_event {
+            (!pattern::is_match("^(push|pull_request|merge_group)$", &right)).then_some(false)?
+        } else {
+            text_of(&left?) == right
+        };
+        ["==", "!="].contains(&sign).then(|| json!(is_equal == (sign == "==")))
+    }
+
+    fn operand(&mut self) -> Option<Value> {
+        match self.tokens.pop()? {
+            "!" => self.operand().map(|it| json!(!is_true(&it))),
+            "(" => {
+                let value = self.either();
+                self.take(")");
+                value
+            }
+            name if self.take("(") => {
+                let mut arguments = Vec::new();
+                while !self.tokens.is_empty() && !self.take(")") {
+                    arguments.push(self.either());
+                    self.take(",");
+                }
+                call(name, &arguments.into_iter().collect::<Option<Vec<_>>>()?)
+            }
+            term => self.value_of(term),
+        }
+    }
+
+    fn value_of(&self, term: &str) -> Option<Value> {
+        if let Some(literal) = pattern::capture(r"(?s)\A'(.*)'\z", term) {
+            return Some(literal.replace("''", "'").into());
+        }
+        match term {
+            "github.workspace" => return Some(".".into()),
+            "runner.os" => return Some("Linux".into()),
+            _ if !term.contains('.') || term.starts_with(char::is_numeric) => {
+                return serde_json::from_str(term).ok();
+            }
+            _ => {}
+        }
+        let mut keys = term.split('.');
+        let scope = self.context.get(keys.next()?).filter(|it| it.is_object())?;
+        match keys.fold(scope, |value, key| &value[key]) {
+            // A step may have set it since.
+            Value::Null if term.starts_with("env.") => None,
+            value => Some(value.clone()).filter(|it| !it.to_string().contains("${")),
+        }
+    }
 }
 
-/// Whether an `if` keeps a step or job from running on Linux for an ordinary change.
-pub fn rules_out(condition: &Value) -> bool {
-    const NEVER: &str = r"(?i)==\s*'(windows|macos|schedule|workflow_dispatch|release)|(^|[^!])(startsWith|contains)\([^)]*'(windows|macos|refs/tags)|(^|[^!])failure\(\)|(^|[^!])contains\(\S*labels|runner.os\s*!=\s*'linux|\A\W*false\W*\z";
-    folder::scalar(condition)
-        .is_some_and(|text| text.split("||").all(|part| pattern::is_match(NEVER, part)))
+fn call(name: &str, arguments: &[Value]) -> Option<Value> {
+    Some(match (name.to_lowercase().as_str(), arguments) {
+        ("always" | "success", []) => true.into(),
+        ("failure" | "cancelled", []) => false.into(),
+        ("startswith", [text, part]) => text_of(text).starts_with(&text_of(part)).into(),
+        ("endswith", [text, part]) => text_of(text).ends_with(&text_of(part)).into(),
+        ("contains", [Value::Array(items), item]) => {
+            items.iter().any(|it| text_of(it) == text_of(item)).into()
+        }
+        ("contains", [text, part]) => text_of(text).contains(&text_of(part)).into(),
+        ("fromjson", [text]) => serde_json::from_str(text.as_str()?).ok()?,
+        ("format", [template, values @ ..]) => {
+            let fill = |text: String, (at, value): (usize, &Value)| {
+                text.replace(&format!("{{{at}}}"), &folder::scalar(value).unwrap_or_default())
+            };
+            values.iter().enumerate().fold(folder::scalar(template)?, fill).into()
+        }
+        _ => return None,
+    })
 }
 
 #[cfg(test)]
@@ -108,7 +177,31 @@ mod tests {
     #[test]
     fn a_missing_matrix_value_is_empty_and_other_unknowns_stay_unknown() {
         let context = json!({"matrix": {"job": {"task": "lint"}}, "env": {}});
-        let text = "${{ matrix.job.task }}|${{ matrix.x }}|${{ matrix.x || 'y' }}|${{ a == 1 && '-z' || '' }}|${{ steps.a.outputs.b-c }}";
+        let text = "${{ matrix.job.task }}|${{ matrix.x }}|${{ matrix.x || 'y' }}|${{ a.b == 1 && '-z' || '' }}|${{ steps.a.outputs.b-c }}";
         assert_eq!(fill_in(text, &context), "lint||y||${_b_c}");
+    }
+
+    #[test]
+    fn a_condition_is_true_false_or_unknown() {
+        let context = json!({"matrix": {"os": "ubuntu-latest", "node": 22}});
+        for (condition, expected) in [
+            ("${{ matrix.node == '22' && startsWith(matrix.os, 'Ubuntu') }}", Some(true)),
+            ("!cancelled() && (matrix.lint || runner.os != 'Linux')", Some(false)),
+            ("github.event_name == 'schedule' && needs.a.outputs.b", Some(false)),
+            ("github.event_name == 'push'", None),
+            ("needs.a.outputs.b || matrix.node == 20", None),
+            ("startsWith(github.ref, 'refs/tags/')", Some(false)),
+        ] {
+            assert_eq!(holds(&condition.into(), &context), expected, "{condition}");
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn any_text_is_read_to_its_end(text in r"([(),!']|&&|\|\||==|a\.b|true|contains| ){0,30}") {
+            let filled = fill_in(&["${{", &text, "}}"].concat(), &json!({}));
+            let is_replaced = !filled.contains("{{");
+            proptest::prop_assert!(is_replaced);
+        }
     }
 }

@@ -3,15 +3,19 @@
 use regex::Captures;
 use serde_json::{Value, json};
 
-use super::expression::{fill_in, rules_out, variants};
+use super::expression::{fill_in, holds};
 use super::job::{Ci, Job};
-use crate::setup::stack::catalogue::{COMMANDS, PROGRAMS};
+use super::matrix;
+use crate::setup::stack::catalogue::{self, COMMANDS, PROGRAMS};
 use crate::setup::stack::command::Command;
 use crate::setup::stack::folder::{self, Folder};
 use crate::setup::stack::program::Role;
 use crate::setup::stack::{pattern, shell};
 
 const MAX_NESTING: usize = 3;
+const FOR_LATER_STEPS: &str = r#"^echo ["']?(\w+)=([^"'$`\n]*?)["']? *>> *"?\$\{?GITHUB_ENV"#;
+/// An input by which another repository's workflow is told what to run.
+const COMMAND_INPUT: &str = "^(((test|lint)[-_])?(command|cmd)|test|lint|typecheck)$";
 
 pub fn read(root: Folder, ci: &mut Ci) {
     for file in root.matching(".github/workflows/*.{yml,yaml}") {
@@ -34,17 +38,21 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
     let workflow = root.document(file);
     let inputs = inputs(&workflow["on"]["workflow_call"]["inputs"], given);
     for (name, spec) in folder::entries(&workflow["jobs"]) {
-        if rules_out(&spec["if"]) || spec["continue-on-error"] == true {
+        // With a matrix, it is mostly meant to let the other entries finish.
+        let may_fail = spec["continue-on-error"] == true && spec["strategy"].is_null();
+        if holds(&spec["if"], &json!({"inputs": inputs})) == Some(false) || may_fail {
             continue;
         }
         let mut job = Job::new(folder::base_name(file), name);
         job.has_services = spec.get("services").is_some();
+        job.needs = folder::strings(&spec["needs"]);
         let matrix = &spec["strategy"]["matrix"];
         let machines = format!("{} {}", spec["runs-on"], matrix);
         job.is_sideline |= pattern::is_match("(?i)windows", &machines)
             && !pattern::is_match("(?i)ubuntu|linux|macos", &machines);
         let mut called_with = Vec::new();
-        for (position, matrix) in variants(matrix).into_iter().enumerate() {
+        let entries = matrix::entries(matrix);
+        for (position, matrix) in entries.iter().enumerate() {
             let mut context = json!({"matrix": matrix, "inputs": inputs, "env": {}});
             if position > 0
                 && spec["continue-on-error"]
@@ -63,19 +71,30 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
                 {
                     read_workflow(root, &local, &given, nesting + 1, ci);
                 }
+                let told =
+                    folder::entries(&given).filter(|it| pattern::is_match(COMMAND_INPUT, it.0));
+                for script in told
+                    .filter_map(|it| it.1.as_str())
+                    .filter(|it| it.contains(' ') && !used.starts_with('.'))
+                {
+                    job.add(shell::commands(script, &Command::default()));
+                }
                 called_with.push(given);
                 continue;
             }
             add_env(&mut context, &workflow["env"]);
             add_env(&mut context, &spec["env"]);
-            let default_dir =
-                [spec, &workflow].map(|it| &it["defaults"]["run"]["working-directory"]);
+            let default = |key: &str| {
+                [spec, &workflow].iter().find_map(|it| it["defaults"]["run"][key].as_str())
+            };
+            let is_repeat = job.has_services || matrix::differ_in_platform(matrix, &entries[0]);
             let mut steps = Steps {
                 root,
                 job: &mut job,
-                default_dir: default_dir.iter().find_map(|it| it.as_str()).unwrap_or_default(),
+                default_dir: default("working-directory").unwrap_or_default(),
+                default_shell: default("shell").unwrap_or_default(),
                 checkout: String::new(),
-                is_variant: position > 0,
+                is_variant: position > 0 && is_repeat,
             };
             steps.read(&spec["steps"], &context, 0);
         }
@@ -105,15 +124,20 @@ struct Steps<'a> {
     root: Folder<'a>,
     job: &'a mut Job,
     default_dir: &'a str,
+    default_shell: &'a str,
     /// The folder that the project is checked out into.
     checkout: String,
+    /// An earlier entry of the matrix has done the same work on another version or platform.
     is_variant: bool,
 }
 
 impl Steps<'_> {
     fn read(&mut self, steps: &Value, context: &Value, nesting: usize) {
-        for step in folder::items(steps).iter().filter(|step| !rules_out(&step["if"])) {
-            let mut context = context.clone();
+        let mut shared = context.clone();
+        for step in
+            folder::items(steps).iter().filter(|it| holds(&it["if"], context) != Some(false))
+        {
+            let mut context = shared.clone();
             add_env(&mut context, &step["env"]);
             let with = filled(&step["with"], &context);
             let used = step["uses"].as_str().unwrap_or_default();
@@ -136,11 +160,17 @@ impl Steps<'_> {
                 context["inputs"] = inputs(&action["inputs"], &with);
                 self.read(&action["runs"]["steps"], &context, nesting + 1);
             } else if let Some(script) = folder::scalar(&step["run"]) {
-                let is_shell = step["shell"]
-                    .as_str()
-                    .is_none_or(|it| !pattern::is_match("python|node|ruby|cmd", it));
+                let shell = step["shell"].as_str().unwrap_or(self.default_shell);
+                let is_shell = !pattern::is_match("python|node|ruby|cmd", shell);
                 let dir = step["working-directory"].as_str().unwrap_or(self.default_dir);
                 self.add(if is_shell { &script } else { "" }, dir, step, &context);
+                if holds(&step["if"], &context) == Some(true) {
+                    for found in
+                        pattern::regex(FOR_LATER_STEPS).captures_iter(&fill_in(&script, &context))
+                    {
+                        shared["env"][&found[1]] = found[2].into();
+                    }
+                }
             } else if let Some(script) = script_of_action(used, &with, self.root) {
                 let dir = ["working-directory", "working_directory", "workdir"]
                     .iter()
@@ -162,19 +192,26 @@ impl Steps<'_> {
         let known = folder::entries(&context["env"])
             .filter_map(|(name, value)| Some((name.clone(), folder::scalar(value)?)));
         caller.variables = known.filter(|(_, value)| !value.contains('$')).collect();
+        caller.exported = caller.variables.clone();
         caller.variables.insert("GITHUB_WORKSPACE".into(), ".".into());
         // What a step sets to a fixed value is meant for its commands, as `NAME=value` before them is.
-        caller.env = caller.variables.clone();
+        caller.env = caller.exported.clone();
         caller.env.retain(|name, value| folder::scalar(&step["env"][name]).as_ref() == Some(value));
-        caller.is_conditional = self.is_variant
-            || step["if"]
-                .as_str()
-                .is_some_and(|it| !pattern::is_match(r"always\(|cancelled\(|success\(|!=", it));
+        // With services, they are mostly for reaching those.
+        caller.env.retain(|_, _| !self.job.has_services);
+        // A step that one entry of the matrix does for all is no repeat.
+        let condition = step["if"].as_str().unwrap_or_default();
+        let is_done_once = condition.contains("matrix.") && !script.contains("matrix.");
+        let is_unsure = holds(&step["if"], context).is_none() && !condition.contains("!=");
+        caller.is_conditional = is_unsure || (self.is_variant && !is_done_once);
         // A later step often looks at the outcome of one that has an id.
         caller.may_fail = step["continue-on-error"] == true && step["id"].is_null();
         let mut commands = shell::commands(&fill_in(script, context), &caller);
         for command in commands.iter_mut().filter(|it| folder::is_within(&it.dir, &self.checkout)) {
             command.dir = command.dir[self.checkout.len()..].trim_start_matches('/').to_owned();
+        }
+        if let Some(last) = commands.iter_mut().rfind(|it| !catalogue::is_harmless(&it.line)) {
+            last.title = fill_in(step["name"].as_str().unwrap_or_default(), context);
         }
         self.job.add(commands);
     }

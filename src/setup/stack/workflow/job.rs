@@ -5,6 +5,8 @@ use crate::setup::stack::pattern;
 
 /// A workflow or job of such a name is not what a change has to pass.
 const SIDELINE: &str = r"(?i)(^|[^a-z])(release|publish|deploy|docs?|documentation|pages|website|bench\w*|perf\w*|codspeed|nightly|canary|fuzz\w*|codeql|sonar\w*|miri|sanitizers?|[atm]san|valgrind|mutation|msrv|minimal|downstream|ecosystem|autofix|cross|wasm|examples?|size|preview|min_version|unstable|experimental|windows|macos)($|[^a-z])";
+/// Variables that choose what a command does.
+const CHOOSING: [&str; 3] = ["TOXENV", "NOXSESSION", "RUSTFLAGS"];
 
 #[derive(Default)]
 pub struct Ci {
@@ -18,6 +20,8 @@ pub struct Job {
     pub file: String,
     pub name: String,
     pub commands: Vec<Command>,
+    /// The jobs of its file that come first, and may hand it what they built.
+    pub needs: Vec<String>,
     /// Its commands count only where no other job has any for the same purpose.
     pub is_sideline: bool,
     pub has_services: bool,
@@ -53,13 +57,20 @@ impl Job {
             let is_same = |it: &Command| {
                 it.line == command.line
                     && it.dir == command.dir
-                    && it.variables.get("TOXENV") == command.variables.get("TOXENV")
+                    && CHOOSING
+                        .iter()
+                        .all(|name| it.variables.get(*name) == command.variables.get(*name))
             };
             if !self.commands.iter().any(is_same) {
                 self.has_services |= command.line.starts_with("docker");
                 self.commands.push(command);
             }
         }
+    }
+
+    /// Its verdict is on whether earlier commands have changed a file.
+    pub fn ends_in_a_diff(&self) -> bool {
+        pattern::is_match(r"^git .*\b(diff|status)\b", &self.lines())
     }
 
     pub fn lines(&self) -> String {

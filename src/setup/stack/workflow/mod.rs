@@ -4,6 +4,7 @@ mod expression;
 mod github;
 mod gitlab;
 mod job;
+mod matrix;
 
 pub use job::{Ci, Job};
 

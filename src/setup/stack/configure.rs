@@ -1,4 +1,4 @@
-//! How a check configures a CMake project.
+//! How a check configures a C or C++ project.
 
 use super::folder::Folder;
 use super::pattern;
@@ -12,11 +12,20 @@ const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|WERROR|PEDANTIC";
 
-/// `{configure}` becomes the configure step, with the options that switch on tests or that CI sets.
+/// Fills in the marks of a `usual` command: `{configure}` for CMake, and `{options}` for the others.
 pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
-    if !run.contains("{configure}") {
-        return run.to_owned();
+    if run.contains("{configure}") {
+        return with_cmake(run, folder, job);
     }
+    let lines = job.lines();
+    let typed = pattern::capture(r"^(?:meson|\S*/configure)( .*)", &lines).unwrap_or_default();
+    let options = pattern::capture_all(r"( (?:-D|--(?:en|dis)able-|--with)[\w=-]+)", typed);
+    let options = options.into_iter().filter(|it| !pattern::is_match("(?i)san|cov|valgrind", it));
+    run.replace("{options}", &options.collect::<String>()).replace("{build}", BUILD)
+}
+
+/// With the options that switch on tests, or that CI sets.
+fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     let text = folder.read("CMakeLists.txt").unwrap_or_default();
     let declared = pattern::capture_all(OPTION, &text);
     let lines = job.lines();

@@ -1,0 +1,93 @@
+//! What a job has built so far. A check that reads it must build it again, or would pass on stale output.
+
+use super::build_output;
+use super::call::Call;
+use super::candidate::{Candidate, Part};
+use super::command::{Command, quote};
+use super::folder::{self, Files};
+use super::program::{Language, Role};
+use super::tasks::Kind;
+use super::{pattern, workspace};
+
+/// A step that compiles the whole project, with no path of CI's machine.
+const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -\S+| \w+=\S*| \d+| all)*|(cargo|go) build( [^/~ ]\S*)*|(sh |bash )?\S*\bbuild\.sh)$";
+/// No check reads what these build.
+const SIDE_BUILD: &str = "doc|site|example|stor(y|ies)|playground|demo|size|bench|watch";
+const MOST_SCRIPTS: usize = 3;
+
+#[derive(Clone, Default)]
+pub struct Builds {
+    /// Package scripts, each as a check would call it.
+    pub scripts: Vec<Command>,
+    compilation: Vec<Command>,
+}
+
+/// Whether it is a package script that only builds, here or in the packages of a workspace.
+pub fn is_build(call: &Call, files: &Files) -> bool {
+    call.task().is_some_and(|task| match task.kind {
+        Kind::Script => {
+            task.is_build() && !pattern::is_match(SIDE_BUILD, &task.name) && call.is_safe(files)
+        }
+        Kind::List => {
+            let is_elsewhere = |it: &Call| it.command.dir != call.command.dir;
+            task.calls.iter().any(is_elsewhere)
+                && task.calls.iter().any(|it| is_build(it, files))
+                && call.is_safe(files)
+        }
+        _ => false,
+    })
+}
+
+impl Builds {
+    pub fn add_script(&mut self, build: Command) {
+        let is_known =
+            self.scripts.iter().any(|it| (&it.line, &it.dir) == (&build.line, &build.dir));
+        if !is_known && self.scripts.iter().filter(|it| it.dir == build.dir).count() < MOST_SCRIPTS
+        {
+            self.scripts.push(build);
+        }
+    }
+
+    pub fn add_if_compilation(&mut self, call: &Call, files: &Files) {
+        if pattern::is_match(COMPILATION, &call.command.line) && call.is_safe(files) {
+            self.compilation.push(call.command.clone());
+        }
+    }
+
+    /// The commands that must come before `call`, each with `&&` after it.
+    pub fn before(&self, call: &Call, parts: &[Part], files: &Files) -> String {
+        let here = &call.command.dir;
+        let needed = self.scripts.iter().filter(|build| {
+            let built = files.at(&build.dir);
+            if folder::is_within(here, &build.dir) {
+                return build_output::is_read_by(call, parts, built);
+            }
+            let root = workspace::root_of(built, Language::Node);
+            build_output::is_imported_by(files.at(here), built)
+                && root.is_some_and(|root| build_output::is_read_by(call, parts, root))
+        });
+        let step = |build: &Command| {
+            if build.dir == *here {
+                return format!("{} && ", build.line);
+            }
+            let ups = here.split('/').filter(|name| !name.is_empty()).map(|_| "..");
+            let way: Vec<&str> = ups.chain(Some(&*build.dir).filter(|it| !it.is_empty())).collect();
+            format!("(cd {} && {}) && ", quote(&way.join("/")), build.line)
+        };
+        needed.map(step).collect()
+    }
+
+    /// A test script that we cannot read would otherwise try whichever binary was built last.
+    /// Gives the steps that it has put first.
+    pub fn compile_before(&self, check: &mut Candidate) -> Vec<&Command> {
+        let is_script = check.role() == Role::Tests
+            && check.parts.iter().all(|part| part.program.is_none())
+            && !check.run.starts_with("make ");
+        let steps: Vec<&Command> =
+            self.compilation.iter().filter(|it| is_script && it.dir == check.dir).collect();
+        for step in steps.iter().rev() {
+            check.run = format!("{} && {}", step.line, check.run);
+        }
+        steps
+    }
+}

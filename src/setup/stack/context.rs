@@ -1,0 +1,66 @@
+//! What a command that we do not know is for, going by its own words and those around it.
+//! A wrong guess would run at every stop, so any doubt leaves it to the list of what was not adopted.
+
+use super::call::Call;
+use super::catalogue::{self, COMMANDS};
+use super::folder::Folder;
+use super::pattern;
+use super::program::{Language, Role};
+
+/// A step of such a title does nothing but test.
+const TESTING: &str = r"(?i)^\W*(run(ning)? )?(the |all )?(unit )?(tests?|specs?|test suite)\W*$";
+/// A program of such a name may rewrite files, unless it is told only to check.
+const MAY_FIX: &str = "(?i)fmt|format|fix|sort|strip|gen|toc|pretty|tidy|upgrade|sync|migrat";
+const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
+/// It writes or installs something, has a path of CI's machine, or is about the package or its history.
+const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] ";
+const ROLES: [(&str, Role); 3] = [
+    (r"(?i)type.?check|\btyp(es|ing)\b", Role::Types),
+    (r"(?i)lint|analy[sz]|\bstyle\b| --check\b", Role::Lint),
+    (r"(?i)(\b|_|run|unit)(tests?|specs?)(\b|_)", Role::Tests),
+];
+
+/// Whether it ends a step of CI whose title says that it runs the tests.
+pub fn is_titled_tests(call: &Call) -> bool {
+    pattern::is_match(TESTING, &call.command.title)
+}
+
+/// For a script of the project's, or a program in the environment of `language`.
+/// `of_task` is the role of the task that runs it.
+pub fn role_of_unknown(
+    call: &Call,
+    of_task: Option<Role>,
+    language: Language,
+    folder: Folder,
+) -> Option<Role> {
+    let line = &call.spelling.core;
+    let start = pattern::capture(r"^([\w./-]+(?: \S+)?)", line)?;
+    let script = pattern::capture(r"^(?:(?:python3|node|tsx|ruby|php) )?(\S+)", line)?;
+    let is_of_prose = pattern::leading(&COMMANDS.checking_hooks.join("|")).is_match(line);
+    let may_fix = pattern::is_match(MAY_FIX, start) && !pattern::is_match(ONLY_CHECKS, line);
+    let is_on_the_side =
+        [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
+    let is_at_hand = language != Language::Other || folder.has(script);
+    let is_certain = !call.command.is_conditional && !call.command.lacks_operands;
+    if is_of_prose
+        || may_fix
+        || is_on_the_side
+        || !is_at_hand
+        || !is_certain
+        || pattern::is_match(UNFIT, line)
+    {
+        return None;
+    }
+    let by_own_words =
+        ROLES.iter().find(|(regex, _)| pattern::is_match(regex, start)).map(|it| it.1);
+    match by_own_words.or(of_task.filter(|it| [Role::Types, Role::Lint].contains(it)))? {
+        Role::Tests if catalogue::role_of_task(&as_name(start)) == Some(Role::E2e) => {
+            Some(Role::E2e)
+        }
+        role => Some(role),
+    }
+}
+
+pub fn as_name(words: &str) -> String {
+    pattern::capture_all("([A-Za-z0-9]+)", words).join("-")
+}

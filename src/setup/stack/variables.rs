@@ -1,0 +1,65 @@
+//! Which of CI's variables a check needs.
+
+use super::command::Variables;
+use super::folder::Files;
+use super::pattern;
+
+/// These change what a language's own tools do.
+const SHARED: &str = "^(DJANGO_SETTINGS_MODULE|PYTHON(PATH|DEVMODE|WARNINGS)|NODE_OPTIONS|GOEXPERIMENT|TZ\
+    |(NODE|RAILS|MIX)_ENV|RUSTFLAGS)$";
+/// These belong to the machine that CI runs on.
+const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO[A-Z0-9]+$|^UV_|^[TN]OX\
+    |^SKIP$|HOST|PORT|USER|DISPLAY|JUNIT|VERSION|^BUNDLE_";
+/// These lift a safeguard, which is right only on a machine that is thrown away.
+const PERMISSION: &str =
+    "(^|_)(CAN|ALLOW|FORCE|UNSAFE|SEED|RESET|DROP|TRUNCATE|DESTRUCTIVE|LIVE)(_|$)";
+const SECRET_LIKE: &str = "TOKEN|SECRET|KEY|PASS";
+
+/// Whether it matters to every command of the job or script that sets it.
+pub fn is_shared(name: &str) -> bool {
+    pattern::is_match(SHARED, name)
+}
+
+/// Those that mean the same on another machine.
+pub fn portable(variables: &Variables) -> Variables {
+    let mut variables = portable_or_secret(variables);
+    variables.retain(|name, _| !pattern::is_match(SECRET_LIKE, name));
+    variables
+}
+
+fn portable_or_secret(variables: &Variables) -> Variables {
+    let keep = |(name, value): (&String, &String)| {
+        // Other flags would only make cargo build everything a second time.
+        let value = match name.as_str() {
+            "RUSTFLAGS" => pattern::capture_all(r"(--cfg[= ]\S+)", value).join(" "),
+            _ => value.clone(),
+        };
+        let is_local = value.starts_with('/')
+            || (value.contains("://") && !value.starts_with("sqlite:"))
+            || value.is_empty();
+        let is_wanted = is_shared(name)
+            || ![OF_MACHINE, PERMISSION].iter().any(|it| pattern::is_match(it, name));
+        (is_wanted && !is_local).then(|| (name.clone(), value))
+    };
+    variables.iter().filter_map(keep).collect()
+}
+
+/// Those with which a command runs other code, each as `NAME=value`.
+pub fn that_steer(variables: &Variables, files: &Files) -> impl Iterator<Item = String> {
+    let mut steering = read_by_code(variables, files);
+    steering.retain(|name, _| !is_shared(name));
+    steering
+        .extend(variables.get_key_value("RUSTFLAGS").map(|(name, it)| (name.clone(), it.clone())));
+    steering.into_iter().map(|(name, value)| format!("{name}={value}"))
+}
+
+/// Those that the project's code reads, as in `os.environ["NAME"]` or `process.env.NAME`.
+/// A key that a workflow spells out is a dummy, which keeps the tests from using a real one.
+pub fn read_by_code(variables: &Variables, files: &Files) -> Variables {
+    let mut variables = portable_or_secret(variables);
+    variables.retain(|name, _| {
+        pattern::is_match(r"\A\w+\z", name)
+            && files.code_has(&format!(r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?{name}([^A-Z_]|$)"#))
+    });
+    variables
+}

@@ -1,0 +1,104 @@
+//! The scripts, targets and recipes that CI calls.
+
+use crate::common::Project;
+use crate::written::{CI, PYTEST, checks, checks_in, running};
+
+#[test]
+fn a_task_is_adopted_by_its_name_beside_the_programs_that_we_know() {
+    let makefile = "test-shell:\n\t./check-shell\ntest-docs:\n\t./check-docs\n\
+                    parser-test:\n\tcc -o $@ a.c\n";
+    let ci = running(&["pytest", "make test-shell test-docs parser-test"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("Makefile", makefile), PYTEST]),
+        ["pytest [pytest]", "make test-shell []"]
+    );
+}
+
+#[test]
+fn a_script_that_overwrites_a_tracked_file_is_listed_and_not_run() {
+    for script in ["./a.out > expected.txt\n", "./a.out\ncp found.txt expected.txt\n"] {
+        let ci = running(&["pytest", "sh test-output.sh", "git diff --exit-code"]);
+        let project = Project::with_files(&[
+            (CI, &ci),
+            ("test-output.sh", script),
+            ("expected.txt", ""),
+            PYTEST,
+        ]);
+        project.notyet(&["init"]).exits(0).prints("`sh test-output.sh` (ci.yml)");
+        assert_eq!(checks_in(&project), ["pytest [pytest]"]);
+    }
+}
+
+#[test]
+fn a_script_that_asks_git_what_to_test_is_run_on_everything() {
+    let files = [
+        (CI, &*running(&["npm test"])),
+        ("package.json", r#"{"scripts": {"test": "nx affected -t lint,test"}}"#),
+    ];
+    assert_eq!(
+        checks(&files),
+        ["npx --no-install nx run-many -t test []", "npx --no-install nx run-many -t lint []"]
+    );
+}
+
+#[test]
+fn a_folder_of_tests_may_have_any_usual_name() {
+    for script in ["jest __tests__", "tsup && cd dist && jest"] {
+        let manifest = format!(r#"{{"scripts": {{"test": "{script}"}}}}"#);
+        assert_eq!(
+            checks(&[("package.json", &manifest), ("__tests__/a.js", "")]),
+            ["npm test [jest]"]
+        );
+    }
+}
+
+#[test]
+fn arguments_reach_the_recipes_of_a_justfile() {
+    let justfile = "run +args:\n  uv run {{ if a { 'b' } else { '' } }} {{ args }}\n\
+                    types: (run \"mypy\" \"src\")\ntest *flags:\n  @just run pytest {{ flags }}\n";
+    let ci = running(&["just types", "just test tests"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("justfile", justfile), ("src/a.py", ""), PYTEST]),
+        ["pytest tests [pytest]", "mypy src [mypy]"]
+    );
+}
+
+#[test]
+fn uv_fetches_no_package_that_is_only_named_like_a_program() {
+    let project = "[project]\nname = 'a'\n[dependency-groups]\nqa = ['poethepoet']\n\
+                   [tool.poe.tasks]\nlint = './lint'\n";
+    let ci = running(&["uv run poe lint", "uv run trial a"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("pyproject.toml", project), ("uv.lock", "")]),
+        ["uv run trial a []", "uv run --group qa poe lint []"]
+    );
+}
+
+#[test]
+fn a_program_that_we_do_not_know_is_adopted_only_where_it_plainly_checks() {
+    let ci = running(&[
+        "bundle exec rspec",
+        "bundle exec rake spec:norails",
+        "bundle exec herb analyze",
+        "bundle exec erb-format --lint",
+        "bundle exec mdlint --output .",
+        "bundle exec rake test:install",
+        "vcpkg test",
+    ]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("Gemfile", ""), ("spec/a_spec.rb", "")]),
+        [
+            "bundle exec rspec [rspec]",
+            "bundle exec rake spec:norails []",
+            "bundle exec herb analyze []"
+        ]
+    );
+}
+
+#[test]
+fn a_list_that_is_closed_under_its_key_is_read_and_a_broken_file_is_named() {
+    let ci = "on: push\njobs:\n  a:\n    steps: [\n      {run: pytest -n 2},\n    ]\n";
+    let project = Project::with_files(&[(CI, ci), (".gitlab-ci.yml", "a: [\n"), PYTEST]);
+    project.notyet(&["init"]).exits(0).prints(".gitlab-ci.yml, which could not be read");
+    assert_eq!(checks_in(&project), ["pytest -n 2 [pytest]"]);
+}
