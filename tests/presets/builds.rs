@@ -29,19 +29,41 @@ fn a_workspace_is_built_before_its_tests_wherever_ci_builds_it() {
 
 #[test]
 fn only_a_check_that_reads_the_output_builds() {
-    let manifest = r#"{"name": "a", "exports": "./dist/a.js", "scripts":
-        {"build": "tsup", "build:docs": "typedoc", "test": "vitest run", "e2e": "playwright test"}}"#;
+    let manifest = r##"{"name": "a", "exports": "./dist/a.js", "imports": {"#a": "./dist/a.js"}, "scripts":
+        {"build": "tsup", "build:docs": "typedoc", "test": "vitest run", "e2e": "playwright test"}}"##;
     let ci = running(&["npm run build", "npm run build:docs", "npm test", "npm run e2e"]);
     for (import, tests) in [
         ("../src/a", "npm test [vitest]"),
         ("../dist/a.js", "npm run build && npm test [vitest]"),
         ("a", "npm run build && npm test [vitest]"),
+        ("#a", "npm run build && npm test [vitest]"),
     ] {
         let test = format!("import a from '{import}'");
         let files =
             [(CI, &*ci), ("package.json", manifest), ("src/a.js", ""), ("test/a.js", &test)];
         assert_eq!(checks(&files), [tests, "npm run build && npm run e2e [] later"]);
     }
+}
+
+#[test]
+fn turbo_is_trusted_to_build_only_where_the_task_depends_on_that() {
+    let root = ("package.json", r#"{"scripts": {"build": "turbo build", "test": "turbo test"}}"#);
+    let ci = running(&["pnpm build", "pnpm test"]);
+    for (rule, expected) in [
+        (r#"{"dependsOn": ["^build"]}"#, "pnpm exec turbo test --continue [mocha]"),
+        ("{}", "pnpm build && pnpm test [mocha]"),
+    ] {
+        let turbo = format!(r#"{{"tasks": {{"test": {rule}}}}}"#);
+        let written = checks(&[(CI, &ci), root, ("turbo.json", &turbo), WORKSPACE, BUILT, USER]);
+        assert_eq!(written[0], expected);
+    }
+}
+
+#[test]
+fn a_build_that_checks_the_types_of_each_package_is_one_check() {
+    let ci = running(&["pnpm -r build"]);
+    let written = checks(&[(CI, &ci), WORKSPACE, BUILT, USER]);
+    assert_eq!(written[1..], ["pnpm -r --no-bail build [tsc]"]);
 }
 
 #[test]

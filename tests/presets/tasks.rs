@@ -102,3 +102,17 @@ fn a_list_that_is_closed_under_its_key_is_read_and_a_broken_file_is_named() {
     project.notyet(&["init"]).exits(0).prints(".gitlab-ci.yml, which could not be read");
     assert_eq!(checks_in(&project), ["pytest -n 2 [pytest]"]);
 }
+
+#[test]
+fn a_second_run_with_an_option_that_we_do_not_know_is_listed() {
+    let ci = running(&["pytest", "pytest --nomigrations", "pytest -n 2"]);
+    let project = Project::with_files(&[(CI, &ci), PYTEST]);
+    project.notyet(&["init"]).exits(0).prints("`pytest --nomigrations`").never_prints("-n 2");
+}
+
+#[test]
+fn a_script_that_goes_to_its_own_folder_is_followed_there() {
+    let ci = running(&["sh api/check.sh"]);
+    let script = ("api/check.sh", "cd \"$(dirname \"$0\")\"\nflake8\n");
+    assert_eq!(checks(&[(CI, &ci), script]), ["api: flake8 [flake8]"]);
+}

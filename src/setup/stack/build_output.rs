@@ -16,6 +16,8 @@ const TEST_FILES: [&str; 3] = [
     "test*.{js,mjs,cjs,ts}",
 ];
 const IMPORT: &str = r#"(?:from |require\(|import\(|import |resolve\()['"]([^'"\n]+)['"]"#;
+/// A test may start the built program, and never import it.
+const PATH_TO_DIST: &str = r#"(\.\./|\.\.['"], ['"]|node (\./)?)dist[/'"]|(join|resolve)\(.*['"/]dist[/'"].*\.[cm]?js['"]"#;
 const OUTPUT: &str = r"^(dist|build|lib|out|es|esm|cjs|types|distribution)\b";
 const NEEDS: [&str; 3] = ["dependencies", "devDependencies", "peerDependencies"];
 const MOST_READ: usize = 100;
@@ -27,7 +29,7 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
         call.task().is_some_and(|task| {
             let is_orchestrated = task.kind == Kind::Script && task.launched_as == Language::Node;
             (task.is_build() && call.command.dir == built.dir)
-                || (is_orchestrated && orders_builds(built))
+                || (is_orchestrated && orders_builds(built, &task.name))
         })
     };
     if all.iter().any(builds_itself) {
@@ -40,6 +42,7 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
             Role::E2e => true,
             Role::Tests => {
                 says(r" '?(\./)?out(/| |$)|[ ./:](dist|build)([ ./]|$)")
+                    || all.iter().any(|it| it.command.env.values().any(|it| is_output(it, home)))
                     || is_imported_by_tests(home, part.role)
                     || is_imported_by_packages(built, home, part.role)
             }
@@ -68,8 +71,13 @@ pub fn is_imported_by(user: Folder, package: Folder) -> bool {
     package.document(MANIFEST)["name"].as_str().is_some_and(needs)
 }
 
-fn orders_builds(root: Folder) -> bool {
-    ["turbo.json", "turbo.jsonc", "nx.json"].iter().any(|it| root.mentions(it, r#""dependsOn""#))
+fn orders_builds(root: Folder, task: &str) -> bool {
+    ["turbo.json", "turbo.jsonc", "nx.json"].iter().any(|file| {
+        let settings = root.document(file);
+        let mut rules =
+            ["tasks", "pipeline", "targetDefaults"].iter().map(|it| &settings[it][task]);
+        rules.any(|rule| !folder::items(&rule["dependsOn"]).is_empty())
+    })
 }
 
 fn lints_with_types(home: Folder) -> bool {
@@ -89,7 +97,11 @@ fn is_output(path: &str, package: Folder) -> bool {
 
 fn has_built_entry(package: Folder) -> bool {
     let manifest = package.document(MANIFEST);
-    let entries = manifest.get("exports").or(manifest.get("main")).unwrap_or(&Value::Null);
+    let entries = manifest.get("exports").or(manifest.get("main"));
+    entries.is_some_and(|it| leads_to_output(it, package))
+}
+
+fn leads_to_output(entries: &Value, package: Folder) -> bool {
     let paths = pattern::capture_all(r#""([^"]+)"(?:[,}\]]|$)"#, &entries.to_string()).join("\n");
     paths.lines().any(|path| is_output(path, package))
 }
@@ -99,6 +111,9 @@ fn is_imported_by_tests(package: Folder, role: Role) -> bool {
     let is_entry_built = has_built_entry(package);
     let is_name_built = is_entry_built && !is_redirected(package, package, role);
     let is_built = |file: &str, import: &str| {
+        if import.starts_with('#') {
+            return leads_to_output(&manifest["imports"], package);
+        }
         if !import.starts_with('.') {
             return is_name_built && manifest["name"] == import;
         }
@@ -111,6 +126,7 @@ fn is_imported_by_tests(package: Folder, role: Role) -> bool {
     tests.any(|file| {
         let text = package.read(file).unwrap_or_default();
         pattern::capture_all(IMPORT, &text).iter().any(|import| is_built(file, import))
+            || (pattern::is_match(PATH_TO_DIST, &text) && !package.has_folder("dist"))
     })
 }
 

@@ -40,8 +40,10 @@ pub fn is_build(call: &Call, files: &Files) -> bool {
 
 impl Builds {
     pub fn add_script(&mut self, build: Command) {
+        let script =
+            |it: &Command| pattern::regex(r"^\S+ (run )?").replace(&it.line, "").into_owned();
         let is_known =
-            self.scripts.iter().any(|it| (&it.line, &it.dir) == (&build.line, &build.dir));
+            self.scripts.iter().any(|it| it.dir == build.dir && script(it) == script(&build));
         if !is_known && self.scripts.iter().filter(|it| it.dir == build.dir).count() < MOST_SCRIPTS
         {
             self.scripts.push(build);

@@ -62,6 +62,11 @@ impl Call {
         files.at(&self.command.dir)
     }
 
+    /// It may run in a folder that an earlier step makes.
+    pub fn nearest_folder<'a>(&'a self, files: &'a Files) -> Folder<'a> {
+        self.folder(files).and_above().find(|it| it.exists()).unwrap_or(files.at(""))
+    }
+
     /// This call and all those below it, in the order that they start.
     pub fn all(&self) -> Vec<&Self> {
         let below = self.task().into_iter().flat_map(|task| &task.calls).flat_map(Self::all);

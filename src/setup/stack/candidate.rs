@@ -61,6 +61,8 @@ pub struct Part {
     /// Options and variables with which it takes the same files, but runs other code in them.
     pub variant: BTreeSet<String>,
     pub enabled: BTreeSet<String>,
+    /// Its other options, whose meaning we do not know.
+    pub flags: BTreeSet<String>,
     width: usize,
     pub takes_workspace: bool,
 }
@@ -79,6 +81,7 @@ impl Part {
             redirected_by: BTreeSet::new(),
             variant: BTreeSet::new(),
             enabled: BTreeSet::new(),
+            flags: BTreeSet::new(),
             width: 0,
             takes_workspace: false,
         }
@@ -114,6 +117,7 @@ impl Part {
             narrowed_by,
             redirected_by,
             variant: program.variant(line, folder),
+            flags: program.other_options(arguments),
             enabled: pattern::find_words(&program.enabling, line),
             width: program
                 .widening

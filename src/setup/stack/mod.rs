@@ -2,7 +2,7 @@
 //!
 //! Commands are gathered from CI (`workflow`, `offers`), from pre-commit and by `convention`. Each is followed
 //! through its scripts and targets (`call`, `tasks`) down to programs that the `catalogue` knows.
-//! The parts that only check become candidates, of which a `selection` keeps those that add something.
+//! The `parts` that only check become candidates (`adoption`, `writer`), of which a `selection` keeps those that add something.
 
 mod adoption;
 mod build_output;
@@ -22,6 +22,7 @@ mod folder;
 mod launcher;
 mod offers;
 mod packages;
+mod parts;
 mod pattern;
 mod policy_text;
 mod pre_commit;
@@ -34,6 +35,7 @@ mod tasks;
 mod variables;
 mod workflow;
 mod workspace;
+mod writer;
 
 pub use diagnosis::{Flaw, flaws};
 pub use folder::Files;

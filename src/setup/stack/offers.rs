@@ -27,9 +27,14 @@ impl<'a> Offers<'a> {
     pub fn of(ci: &'a Ci, files: &Files) -> Self {
         let offer = |job: &'a Job, builds: Builds| {
             let mut adoption = Adoption::new(files, job);
-            adoption.builds = builds;
+            adoption.writer.builds = builds;
             let candidates = job.commands.iter().flat_map(|it| adoption.candidates(it)).collect();
-            Offer { job, candidates, builds: adoption.builds, passed_over: adoption.passed_over }
+            Offer {
+                job,
+                candidates,
+                builds: adoption.writer.builds,
+                passed_over: adoption.passed_over,
+            }
         };
         let mut offers: Vec<Offer> =
             ci.jobs.iter().map(|it| offer(it, Builds::default())).collect();
@@ -88,7 +93,7 @@ impl<'a> Offers<'a> {
             let unused = offer
                 .candidates
                 .iter()
-                .filter(|it| it.standing != Standing::Incidental && !selection.covers(it));
+                .filter(|it| it.standing != Standing::Incidental && !selection.runs_as_typed(it));
             let unused = unused.map(|it| (&it.run, &it.dir));
             for (line, dir) in unused.chain(offer.passed_over.iter().map(|it| (&it.line, &it.dir)))
             {
@@ -97,9 +102,8 @@ impl<'a> Offers<'a> {
                 let alike = seen
                     .iter()
                     .filter(|it| start(it.0).map(str::trim) == start(line).map(str::trim));
-                let is_a_step =
-                    selection.chosen.iter().any(|it| it.run.contains(&format!("{line} &&")));
-                if alike.count() < 2 && !is_a_step && !seen.contains(&(line, dir)) {
+                if alike.count() < 2 && !selection.starts_with(line) && !seen.contains(&(line, dir))
+                {
                     let place = if dir.is_empty() { String::new() } else { format!(" in {dir}") };
                     let shown = format!("`{}`{place} ({})", text::clip(line, 100), offer.job.file);
                     lines.push(text::printable(&shown));

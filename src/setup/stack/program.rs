@@ -215,6 +215,15 @@ impl Program {
         here.flat_map(|it| pattern::find_words(&it.words, line)).collect()
     }
 
+    pub fn other_options(&self, arguments: &str) -> BTreeSet<String> {
+        const COSMETIC: &str = "^--?(v+|q|n|j|locked|frozen|workspace|all|timeout|count|noEmit|check|diff|run|target|verbose|no-cov\\w*)$";
+        let known = [&self.narrowing, &self.enabling, &self.widening];
+        let rest =
+            known.iter().fold(arguments.to_owned(), |rest, it| pattern::without_words(it, &rest));
+        let options = pattern::capture_all(r" (--?[a-zA-Z][\w-]*)", &rest).into_iter();
+        options.filter(|it| !pattern::is_match(COSMETIC, it)).map(Into::into).collect()
+    }
+
     pub fn goes_beyond_settings(&self, line: &str, folder: Folder) -> bool {
         self.beyond_settings.iter().any(|it| it.applies(line, folder))
     }

@@ -94,7 +94,9 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
         doubtful.extend(task.extract_if(.., |it| it.standing == Standing::Doubtful));
         selection.fill_gaps(task);
     }
-    selection.fill_gaps(offers.with_standing(&[Standing::Incidental]));
+    let mut incidental = offers.with_standing(&[Standing::Incidental]);
+    incidental.retain(|it| !selection.starts_with(&it.run));
+    selection.fill_gaps(incidental);
 
     // CI takes a Go project's modules in a loop, of which we follow one round.
     let of_go = selection.parts().filter(|part| part.language == Language::Go);

@@ -63,8 +63,20 @@ impl<'a> Selection<'a> {
         self.add(candidates);
     }
 
-    pub fn covers(&self, candidate: &Candidate) -> bool {
+    fn covers(&self, candidate: &Candidate) -> bool {
         candidate.parts.iter().all(|part| self.parts().any(|it| it.covers(part)))
+    }
+
+    /// Whether a check has this command as a step before its own.
+    pub fn starts_with(&self, line: &str) -> bool {
+        self.chosen.iter().any(|it| it.run.contains(&format!("{line} &&")))
+    }
+
+    /// Whether it is covered, and with every option that it has.
+    pub fn runs_as_typed(&self, candidate: &Candidate) -> bool {
+        let is_alike =
+            |own: &Part, part: &Part| own.covers(part) && part.flags.is_subset(&own.flags);
+        candidate.parts.iter().all(|part| self.parts().any(|own| is_alike(own, part)))
     }
 
     /// On more than the tests.

@@ -1,7 +1,7 @@
 //! Cuts a shell script into words and operators, and fills in the variables that are known.
 
 use crate::setup::stack::command::{Variables, quote};
-use crate::setup::stack::pattern;
+use crate::setup::stack::{folder, pattern};
 
 pub enum Token {
     Words(Vec<Word>),
@@ -150,6 +150,11 @@ impl<'a> Lexer<'a> {
     fn expansion(&mut self, variables: &Variables) -> Result<String, String> {
         if let Some(script) = self.bracketed('(', ')') {
             self.substitutions.push(script);
+            if pattern::is_match(r"\Adirname .*(\$\{?0|BASH_SOURCE)", script)
+                && let Some(file) = variables.get("0")
+            {
+                return Ok(format!("./{}", folder::parent(file)));
+            }
             return if script == "pwd" { Ok(".".into()) } else { Err(String::new()) };
         }
         let Some(inside) = self.bracketed('{', '}').or_else(|| self.take(r"\w+|[@*#?!]")) else {

@@ -30,6 +30,7 @@ pub fn script(words: &[String], command: &Command, folder: Folder) -> Option<Tas
             .map(|_| Task::new(name, Kind::Recipe, vec![step]).launched_as(language));
     }
     let mut caller = command.clone();
+    caller.variables.insert("0".into(), file.clone());
     caller.variables.insert("@".into(), arguments.join(" "));
     caller.variables.extend(
         arguments

@@ -7,7 +7,7 @@ use super::expression::{fill_in, holds};
 use super::job::{Ci, Job};
 use super::matrix;
 use crate::setup::stack::catalogue::{self, COMMANDS, PROGRAMS};
-use crate::setup::stack::command::Command;
+use crate::setup::stack::command::{Command, line_of};
 use crate::setup::stack::folder::{self, Folder};
 use crate::setup::stack::program::Role;
 use crate::setup::stack::{pattern, shell};
@@ -221,7 +221,13 @@ impl Steps<'_> {
 fn script_of_action(used: &str, with: &Value, root: Folder) -> Option<String> {
     let mut actions = COMMANDS.actions.iter();
     let known = actions.find(|it| pattern::is_match(&format!("(?i)^({})(@|$)", it.0), used));
-    let template = known.map(|it| it.1.as_str()).or_else(|| linter_of_action(used, root))?;
+    let template = known.map(|it| it.1.as_str()).or_else(|| linter_of_action(used, root));
+    let Some(template) = template else {
+        let name = used.split('@').next()?;
+        let is_a_check =
+            pattern::is_match("(?i)/.*(lint|style|vet)", name) && !name.contains("setup");
+        return is_a_check.then(|| line_of(["uses:", name]));
+    };
     let script = pattern::regex(r"\{([\w-]+):?([^}]*)\}")
         .replace_all(template, |found: &Captures| {
             with[&found[1]].as_str().unwrap_or(&found[2]).trim().to_owned()

@@ -4,7 +4,7 @@ use crate::setup::stack::command::Command;
 use crate::setup::stack::pattern;
 
 /// A workflow or job of such a name is not what a change has to pass.
-const SIDELINE: &str = r"(?i)(^|[^a-z])(release|publish|deploy|docs?|documentation|pages|website|bench\w*|perf\w*|codspeed|nightly|canary|fuzz\w*|codeql|sonar\w*|miri|sanitizers?|[atm]san|valgrind|mutation|msrv|minimal|downstream|ecosystem|autofix|cross|wasm|examples?|size|preview|min_version|unstable|experimental|windows|macos)($|[^a-z])";
+const SIDELINE: &str = r"(?i)(^|[^a-z])(release|publish|deploy|docs?|documentation|pages|website|bench\w*|perf\w*|codspeed|nightly|canary|fuzz\w*|codeql|sonar\w*|miri|sanitizers?|[atm]san|valgrind|mutation|minimal|downstream|ecosystem|autofix|cross|wasm|examples?|size|preview|min_version|unstable|experimental|windows|macos)($|[^a-z])";
 /// Variables that choose what a command does.
 const CHOOSING: [&str; 3] = ["TOXENV", "NOXSESSION", "RUSTFLAGS"];
 
@@ -26,7 +26,8 @@ pub struct Job {
     pub is_sideline: bool,
     pub has_services: bool,
     pub has_unread_steps: bool,
-    is_before_release: bool,
+    /// It mostly repeats other jobs, before a release or on an old compiler.
+    is_repeat: bool,
 }
 
 impl Job {
@@ -45,7 +46,7 @@ impl Job {
             file: file.to_owned(),
             name: name.to_owned(),
             is_sideline,
-            is_before_release,
+            is_repeat: is_before_release || pattern::is_match("(?i)msrv", name),
             ..Self::default()
         }
     }
@@ -53,7 +54,7 @@ impl Job {
     /// The same step comes once for each entry of a matrix.
     pub fn add(&mut self, commands: Vec<Command>) {
         for mut command in commands {
-            command.is_conditional |= self.is_before_release;
+            command.is_conditional |= self.is_repeat;
             let is_same = |it: &Command| {
                 it.line == command.line
                     && it.dir == command.dir

@@ -1,0 +1,102 @@
+//! The programs that a call runs, and what each of them covers.
+
+use super::call::{Call, Followed};
+use super::candidate::Part;
+use super::catalogue::{self, Spelling};
+use super::folder::Files;
+use super::program::{Language, Program, Role};
+use super::tasks::Kind;
+use super::workflow::Job;
+use super::{context, pattern, variables};
+
+/// Such an option names the tests that do not run.
+const LEAVING_OUT: &str = "(?i)not |ignore|skip";
+
+/// The programs that we know in a task, and what the names of its other tasks promise.
+pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Part> {
+    let language = match call.spelling.core.split(' ').next() {
+        Some("npm" | "pnpm" | "yarn" | "bun") => Language::Node,
+        Some("composer") => Language::Php,
+        _ => task.launched_as,
+    };
+    let mut parts: Vec<Part> =
+        call.all().iter().filter_map(|it| of_program(it, job, files)).collect();
+    for inner in call.all() {
+        // A target such as `parser-test` may only build a file for the one that calls it.
+        let named = inner.task().filter(|it| {
+            it.kind == Kind::Script
+                || std::ptr::eq(inner, call)
+                || catalogue::is_usual_task(&it.name)
+        });
+        let by_title = || {
+            let is_opaque = parts.is_empty() && std::ptr::eq(inner, call);
+            (is_opaque && context::is_titled_tests(call)).then_some(Role::Tests)
+        };
+        let Some(role) = named.and_then(|it| catalogue::role_of_task(&it.name).or_else(by_title))
+        else {
+            continue;
+        };
+        let below = inner.all();
+        let mut known = below.iter().filter_map(|it| it.program());
+        // In `"test": "tsc && node test.js"`, the tests are the step that we do not know.
+        let is_unexplained =
+            known.all(|it| role == Role::Tests && ![Role::Tests, Role::E2e].contains(&it.role));
+        if is_unexplained && below.iter().any(|it| it.is_unknown()) {
+            let mut part = Part::unknown(role, language, &inner.command.dir);
+            part.alias = inner.task().map(|it| it.name.clone());
+            parts.push(part);
+        }
+    }
+    parts
+}
+
+pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
+    let program =
+        call.program().filter(|it| !pattern::has_words(&it.unfit, &call.spelling.core))?;
+    let folder = call.nearest_folder(files);
+    let form = checking_form(call, program, files).unwrap_or_else(|| call.spelling.clone());
+    let mut part = Part::of(program, &form.core, folder);
+    if [Role::Tests, Role::E2e].contains(&part.role) || program.language == Language::Rust {
+        part.variant.extend(variables::that_steer(&call.command.env, files));
+    }
+    // A package named `browser` is code for one, and has unit tests like any other.
+    let is_package = pattern::is_match(r"^((apps|packages)/)?[\w-]*(browser|system)$", folder.dir)
+        && part.is_whole()
+        && folder.has("package.json");
+    let is_singled_out = (!is_package
+        && part.places().iter().all(|place| is_end_to_end(place, job)))
+        || part.options().any(|it| is_end_to_end(it, job) && !pattern::is_match(LEAVING_OUT, it))
+        || program.goes_beyond_settings(&form.core, folder)
+        || (!part.is_whole() && [&job.name, &job.file].iter().any(|it| is_end_to_end(it, job)));
+    if part.role == Role::Tests && is_singled_out {
+        part.role = Role::E2e;
+    }
+    Some(part)
+}
+
+/// For the name of a task, a job, a folder or a build tag.
+pub fn is_end_to_end(name: &str, job: &Job) -> bool {
+    catalogue::role_of_task(name) == Some(Role::E2e)
+        || (job.has_services && name.contains("integration"))
+}
+
+pub fn checking_form(call: &Call, program: &Program, files: &Files) -> Option<Spelling> {
+    let folder = call.nearest_folder(files);
+    if program.always_usual {
+        return Some(Spelling {
+            carrier: String::new(),
+            core: program.usual_line(folder)?.to_owned(),
+        });
+    }
+    // A path outside the project exists only in CI.
+    let with_local_path = [r"'?-\S+[= ]'?~?/\w\S*".to_owned()];
+    let core = pattern::without_words(&with_local_path, &call.spelling.core);
+    let has_local_operand = pattern::is_match(r" '?~?/\w", &core);
+    let mut spelling = Spelling { core, ..call.spelling.clone() };
+    let gets_operands = program.add.iter().any(|it| it.unless_paths);
+    if (call.command.lacks_operands && !gets_operands) || has_local_operand {
+        spelling = Spelling::of(program.usual_line(folder)?, folder);
+    }
+    spelling.core = program.checking_form(&spelling.core, folder);
+    program.hazard(&spelling.core, folder).is_none().then_some(spelling)
+}

@@ -1,0 +1,154 @@
+//! Writes one call as a check, with what the job has installed and built before it.
+
+use super::builds::Builds;
+use super::call::{Call, Followed};
+use super::candidate::{Candidate, Part, Standing};
+use super::catalogue::{self, Spelling};
+use super::command::Command;
+use super::folder::Files;
+use super::program::{Hazard, Language, Program, Role};
+use super::tasks::Kind;
+use super::workflow::Job;
+use super::{configure, context, launcher, parts, pattern};
+
+/// The short form of `run test`, the options that go on after one package has failed, and one Python.
+const TIDIER_CALLS: [(&str, &str); 4] = [
+    ("^(npm|pnpm|yarn) run test( |$)", "$1 test$2"),
+    ("^pnpm ((?:run )?(?:-r|--recursive)) (?:--no-bail )?", "pnpm $1 --no-bail "),
+    (r"^(turbo (?:run )?\w\S*)( --continue)?$", "$1 --continue"),
+    (r"^nox (-s|--sessions?) ([a-z_-]+)$", "nox -s $2 --force-python python3"),
+];
+const PYTHON_INSTALL: &str = "^uv (sync|pip install)|pip3? install";
+
+pub struct Writer<'a> {
+    files: &'a Files,
+    job: &'a Job,
+    /// The line of the job that the present call came from.
+    pub typed: String,
+    /// The lines that install a Python project.
+    installs: Vec<String>,
+    pub builds: Builds,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(files: &'a Files, job: &'a Job) -> Self {
+        let (typed, installs, builds) = Default::default();
+        let mut writer = Self { files, job, typed, installs, builds };
+        job.commands.iter().for_each(|command| writer.note_if_install(command));
+        writer
+    }
+
+    pub fn note_if_install(&mut self, command: &Command) {
+        if pattern::is_match(PYTHON_INSTALL, &command.line) && !command.is_conditional {
+            self.installs.push(command.line.clone());
+        }
+    }
+
+    /// A call of a task, as a check would write it.
+    pub fn as_called(&self, call: &Call, parts: &[Part]) -> Command {
+        let Some(task) = call.task() else { return call.command.clone() };
+        let mut core = call.spelling.core.clone();
+        // What CI passes on to the program, such as `--shard=1/4`, is not for a check.
+        for program in parts.iter().filter_map(|part| part.program) {
+            let (own, passed_on) =
+                core.split_at(core.find(&task.name).map_or(0, |it| it + task.name.len()));
+            core = format!("{own}{}", pattern::without_words(&program.needless, passed_on));
+        }
+        core = core.trim_end_matches(" --").to_owned();
+        for (regex, better) in TIDIER_CALLS.into_iter().filter(|_| !parts.is_empty()) {
+            core = pattern::regex(regex).replace(&core, better).into_owned();
+        }
+        let is_python = pattern::is_match("^(uv|poetry|pipenv) run ", &call.command.line);
+        let language = if is_python { Language::Python } else { task.launched_as };
+        let spelling = Spelling { core, ..call.spelling.clone() };
+        let folder = call.folder(self.files);
+        call.command.with_line(launcher::launched(
+            &spelling,
+            language,
+            folder,
+            &self.installs(call),
+        ))
+    }
+
+    pub fn whole(&self, call: &Call, task: &Followed, parts: Vec<Part>) -> Candidate {
+        let run = self.as_called(call, &parts).line;
+        let role = parts.iter().map(|part| part.role).min();
+        let standing = match task.kind {
+            _ if parts.iter().any(|it| it.program.is_some() && Some(it.role) == role) => {
+                Standing::Known
+            }
+            Kind::Recipe
+                if task.name == "test" || catalogue::role_of_task(&task.name).is_none() =>
+            {
+                Standing::Doubtful
+            }
+            _ => Standing::Named,
+        };
+        // A list of scripts has no name of its own.
+        let mut names = call.all().into_iter().filter_map(|it| Some(it.task()?.name.clone()));
+        let label = names.find(|it| !it.is_empty()).unwrap_or_default();
+        Candidate { label, standing, ..self.candidate(call, run, parts) }
+    }
+
+    pub fn direct(&self, call: &Call, program: &'static Program) -> Option<Candidate> {
+        // CI's own build folder stands for the project that it is built from.
+        let folder = call.nearest_folder(self.files);
+        if folder.dir != call.command.dir && !program.always_usual {
+            return None;
+        }
+        let part = parts::of_program(call, self.job, self.files)
+            .filter(|part| !call.command.may_fail || part.role == Role::Tests)?;
+        let spelling = parts::checking_form(call, program, self.files)?;
+        let run = launcher::launched(&spelling, program.language, folder, &self.installs(call));
+        Some(Candidate {
+            // Bazel and its like are often a second way to build what the usual tools also test.
+            standing: if program.is_alternative && program.language == Language::Other {
+                Standing::SecondChoice
+            } else {
+                Standing::Known
+            },
+            label: part.alias.clone().unwrap_or_else(|| program.name.clone()),
+            was_fixer: call.hazard(self.files) == Some(Hazard::Rewriting),
+            stdout_empty: program.stdout_empty,
+            dir: folder.dir.to_owned(),
+            ..self.candidate(call, configure::filled_in(&run, folder, self.job), vec![part])
+        })
+    }
+
+    /// A program that we do not know, where the words around it say that it is a check.
+    pub fn unknown(&self, call: &Call, caller: Option<&Call>) -> Option<Candidate> {
+        let folder = Some(call.folder(self.files)).filter(|it| it.exists())?;
+        let task = caller.and_then(Call::task);
+        let language = launcher::language_of(&call.command.line, task, folder);
+        let of_task = task.and_then(|it| catalogue::role_of_task(&it.name));
+        let is_fit = caller.unwrap_or(call).is_safe(self.files)
+            && task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
+            && !self.job.ends_in_a_diff();
+        let role = context::role_of_unknown(call, of_task, language, folder).filter(|_| is_fit)?;
+        let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
+        let label = context::as_name(pattern::capture(
+            r"^(?:python3 |node )?(\S+(?: [a-z][\w:]*\b)?)",
+            &call.spelling.core,
+        )?);
+        let mut part = Part::unknown(role, language, folder.dir);
+        part.alias = Some(label.clone());
+        Some(Candidate {
+            label,
+            standing: Standing::Named,
+            ..self.candidate(call, run, vec![part])
+        })
+    }
+
+    /// The lines that show how CI installs what `call` needs.
+    fn installs(&self, call: &Call) -> String {
+        [&self.installs[..], &[self.typed.clone(), call.command.line.clone()]].concat().join("\n")
+    }
+
+    fn candidate(&self, call: &Call, run: String, parts: Vec<Part>) -> Candidate {
+        let Command { dir, env, mut exported, is_conditional, .. } = call.command.clone();
+        // They would send the tests to a service that only CI has.
+        exported.retain(|_, _| !self.job.has_services);
+        let run = self.builds.before(call, &parts, self.files) + &run;
+        Candidate { run, dir, env, exported, parts, is_conditional, ..Candidate::default() }
+    }
+}
