@@ -11,7 +11,7 @@ use crate::host::{Event, Host, Payload, Response, Unreadable, settings};
 use crate::model::{Answer, Call, Ending, Prompt, Stop, Verdict};
 use crate::report::{self, briefing, notice, person};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// The host that this registration is for; an event that shows its host wins
     #[arg(long)]

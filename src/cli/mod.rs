@@ -95,6 +95,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<Exit> {
+    // Nearly every call is this one, which need not pay for building the parser.
+    if std::env::args_os().skip(1).eq(["hook"]) {
+        return Ok(hook::run(&hook::Args::default()));
+    }
     let mut words =
         std::env::args_os().skip(1).filter(|word| !word.as_encoded_bytes().starts_with(b"-"));
     let is_hook = words.next().is_some_and(|word| word == "hook");
