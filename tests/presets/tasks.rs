@@ -116,3 +116,30 @@ fn a_script_that_goes_to_its_own_folder_is_followed_there() {
     let script = ("api/check.sh", "cd \"$(dirname \"$0\")\"\nflake8\n");
     assert_eq!(checks(&[(CI, &ci), script]), ["api: flake8 [flake8]"]);
 }
+
+#[test]
+fn a_script_that_ignore_scripts_turns_off_is_not_taken_to_run() {
+    let manifest =
+        r#"{"scripts": {"test": "mocha", "posttest": "npm run lint", "lint": "eslint ."}}"#;
+    let ci = running(&["npm run lint", "npm test --ignore-scripts"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("package.json", manifest)]),
+        ["npm test --ignore-scripts [mocha]", "npm run lint [eslint]"]
+    );
+}
+
+#[test]
+fn uv_installs_what_tox_would() {
+    let tox = "[testenv]\nextras = cli\ndependency_groups = test\ncommands = pytest\n";
+    let project = "[dependency-groups]\ntest = ['pytest']\n";
+    assert_eq!(
+        checks(&[
+            (CI, &running(&["tox"])),
+            ("tox.ini", tox),
+            ("pyproject.toml", project),
+            ("uv.lock", ""),
+            PYTEST
+        ]),
+        ["uv run --extra cli --group test pytest [pytest]"]
+    );
+}

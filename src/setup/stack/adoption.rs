@@ -126,7 +126,9 @@ impl<'a> Adoption<'a> {
         };
         let earlier = std::mem::take(&mut self.writer.builds);
         let passed_over = self.passed_over.len();
-        let found = if parts.iter().any(is_tied) && call.folder(self.files).exists() {
+        let cleans =
+            call.all().iter().any(|it| pattern::is_match("^tsc .*--clean", &it.command.line));
+        let found = if (cleans || parts.iter().any(is_tied)) && call.folder(self.files).exists() {
             vec![self.writer.whole(call, task, parts)]
         } else {
             let mut steps = self.of_steps(call, task);

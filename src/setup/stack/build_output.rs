@@ -1,5 +1,7 @@
 //! Whether a JavaScript check reads what a build writes.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 
 use super::call::Call;
@@ -107,6 +109,11 @@ fn leads_to_output(entries: &Value, package: Folder) -> bool {
 }
 
 fn is_imported_by_tests(package: Folder, role: Role) -> bool {
+    let question = format!("tests import {role:?} {}", package.dir);
+    package.files.remembered(question, || has_test_that_imports(package, role))
+}
+
+fn has_test_that_imports(package: Folder, role: Role) -> bool {
     let manifest = package.document(MANIFEST);
     let is_entry_built = has_built_entry(package);
     let is_name_built = is_entry_built && !is_redirected(package, package, role);
@@ -134,14 +141,13 @@ fn is_imported_by_tests(package: Folder, role: Role) -> bool {
 fn is_imported_by_packages(root: Folder, checked: Folder, role: Role) -> bool {
     let members = workspace::members(root, Language::Node);
     let packages = || members.iter().map(|dir| root.files.at(dir)).chain([root]);
-    let is_needed = |package: Folder| {
-        let mut users =
-            packages().filter(|it| it.dir == checked.dir || !folder::is_foreign(it.dir));
-        users.any(|user| is_imported_by(user, package))
-    };
-    packages().any(|package| {
-        is_needed(package) && has_built_entry(package) && !is_redirected(package, root, role)
-    })
+    let built: Rc<[String]> = root.files.remembered(format!("built {role:?} {}", root.dir), || {
+        let built = packages().filter(|it| has_built_entry(*it) && !is_redirected(*it, root, role));
+        built.map(|it| it.dir.to_owned()).collect()
+    });
+    let uses_one = |user: Folder| built.iter().any(|dir| is_imported_by(user, root.files.at(dir)));
+    let any_uses_one = || packages().filter(|it| !folder::is_foreign(it.dir)).any(uses_one);
+    root.files.remembered(format!("used {role:?} {}", root.dir), any_uses_one) || uses_one(checked)
 }
 
 /// Whether the settings in `root` lead an import of `package` to its sources.

@@ -60,6 +60,8 @@ pub struct Part {
     pub redirected_by: BTreeSet<String>,
     /// Options and variables with which it takes the same files, but runs other code in them.
     pub variant: BTreeSet<String>,
+    /// CI starts services for it, so a variant of it is mostly one more database.
+    pub has_services: bool,
     pub enabled: BTreeSet<String>,
     /// Its other options, whose meaning we do not know.
     pub flags: BTreeSet<String>,
@@ -80,6 +82,7 @@ impl Part {
             narrowed_by: BTreeSet::new(),
             redirected_by: BTreeSet::new(),
             variant: BTreeSet::new(),
+            has_services: false,
             enabled: BTreeSet::new(),
             flags: BTreeSet::new(),
             width: 0,
@@ -177,7 +180,8 @@ impl Part {
             && other.places().iter().all(reaches)
             && !(self.role == Role::Types && self.has_no_operand && !other.paths.is_empty())
             && self.narrowed_by.is_subset(&other.narrowed_by)
-            && (&self.redirected_by, &self.variant) == (&other.redirected_by, &other.variant)
+            && self.redirected_by == other.redirected_by
+            && (self.variant == other.variant || other.has_services)
             && (self.width > 0 || other.enabled.is_subset(&self.enabled))
     }
 }
@@ -209,6 +213,7 @@ impl Candidate {
             self.is_conditional,
             width,
             breadth,
+            main().any(|part| part.has_services),
             self.env.len(),
             self.run.len(),
             // The oldest version, as in `mypy --python-version`, is the one that new code breaks.

@@ -18,6 +18,8 @@ pub struct Command {
     pub exported: Variables,
     /// The files that its output is sent to.
     pub outputs: Vec<String>,
+    /// How its runner would install the project, as a line for pip.
+    pub install: String,
     /// The name of the step of CI that ends with it.
     pub title: String,
     /// Some operands, such as `$(go list ./...)`, could not be worked out and are missing.

@@ -18,6 +18,8 @@ const MAX_DEPTH: usize = 3;
 const TASKS: &str = "test tests test:unit unit spec lint:check check:lint lint:ci lint typecheck type-check \
     check-types check:types test:types types:check lint:types types typing tsc mypy check format:check fmt:check \
     prettier:check check:format check-format format-check test:e2e e2e";
+const SIDE_FOLDER: &str =
+    r"(?i)(^|/)(tests?|spec|scripts|tools|hack|internal|website|www|\S*-docs)(/|$)";
 const OTHER_MANIFESTS: [&str; 4] = ["Makefile", "justfile", "deno.json", "mix.exs"];
 
 /// The root, and each folder below it that holds a project of its own.
@@ -36,12 +38,7 @@ pub fn project_folders(files: &Files) -> Vec<&str> {
         shallow.filter(is_manifest).map(|path| folder::parent(path)).collect();
     dirs.retain(|dir| {
         let is_module_of_tests = pattern::is_match("^tests?$", dir) && files.at(dir).has("go.mod");
-        is_module_of_tests
-            || !folder::is_foreign(dir)
-                && !pattern::is_match(
-                    "(?i)(^|/)(tests?|spec|scripts|tools|hack|internal|website|www|\\S*-docs)(/|$)",
-                    dir,
-                )
+        is_module_of_tests || !(folder::is_foreign(dir) || pattern::is_match(SIDE_FOLDER, dir))
     });
     dirs.insert("");
     dirs.into_iter().collect()

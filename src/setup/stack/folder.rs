@@ -1,5 +1,6 @@
 //! The project's files, seen from one of its folders.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -25,8 +26,7 @@ pub struct Files {
     repo: Option<Repo>,
     /// Sorted, and without ignored files, which a teammate does not have.
     pub paths: Vec<String>,
-    documents: RefCell<HashMap<String, Rc<Value>>>,
-    searches: RefCell<HashMap<String, bool>>,
+    answers: RefCell<HashMap<String, Box<dyn Any>>>,
 }
 
 impl Files {
@@ -47,21 +47,29 @@ impl Files {
         }
         paths.retain(|path| !path.is_empty());
         paths.sort();
-        Ok(Self {
-            root: root.to_owned(),
-            repo,
-            paths,
-            documents: RefCell::default(),
-            searches: RefCell::default(),
-        })
+        Ok(Self { root: root.to_owned(), repo, paths, answers: RefCell::default() })
     }
 
-    /// Whether git finds this POSIX regex in the project's code.
-    pub fn code_has(&self, regex: &str) -> bool {
-        let start = ["--no-literal-pathspecs", "grep", "--quiet", "-IE", "-e", regex, "--"];
-        let arguments = [&start[..], &CODE].concat();
-        let search = || self.repo.iter().any(|repo| matches!(repo.ask(&arguments), Ok(Some(_))));
-        *self.searches.borrow_mut().entry(regex.to_owned()).or_insert_with(search)
+    /// Each match of a POSIX regex in the project's code, a line each.
+    pub fn matches_in_code(&self, regex: &str) -> String {
+        let start = ["--no-literal-pathspecs", "grep", "-ohIE", "-e", regex, "--"];
+        let found =
+            self.repo.as_ref().and_then(|repo| repo.ask(&[&start[..], &CODE].concat()).ok());
+        found.flatten().unwrap_or_default()
+    }
+
+    /// The answer to a question that each of hundreds of packages would otherwise ask anew.
+    pub fn remembered<T: Clone + 'static>(
+        &self,
+        question: String,
+        answer: impl FnOnce() -> T,
+    ) -> T {
+        let known = self.answers.borrow().get(&question).and_then(|it| it.downcast_ref().cloned());
+        known.unwrap_or_else(|| {
+            let answer = answer();
+            self.answers.borrow_mut().insert(question, Box::new(answer.clone()));
+            answer
+        })
     }
 
     /// `dir` starts at the root, which is the empty string.
@@ -144,9 +152,8 @@ impl<'a> Folder<'a> {
                 _ => keys::parse_json(&text).ok(),
             }
         };
-        let mut documents = self.files.documents.borrow_mut();
-        let entry = documents.entry(format!("{}/{file}", self.dir));
-        Rc::clone(entry.or_insert_with(|| Rc::new(parse().unwrap_or_default())))
+        let question = format!("document {}/{file}", self.dir);
+        self.files.remembered(question, || Rc::new(parse().unwrap_or_default()))
     }
 }
 

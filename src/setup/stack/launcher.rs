@@ -113,11 +113,19 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
     let is_project = folder.and_above().any(|it| it.has(PYPROJECT));
     let in_environment =
         line.strip_prefix("python3 ").map_or(line.to_owned(), |rest| format!("python {rest}"));
-    if uses("poetry.lock", r"^\[tool\.poetry\]") && !uses("uv.lock", r"^\[tool\.uv\]") {
-        format!("poetry run {in_environment}")
-    } else if uses("uv.lock", r"^\[tool\.uv\b")
-        || (is_project && pattern::is_match(r"\buv (run|sync)\b", ci_lines))
+    let is_uv = uses("uv.lock", r"^\[tool\.uv\b")
+        || (is_project && pattern::is_match(r"\buv (run|sync)\b", ci_lines));
+    // One that only a hook of pre-commit installs must be on the PATH.
+    let lacks_it =
+        |lock: String| lock.contains("[[package]]") && !lock.contains(&lock_entry(program));
+    let is_absent = pattern::is_match(ON_PYPI, program)
+        && ["poetry.lock", "pdm.lock"].iter().filter_map(|it| folder.read(it)).any(lacks_it);
+    if is_absent && !is_uv {
+        line.to_owned()
+    } else if uses("poetry.lock", r"^\[tool\.poetry\]") && (!is_uv || ci_lines.contains("poetry "))
     {
+        format!("poetry run {in_environment}")
+    } else if is_uv {
         format!("uv run {}{in_environment}", uv_options(program, folder, ci_lines))
     } else if uses("pdm.lock", r"^\[tool\.pdm\.(dev-dep|scripts)") {
         format!("pdm run {in_environment}")
@@ -133,9 +141,14 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
     }
 }
 
+fn lock_entry(package: &str) -> String {
+    format!("name = \"{package}\"")
+}
+
 /// What makes uv install `program`, and what CI installs beside it.
 fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
-    let uv_lines = pattern::capture_all(r"\buv (?:run|sync)( .*)", ci_lines).join("\n");
+    let uv_lines =
+        pattern::capture_all(r"\b(?:uv run|uv sync|pip3? install)( .*)", ci_lines).join("\n");
     let mut options: Vec<String> = pattern::capture_all(UV_SELECTION, &uv_lines)
         .iter()
         .map(|it| it.replace('=', " "))
@@ -156,10 +169,9 @@ fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
         home.is_empty() || options.iter().any(|it| it == home || it == all)
     };
     if !homes.iter().any(is_chosen) {
-        let lock_entry = format!("name = \"{program}\"");
         let is_locked = folder
             .and_above()
-            .any(|it| it.read("uv.lock").is_some_and(|lock| lock.contains(&lock_entry)));
+            .any(|it| it.read("uv.lock").is_some_and(|lock| lock.contains(&lock_entry(program))));
         let is_fetched_in_ci = ci_lines.contains(&format!("uvx {program}"))
             || ci_lines.contains(&format!("tool run {program}"));
         let may_fetch = !is_locked && (pattern::is_match(ON_PYPI, program) || is_fetched_in_ci);

@@ -11,8 +11,7 @@ use super::workflow::{Ci, Job};
 use crate::text;
 
 const MOST_LEFT_OUT: usize = 12;
-const CHECKING_WORD: &str =
-    r"(?i)^([^\s-]\S* ){0,3}[^\s-]*(lint|clippy|xtask|\b(check|verify|ci|style|types?|typing)\b)";
+const CHECKING_WORD: &str = r"(?i)^([^\s-]\S* ){0,3}[^\s-]*(lint|clippy|xtask|\b(check|verify|validate|ci|style|types?|typing)\b)";
 
 pub struct Offers<'a>(Vec<Offer<'a>>);
 
@@ -87,25 +86,27 @@ impl<'a> Offers<'a> {
         offers.sort_by_key(|offer| {
             self.0.iter().all(|it| it.job.file != offer.job.file || it.candidates.is_empty())
         });
-        let mut seen: Vec<(&String, &String)> = Vec::new();
+        let mut seen: Vec<(String, &String)> = Vec::new();
         let mut lines = Vec::new();
         for offer in offers {
             let unused = offer
                 .candidates
                 .iter()
                 .filter(|it| it.standing != Standing::Incidental && !selection.runs_as_typed(it));
-            let unused = unused.map(|it| (&it.run, &it.dir));
-            for (line, dir) in unused.chain(offer.passed_over.iter().map(|it| (&it.line, &it.dir)))
+            let unused = unused.map(|it| (with_variables(it), &it.dir));
+            for (line, dir) in
+                unused.chain(offer.passed_over.iter().map(|it| (it.line.clone(), &it.dir)))
             {
                 // A matrix gives the same command with many different ends.
-                let start = |line| pattern::capture(r"^(?:uv run )?((?:\S+ ?){1,3})", line);
                 let alike = seen
                     .iter()
-                    .filter(|it| start(it.0).map(str::trim) == start(line).map(str::trim));
-                if alike.count() < 2 && !selection.starts_with(line) && !seen.contains(&(line, dir))
+                    .filter(|it| start(&it.0).map(str::trim) == start(&line).map(str::trim));
+                if alike.count() < 2
+                    && !selection.starts_with(&line)
+                    && !seen.contains(&(line.clone(), dir))
                 {
                     let place = if dir.is_empty() { String::new() } else { format!(" in {dir}") };
-                    let shown = format!("`{}`{place} ({})", text::clip(line, 100), offer.job.file);
+                    let shown = format!("`{}`{place} ({})", text::clip(&line, 100), offer.job.file);
                     lines.push(text::printable(&shown));
                     seen.push((line, dir));
                 }
@@ -117,4 +118,14 @@ impl<'a> Offers<'a> {
         }
         lines
     }
+}
+
+/// With those that set it apart from a check of the same command.
+fn with_variables(candidate: &Candidate) -> String {
+    let variables = candidate.parts[0].variant.iter().filter(|it| !it.starts_with('-'));
+    variables.map(|it| format!("{it} ")).collect::<String>() + &candidate.run
+}
+
+fn start(line: &str) -> Option<&str> {
+    pattern::capture(r"^(?:uv run )?((?:\S+ ?){1,3})", line)
 }

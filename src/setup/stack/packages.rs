@@ -75,7 +75,7 @@ fn packages_in(parent: Folder, language: Language) -> Option<Vec<String>> {
 pub fn split(whole: &Candidate, files: &Files) -> Option<Vec<Candidate>> {
     let [part] = &whole.parts[..] else { return None };
     let root = files.at(&whole.dir);
-    let mut members = workspace::members(root, part.language);
+    let mut members = workspace::members(root, part.language).to_vec();
     if part.role != Role::Tests
         || !part.is_whole()
         || members.len() < 2

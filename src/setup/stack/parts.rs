@@ -57,7 +57,10 @@ pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
     let form = checking_form(call, program, files).unwrap_or_else(|| call.spelling.clone());
     let mut part = Part::of(program, &form.core, folder);
     if [Role::Tests, Role::E2e].contains(&part.role) || program.language == Language::Rust {
-        part.variant.extend(variables::that_steer(&call.command.env, files));
+        let mut given = call.command.exported.clone();
+        given.extend(call.command.env.clone());
+        part.variant.extend(variables::that_steer(&given, files));
+        part.has_services = job.has_services;
     }
     // A package named `browser` is code for one, and has unit tests like any other.
     let is_package = pattern::is_match(r"^((apps|packages)/)?[\w-]*(browser|system)$", folder.dir)

@@ -69,7 +69,7 @@ fn runner(root: Folder, job: &Job) -> String {
     let uses_prek =
         pattern::is_match(r"\bprek\b", &job.lines()) || root.mentions(PYPROJECT, r#""prek\b"#);
     let core = if uses_prek { "prek run" } else { "pre-commit run" };
-    if root.has("uv.lock") || root.mentions(PYPROJECT, "^pre-commit *=") {
+    if root.has("uv.lock") || root.mentions("poetry.lock", r#"^name = "(pre-commit|prek)""#) {
         let spelling = Spelling { core: core.into(), ..Spelling::default() };
         launcher::launched(&spelling, Language::Python, root, "")
     } else {
@@ -131,16 +131,11 @@ impl<'a> Hook<'a> {
             }
         } else {
             // A Python project has no prettier but the hook's.
-            checks.retain(|it| {
-                let is_manifest = |file: &String| {
-                    it.parts[0].language.manifests().contains(&folder::base_name(file))
-                };
-                let has_language =
-                    it.parts[0].language.manifests().iter().any(|file| root.has(file));
-                has_language
-                    || it.role() == Role::Lint
-                        && root.files.paths.iter().any(is_manifest)
-                        && it.parts[0].language == Language::Python
+            checks.retain(|it| match it.parts[0].language {
+                Language::Python if it.role() == Role::Lint => {
+                    root.matching("**/*.py").next().is_some()
+                }
+                language => language.manifests().iter().any(|file| root.has(file)),
             });
         }
         checks

@@ -133,7 +133,8 @@ impl CiView {
             Role::Tests | Role::E2e => true,
             // A package's linters are installed with it, unlike those that a Makefile calls.
             Role::Types | Role::Lint => {
-                pattern::is_match("^(npm|pnpm|yarn|bun|composer) ", &task.run)
+                task.standing == Standing::Known
+                    && pattern::is_match("^(npm|pnpm|yarn|bun|composer) ", &task.run)
             }
             Role::Format => false,
         }

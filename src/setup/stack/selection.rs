@@ -74,8 +74,9 @@ impl<'a> Selection<'a> {
 
     /// Whether it is covered, and with every option that it has.
     pub fn runs_as_typed(&self, candidate: &Candidate) -> bool {
-        let is_alike =
-            |own: &Part, part: &Part| own.covers(part) && part.flags.is_subset(&own.flags);
+        let is_alike = |own: &Part, part: &Part| {
+            own.covers(part) && own.variant == part.variant && part.flags.is_subset(&own.flags)
+        };
         candidate.parts.iter().all(|part| self.parts().any(|own| is_alike(own, part)))
     }
 

@@ -1,5 +1,8 @@
 //! Which of CI's variables a check needs.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use super::command::Variables;
 use super::folder::Files;
 use super::pattern;
@@ -13,11 +16,18 @@ const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO
 /// These lift a safeguard, which is right only on a machine that is thrown away.
 const PERMISSION: &str =
     "(^|_)(CAN|ALLOW|FORCE|UNSAFE|SEED|RESET|DROP|TRUNCATE|DESTRUCTIVE|LIVE)(_|$)";
+const READ: &str = r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?[A-Z][A-Z0-9_]*"#;
 const SECRET_LIKE: &str = "TOKEN|SECRET|KEY|PASS";
 
 /// Whether it matters to every command of the job or script that sets it.
 pub fn is_shared(name: &str) -> bool {
     pattern::is_match(SHARED, name)
+}
+
+/// With services, most of a job's variables are for reaching those. One such as `APP_ENV=test` keeps
+/// the tests away from the person's own data.
+pub fn without_those_for_services(variables: &mut Variables) {
+    variables.retain(|_, value| pattern::is_match(r"\A(test(ing)?\z|sqlite:)", value));
 }
 
 /// Those that mean the same on another machine.
@@ -57,9 +67,12 @@ pub fn that_steer(variables: &Variables, files: &Files) -> impl Iterator<Item = 
 /// A key that a workflow spells out is a dummy, which keeps the tests from using a real one.
 pub fn read_by_code(variables: &Variables, files: &Files) -> Variables {
     let mut variables = portable_or_secret(variables);
+    let names_read = || {
+        let reads = files.matches_in_code(READ);
+        Rc::new(pattern::capture_all(r"(\w+)$", &reads).into_iter().map(Into::into).collect())
+    };
     variables.retain(|name, _| {
-        pattern::is_match(r"\A\w+\z", name)
-            && files.code_has(&format!(r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?{name}([^A-Z_]|$)"#))
+        files.remembered::<Rc<BTreeSet<String>>>("variables".into(), names_read).contains(name)
     });
     variables
 }

@@ -1,10 +1,17 @@
 //! The packages that a workspace declares.
 
+use std::rc::Rc;
+
 use super::folder::{self, Folder};
 use super::program::Language;
 
 /// Their folders, from the project's root. Empty if `root` is no workspace.
-pub fn members(root: Folder, language: Language) -> Vec<String> {
+pub fn members(root: Folder, language: Language) -> Rc<[String]> {
+    let question = format!("members {language:?} {}", root.dir);
+    root.files.remembered(question, || declared(root, language).into())
+}
+
+fn declared(root: Folder, language: Language) -> Vec<String> {
     let list = |file: &str, pointer: &str| {
         root.document(file).pointer(pointer).map(folder::strings).unwrap_or_default()
     };

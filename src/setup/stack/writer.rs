@@ -9,7 +9,7 @@ use super::folder::Files;
 use super::program::{Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{configure, context, launcher, parts, pattern};
+use super::{configure, context, launcher, parts, pattern, variables};
 
 /// The short form of `run test`, the options that go on after one package has failed, and one Python.
 const TIDIER_CALLS: [(&str, &str); 4] = [
@@ -141,13 +141,15 @@ impl<'a> Writer<'a> {
 
     /// The lines that show how CI installs what `call` needs.
     fn installs(&self, call: &Call) -> String {
-        [&self.installs[..], &[self.typed.clone(), call.command.line.clone()]].concat().join("\n")
+        let own = [&self.typed, &call.command.line, &call.command.install].map(String::clone);
+        [&self.installs[..], &own].concat().join("\n")
     }
 
     fn candidate(&self, call: &Call, run: String, parts: Vec<Part>) -> Candidate {
         let Command { dir, env, mut exported, is_conditional, .. } = call.command.clone();
-        // They would send the tests to a service that only CI has.
-        exported.retain(|_, _| !self.job.has_services);
+        if self.job.has_services {
+            variables::without_those_for_services(&mut exported);
+        }
         let run = self.builds.before(call, &parts, self.files) + &run;
         Candidate { run, dir, env, exported, parts, is_conditional, ..Candidate::default() }
     }

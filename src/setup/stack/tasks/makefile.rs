@@ -152,12 +152,9 @@ impl Makefile {
             {
                 rule.lines.push(line.trim().to_owned());
             } else if let Some(found) = pattern::regex(ASSIGNMENT).captures(line) {
-                if conditions == 0
-                    && &found[2] != "?="
-                    && &found[2] != "+="
-                    && !given.contains_key(&found[1])
-                    && !found[3].contains(&found[1])
-                {
+                let replaces =
+                    found[2].trim_start_matches(':') == "=" && !found[3].contains(&found[1]);
+                if replaces && conditions == 0 && !given.contains_key(&found[1]) {
                     file.variables.remove(&found[1]);
                 }
                 file.assign(line, &found);

@@ -9,6 +9,7 @@ use crate::setup::stack::{pattern, shell};
 const SESSION: &str = r"^@(?:\w+\.)?session\b((?s:.)*?)^def (\w+)\((?s:.)*?:\n((?:[ \t].*\n|\n)*)";
 const RUN: &str = r"\.run\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)";
 const ARGUMENT: &str = r#"((?:"[^"]*"|'[^']*'|\{[^}]*\}|\((?:[^()]|\([^()]*\))*\)|[^,])+)"#;
+const OPTIONS: &str = r#"(?i)args|^f["']-|^\*\w*(opt|flag|param|parallel|extra|cov)"#;
 const LITERAL: &str = r#"["']([^"'\n]*)["']"#;
 
 /// The name and body of each session.
@@ -65,16 +66,8 @@ pub fn session(words: &[String], command: &Command, folder: Folder) -> Option<Ta
             if argument.starts_with(['"', '\'']) || argument.contains("posargs") {
                 script.extend(literals.into_iter().map(|it| quote(it) + " "));
             } else if !argument.is_empty() && !pattern::is_match(r"^\w+=", argument) {
-                script.push_str(
-                    if pattern::is_match(
-                        r#"(?i)args|^f["']-|^\*\w*(opt|flag|param|parallel|extra|cov)"#,
-                        argument,
-                    ) {
-                        "$args "
-                    } else {
-                        "$unknown "
-                    },
-                );
+                let holds_options = pattern::is_match(OPTIONS, argument);
+                script.push_str(if holds_options { "$args " } else { "$unknown " });
             }
         }
         script.push('\n');

@@ -97,7 +97,9 @@ pub fn script(manager: &str, words: &[String], command: &Command, folder: Folder
             (false, false) => Task::list([program]),
         });
     };
-    let hook = |when: &str| body(&format!("{when}{name}"), package);
+    let hook = |when: &str| {
+        body(&format!("{when}{name}"), package).filter(|_| !own.has("--ignore-scripts"))
+    };
     let texts = [hook("pre"), Some(format!("{text} {passed_on}")), hook("post")];
     let steps = texts.iter().flatten().flat_map(|text| shell::commands(text, command)).collect();
     Some(Task::new(name, Kind::Script, steps))
@@ -119,7 +121,7 @@ fn selected(package: Folder, filters: &[&str]) -> Vec<String> {
                 .is_some_and(|glob| spellings.iter().any(|it| glob.is_match(it)))
     };
     let wanted: Vec<&&str> = filters.iter().filter(|it| !it.starts_with('!')).collect();
-    let mut members = workspace::members(root, Language::Node);
+    let mut members = workspace::members(root, Language::Node).to_vec();
     members.retain(|dir| wanted.is_empty() || wanted.iter().any(|filter| is_named(filter, dir)));
     members.retain(|dir| {
         !filters.iter().filter_map(|it| it.strip_prefix('!')).any(|it| is_named(it, dir))

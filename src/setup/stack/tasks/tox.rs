@@ -62,6 +62,12 @@ pub fn environment(words: &[String], command: &Command, folder: Folder) -> Optio
     let mut caller = command
         .moved_to(dir.as_deref().filter(|it| folder.files.at(it).exists()).unwrap_or(folder.dir));
     caller.may_fail |= settings.of(name, "ignore_outcome").trim().eq_ignore_ascii_case("true");
+    let options = [("extras", "extra"), ("dependency_groups", "group")].map(|(key, option)| {
+        let listed = settings.of(name, key);
+        let names = pattern::capture_all(r"(?:^|[\s,])([\w-]+)", &listed).into_iter();
+        names.map(|it| format!(" --{option} {it}")).collect::<String>()
+    });
+    caller.install = format!("pip install{}", options.concat());
     let set = settings.of(name, "setenv");
     let set = set.lines().filter_map(|line| line.split_once('=')).filter(|it| !it.1.contains('$'));
     // `{toxinidir}` has become `.`, which means another folder after `changedir`.

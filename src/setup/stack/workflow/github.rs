@@ -10,9 +10,10 @@ use crate::setup::stack::catalogue::{self, COMMANDS, PROGRAMS};
 use crate::setup::stack::command::{Command, line_of};
 use crate::setup::stack::folder::{self, Folder};
 use crate::setup::stack::program::Role;
-use crate::setup::stack::{pattern, shell};
+use crate::setup::stack::{pattern, shell, variables};
 
 const MAX_NESTING: usize = 3;
+const SERVICE_ACTION: &str = "(?i)postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch";
 const FOR_LATER_STEPS: &str = r#"^echo ["']?(\w+)=([^"'$`\n]*?)["']? *>> *"?\$\{?GITHUB_ENV"#;
 /// An input by which another repository's workflow is told what to run.
 const COMMAND_INPUT: &str = "^(((test|lint)[-_])?(command|cmd)|test|lint|typecheck)$";
@@ -44,7 +45,9 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
             continue;
         }
         let mut job = Job::new(folder::base_name(file), name);
-        job.has_services = spec.get("services").is_some();
+        let mut actions = folder::items(&spec["steps"]).iter().filter_map(|it| it["uses"].as_str());
+        job.has_services = spec.get("services").is_some()
+            || actions.any(|it| pattern::is_match(SERVICE_ACTION, it));
         job.needs = folder::strings(&spec["needs"]);
         let matrix = &spec["strategy"]["matrix"];
         let machines = format!("{} {}", spec["runs-on"], matrix);
@@ -71,13 +74,8 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
                 {
                     read_workflow(root, &local, &given, nesting + 1, ci);
                 }
-                let told =
-                    folder::entries(&given).filter(|it| pattern::is_match(COMMAND_INPUT, it.0));
-                for script in told
-                    .filter_map(|it| it.1.as_str())
-                    .filter(|it| it.contains(' ') && !used.starts_with('.'))
-                {
-                    job.add(shell::commands(script, &Command::default()));
+                if !used.starts_with('.') {
+                    job.add(commands_among(&given));
                 }
                 called_with.push(given);
                 continue;
@@ -101,6 +99,12 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
         ci.has_unread_parts |= job.has_unread_steps;
         ci.jobs.push(job);
     }
+}
+
+fn commands_among(inputs: &Value) -> Vec<Command> {
+    let told = folder::entries(inputs).filter(|it| pattern::is_match(COMMAND_INPUT, it.0));
+    let scripts = told.filter_map(|it| it.1.as_str()).filter(|it| it.contains(' '));
+    scripts.flat_map(|script| shell::commands(script, &Command::default())).collect()
 }
 
 fn inputs(declared: &Value, given: &Value) -> Value {
@@ -197,8 +201,9 @@ impl Steps<'_> {
         // What a step sets to a fixed value is meant for its commands, as `NAME=value` before them is.
         caller.env = caller.exported.clone();
         caller.env.retain(|name, value| folder::scalar(&step["env"][name]).as_ref() == Some(value));
-        // With services, they are mostly for reaching those.
-        caller.env.retain(|_, _| !self.job.has_services);
+        if self.job.has_services {
+            variables::without_those_for_services(&mut caller.env);
+        }
         // A step that one entry of the matrix does for all is no repeat.
         let condition = step["if"].as_str().unwrap_or_default();
         let is_done_once = condition.contains("matrix.") && !script.contains("matrix.");

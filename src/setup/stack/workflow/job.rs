@@ -58,6 +58,8 @@ impl Job {
             let is_same = |it: &Command| {
                 it.line == command.line
                     && it.dir == command.dir
+                    && (command.is_conditional
+                        || (&it.env, &it.exported) == (&command.env, &command.exported))
                     && CHOOSING
                         .iter()
                         .all(|name| it.variables.get(*name) == command.variables.get(*name))
