@@ -93,7 +93,7 @@ fn catches_a_bug_in_the_c_code(files: Files, command: &str) {
 }
 
 #[test]
-#[ignore = "needs the real runners"]
+#[ignore = "needs .ci/runners"]
 fn a_python_extension_is_compiled_before_its_tests() {
     let setup = "from setuptools import Extension, setup\n\
                  setup(name='a', py_modules=[], ext_modules=[Extension('sum', ['sum.c'])])\n";
@@ -106,7 +106,21 @@ fn a_python_extension_is_compiled_before_its_tests() {
 }
 
 #[test]
-#[ignore = "needs the real runners"]
+#[ignore = "needs .ci/runners"]
+fn a_test_program_that_ci_starts_without_ctest_is_built_and_started() {
+    let ci = running(&[
+        "cd test && cmake -S . -B build && cmake --build build",
+        "cd test/build && ./tests",
+    ]);
+    let build = "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nadd_executable(tests ../sum.c ../test.c)\n";
+    catches_a_bug_in_the_c_code(
+        &[(CI, &ci), ("test/CMakeLists.txt", build), (".gitignore", "build\n"), SUM_TEST],
+        "test: cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && cd build/notyet && ./tests []",
+    );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
 fn meson_is_set_up_as_in_ci() {
     let ci = running(&["meson setup out -Dwerror=true", "meson test -C out"]);
     let build = "project('a', 'c')\ntest('sum', executable('sum', 'sum.c', 'test.c'))\n";
@@ -117,7 +131,7 @@ fn meson_is_set_up_as_in_ci() {
 }
 
 #[test]
-#[ignore = "needs the real runners"]
+#[ignore = "needs .ci/runners"]
 fn automake_is_configured_once() {
     let ci = running(&["autoreconf -i", "./configure --enable-silent-rules", "make check"]);
     let configure = "AC_INIT([a], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\n\

@@ -143,3 +143,38 @@ fn uv_installs_what_tox_would() {
         ["uv run --extra cli --group test pytest [pytest]"]
     );
 }
+
+#[test]
+fn the_main_suite_is_kept_beside_a_smoke_test() {
+    let manifest =
+        r#"{"scripts": {"test": "vitest --project unit", "test:smoke": "vitest --project smoke"}}"#;
+    for unit in ["npx concurrently 'npm:test --silent'", "mystery-runner test"] {
+        let ci = running(&[unit, "npm run test:smoke"]);
+        let written = checks(&[(CI, &ci), ("package.json", manifest)]);
+        assert!(
+            written.len() == 2 && written.iter().any(|it| it.starts_with("npm test")),
+            "{written:?}"
+        );
+    }
+}
+
+#[test]
+fn a_program_from_outside_the_project_is_adopted_in_its_checking_form() {
+    let ci = running(&[
+        "TZ=\"\" go test ./...",
+        "pyrefly check --remove-unused-ignores",
+        "~/.composer/vendor/bin/phpstan analyse",
+        "npx -y -p typescript@5 tsc",
+    ]);
+    let mut written = checks(&[(CI, &ci), ("go.mod", "")]);
+    written.sort();
+    assert_eq!(
+        written,
+        [
+            "TZ= go test -v ./... [go]",
+            "npx -y -p typescript@5 tsc --noEmit [tsc]",
+            "phpstan analyse []",
+            "pyrefly check []",
+        ]
+    );
+}

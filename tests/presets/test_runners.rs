@@ -194,6 +194,21 @@ fn cargo() {
     .goes_from_red_to_green();
 }
 
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_failure_in_a_member_of_a_cargo_workspace_is_shown_at_its_own_path() {
+    let project = installed(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['p/*']\n"),
+        (".gitignore", "target\nCargo.lock\n"),
+        ("p/a/Cargo.toml", "[package]\nname = 'a'\n"),
+        ("p/a/src/lib.rs", "#[test]\nfn late() {\n    assert_eq!(1, 2);\n}\n"),
+        ("p/b/Cargo.toml", "[package]\nname = 'b'\n"),
+        ("p/b/src/lib.rs", ""),
+    ]);
+    project.notyet(&["init"]).exits(0);
+    project.notyet(&["check"]).exits(1).prints("  p/a/src/lib.rs:3 late");
+}
+
 const FEES_RB: (&str, &str) =
     ("lib/fees.rb", "def late(days)\n  days * 3\nend\n\ndef lost\n  return 10\nend\n");
 const MINITEST_CASES: (&str, &str) = (

@@ -51,7 +51,17 @@ impl Ran<'_> {
     pub(super) fn in_project(&self, printed: &str) -> Option<RelPath> {
         match Path::new(printed).strip_prefix(self.root) {
             Ok(below) => joined("", &below.to_string_lossy()).map(RelPath::new),
-            Err(_) => joined(&self.run.dir, printed).map(RelPath::new),
+            Err(_) => {
+                let own = RelPath::new(joined(&self.run.dir, printed)?);
+                // Cargo prints a member's files from the root of its workspace.
+                let above = Path::new(&self.run.dir).ancestors().skip(1);
+                let mut others = above.filter_map(|dir| joined(dir.to_str()?, printed));
+                let is_meant = |path: &String| {
+                    let file = self.root.join(path);
+                    file.starts_with(self.dir()) && file.is_file() && !own.under(self.root).exists()
+                };
+                Some(others.find(is_meant).map(RelPath::new).unwrap_or(own))
+            }
         }
     }
 

@@ -61,7 +61,9 @@ impl<'a> Adoption<'a> {
             }
             Meaning::Task(task) => self.of_task(call, task),
             Meaning::Unknown => {
-                Vec::from_iter(self.writer.unknown(call, caller).or_else(|| self.pass_over(call)))
+                let found =
+                    self.writer.built_tests(call).or_else(|| self.writer.unknown(call, caller));
+                Vec::from_iter(found.or_else(|| self.pass_over(call)))
             }
             // An install runs the `prepare` script, which may be the only build that CI has.
             Meaning::Hazard(_) if pattern::is_match(INSTALL, &call.spelling.core) => {
@@ -161,11 +163,11 @@ impl<'a> Adoption<'a> {
     }
 }
 
-/// Of the steps of a task that makes something, tests count in full and type checks a little.
+/// Of the steps of a task that makes something, tests count in full and other checks a little.
 fn as_incidental(mut steps: Vec<Candidate>) -> Vec<Candidate> {
-    steps.retain(|it| it.role() <= Role::Types);
-    let type_checks = steps.iter_mut().filter(|it| it.role() == Role::Types);
-    type_checks.for_each(|it| it.standing = Standing::Incidental);
+    steps.retain(|it| it.role() <= Role::Types || (it.role() == Role::Lint && !it.was_fixer));
+    let others = steps.iter_mut().filter(|it| it.role() != Role::Tests);
+    others.for_each(|it| it.standing = Standing::Incidental);
     steps
 }
 

@@ -30,8 +30,9 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
     let builds_itself = |call: &&Call| {
         call.task().is_some_and(|task| {
             let is_orchestrated = task.kind == Kind::Script && task.launched_as == Language::Node;
+            let ignores_order = pattern::is_match("turbo .*--(parallel|only)", &call.command.line);
             (task.is_build() && call.command.dir == built.dir)
-                || (is_orchestrated && orders_builds(built, &task.name))
+                || (is_orchestrated && !ignores_order && orders_builds(built, &task.name))
         })
     };
     if all.iter().any(builds_itself) {

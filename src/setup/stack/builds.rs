@@ -84,7 +84,7 @@ impl Builds {
     pub fn compile_before(&self, check: &mut Candidate) -> Vec<&Command> {
         let is_script = check.role() == Role::Tests
             && check.parts.iter().all(|part| part.program.is_none())
-            && !check.run.starts_with("make ");
+            && !pattern::is_match("^make |cmake --build", &check.run);
         let steps: Vec<&Command> =
             self.compilation.iter().filter(|it| is_script && it.dir == check.dir).collect();
         for step in steps.iter().rev() {

@@ -80,10 +80,14 @@ impl Spelling {
                     }
                 }
                 spelling.core = plain;
-            } else if pattern::is_match(r"(^|/)\.?(bin|tools)/[\w.-]+$", first)
+            } else if pattern::is_match(r"(^|/)\.?(bin|tools)/[\w.-]+'?$", first)
                 && !folder.has(first)
             {
-                spelling.core = format!("{}{}", folder::base_name(first), &core[first.len()..]);
+                spelling.core = format!(
+                    "{}{}",
+                    folder::base_name(first).trim_end_matches('\''),
+                    &core[first.len()..]
+                );
             } else if let Some(found) = pattern::leading(&COMMANDS.carriers.join("|")).find(core) {
                 spelling.carrier.push_str(found.as_str());
                 spelling.core = core[found.end()..].to_owned();

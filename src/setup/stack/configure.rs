@@ -1,6 +1,7 @@
 //! How a check configures a C or C++ project.
 
-use super::folder::Folder;
+use super::command::{Command, quote};
+use super::folder::{self, Files, Folder};
 use super::pattern;
 use super::workflow::Job;
 
@@ -8,6 +9,7 @@ use super::workflow::Job;
 const BUILD: &str = "build/notyet";
 /// A Makefile that wraps CMake would take the folder `build` for one that it has configured.
 const BUILD_BESIDE_MAKE: &str = "build-notyet";
+const BUILT_TESTS: &str = r"^((?:\S*/)?(?:\.|build\w*)/\w*[tT]ests?\w*)$";
 const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|WERROR|PEDANTIC";
@@ -22,6 +24,32 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     let options = pattern::capture_all(r"( (?:-D|--(?:en|dis)able-|--with)[\w=-]+)", typed);
     let options = options.into_iter().filter(|it| !pattern::is_match("(?i)san|cov|valgrind", it));
     run.replace("{options}", &options.collect::<String>()).replace("{build}", BUILD)
+}
+
+/// For a test program that CI starts from CMake's build folder: the project's folder, and the check.
+pub fn built_tests(command: &Command, job: &Job, files: &Files) -> Option<(String, String)> {
+    let program = pattern::capture(BUILT_TESTS, &command.line)
+        .filter(|it| !files.at(&command.dir).has(it))?;
+    let mut projects = job.commands.iter().filter_map(|it| source_of(it, files));
+    let source = projects.next()?;
+    // It may read its data from the folder that it starts in.
+    let start = if files.at(&command.dir).exists() { "{build}" } else { "cd {build} && ." };
+    let run = format!(
+        "{{configure}} && cmake --build {{build}} --parallel 4 && {start}/{}",
+        quote(folder::base_name(program))
+    );
+    let run = with_cmake(&run, files.at(&source), job);
+    Some((source, run))
+}
+
+/// The folder that a step configures.
+fn source_of(step: &Command, files: &Files) -> Option<String> {
+    let words = step.words();
+    let (_, arguments) =
+        words.split_first().filter(|it| it.0 == "cmake" && !step.line.contains("--build"))?;
+    // `$GITHUB_WORKSPACE` has become `.`, whichever folder the step runs in.
+    let places = arguments.iter().flat_map(|it| [&*step.dir, ""].map(|dir| folder::join(dir, it)));
+    places.flatten().find(|dir| files.at(dir).has("CMakeLists.txt"))
 }
 
 /// With the options that switch on tests, or that CI sets.

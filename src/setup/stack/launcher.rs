@@ -15,6 +15,7 @@ const LAUNCHERS: [(&str, Language); 4] = [
     ("^bundler? ", Language::Ruby),
     ("^composer |vendor/bin/", Language::Php),
 ];
+const NPX_WITH_PACKAGE: &str = r"^(npx (?:-y |--yes )?(?:-p |--package[= ])\S+ )";
 const PYTHON_TESTS: &str = "^(pytest|unittest)$";
 /// Programs, and the packages of other names that have them.
 const PACKAGES: [(&str, &str); 4] = [
@@ -55,10 +56,11 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
     let is_beside = |file: &str| folder.and_above().any(|it| it.has(file));
     match language {
         _ if first.contains('/') => line,
-        Language::Node
-            if ["node", "bun", "deno"].contains(&first) || !is_beside("package.json") =>
-        {
-            line
+        Language::Node if ["node", "bun", "deno"].contains(&first) => line,
+        // No project installs it here, so it is fetched as CI fetches it.
+        Language::Node if !is_beside("package.json") => {
+            let fetching = pattern::capture(NPX_WITH_PACKAGE, ci_lines).unwrap_or_default();
+            format!("{fetching}{line}")
         }
         Language::Node => match package_manager(folder) {
             // Without the option, npx would download whichever package has that name.
@@ -79,7 +81,9 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
         Language::Php
             if first != "php"
                 && (is_in_composer(program, folder)
-                    || ci_lines.contains(&format!("vendor/bin/{program}"))) =>
+                    || ci_lines.lines().any(|it| {
+                        it.trim_start_matches("./").starts_with(&format!("vendor/bin/{program}"))
+                    })) =>
         {
             let manifest = folder.document("composer.json");
             let bin = manifest["config"]["bin-dir"].as_str().unwrap_or("vendor/bin");

@@ -79,6 +79,11 @@ impl<'a> Offers<'a> {
         commands.any(|it| pattern::is_match(CHECKING_WORD, &it.line))
     }
 
+    pub fn may_hide_tests(&self) -> bool {
+        let mut commands = self.main().flat_map(|offer| &offer.passed_over);
+        commands.any(|it| pattern::is_match(r"[ :'](test|unit)('| |$)", &it.line))
+    }
+
     /// A line for each command that no check runs.
     pub fn left_out(&self, selection: &Selection) -> Vec<String> {
         let mut offers: Vec<&Offer> = self.main().collect();
@@ -122,7 +127,7 @@ impl<'a> Offers<'a> {
 
 /// With those that set it apart from a check of the same command.
 fn with_variables(candidate: &Candidate) -> String {
-    let variables = candidate.parts[0].variant.iter().filter(|it| !it.starts_with('-'));
+    let variables = candidate.parts[0].variant.iter().filter(|it| pattern::is_match(r"^\w+=", it));
     variables.map(|it| format!("{it} ")).collect::<String>() + &candidate.run
 }
 

@@ -4,12 +4,21 @@
 //! `<word>` stands for any one word.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use super::clue::{self, Clue};
 use super::folder::Folder;
 use super::pattern;
+
+/// With these, any linter writes or deletes the comments that silence it.
+static SUPPRESSING: LazyLock<Vec<String>> = LazyLock::new(|| {
+    vec![
+        r"--(add|remove|prune)-(unused-)?(ignores?|noqa|suppressions)|--suppress-(errors|all)"
+            .into(),
+    ]
+});
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd)]
 #[serde(rename_all = "lowercase")]
@@ -229,7 +238,7 @@ impl Program {
     }
 
     pub fn hazard(&self, line: &str, folder: Folder) -> Option<Hazard> {
-        if pattern::has_words(&self.rewriting, line) {
+        if [&self.rewriting, &*SUPPRESSING].iter().any(|it| pattern::has_words(it, line)) {
             return Some(Hazard::Rewriting);
         }
         if pattern::has_words(&self.watching, line) {
@@ -245,7 +254,7 @@ impl Program {
     /// The command line that only checks, ends by itself and reports every failure.
     pub fn checking_form(&self, line: &str, folder: Folder) -> String {
         let mut line = line.to_owned();
-        for unwanted in [&self.rewriting, &self.watching] {
+        for unwanted in [&self.rewriting, &*SUPPRESSING, &self.watching] {
             line = pattern::without_words(unwanted, &line);
         }
         // What follows `--` is for another program.

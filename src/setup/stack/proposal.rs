@@ -88,10 +88,15 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
         let is_left_out = files.at(dir).has("package.json") && !members.iter().any(|it| it == dir);
         dir.is_empty() || members.is_empty() || !is_left_out || !ci.is_known
     });
+    let may_hide_tests = offers.may_hide_tests();
     let mut doubtful = Vec::new();
     for mut task in folders.iter().flat_map(|dir| convention::named_tasks(files.at(dir), &no_job)) {
         task.retain(|it| ci.admits_task(it));
         doubtful.extend(task.extract_if(.., |it| it.standing == Standing::Doubtful));
+        // The tests that we did find may be only a side suite.
+        let is_main_suite =
+            |it: &mut Candidate| it.label == "test" && it.standing == Standing::Known;
+        selection.add(task.extract_if(.., |it| may_hide_tests && is_main_suite(it)).collect());
         selection.fill_gaps(task);
     }
     let mut incidental = offers.with_standing(&[Standing::Incidental]);
@@ -131,12 +136,12 @@ impl CiView {
         match task.role() {
             _ if !self.shows_all_linters => true,
             Role::Tests | Role::E2e => true,
-            // A package's linters are installed with it, unlike those that a Makefile calls.
-            Role::Types | Role::Lint => {
+            // A package's type checker is installed with it, unlike one that a Makefile calls.
+            Role::Types => {
                 task.standing == Standing::Known
                     && pattern::is_match("^(npm|pnpm|yarn|bun|composer) ", &task.run)
             }
-            Role::Format => false,
+            Role::Lint | Role::Format => false,
         }
     }
 

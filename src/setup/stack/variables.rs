@@ -46,7 +46,7 @@ fn portable_or_secret(variables: &Variables) -> Variables {
         };
         let is_local = value.starts_with('/')
             || (value.contains("://") && !value.starts_with("sqlite:"))
-            || value.is_empty();
+            || (value.is_empty() && name != "TZ");
         let is_wanted = is_shared(name)
             || ![OF_MACHINE, PERMISSION].iter().any(|it| pattern::is_match(it, name));
         (is_wanted && !is_local).then(|| (name.clone(), value))

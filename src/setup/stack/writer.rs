@@ -5,7 +5,7 @@ use super::call::{Call, Followed};
 use super::candidate::{Candidate, Part, Standing};
 use super::catalogue::{self, Spelling};
 use super::command::Command;
-use super::folder::Files;
+use super::folder::{self, Files};
 use super::program::{Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
@@ -112,6 +112,20 @@ impl<'a> Writer<'a> {
             stdout_empty: program.stdout_empty,
             dir: folder.dir.to_owned(),
             ..self.candidate(call, configure::filled_in(&run, folder, self.job), vec![part])
+        })
+    }
+
+    pub fn built_tests(&self, call: &Call) -> Option<Candidate> {
+        let (dir, run) = configure::built_tests(&call.command, self.job, self.files)?;
+        let mut part = Part::unknown(Role::Tests, Language::C, &dir);
+        let label = folder::base_name(&call.command.line).to_owned();
+        part.alias = Some(label.clone());
+        // Where there is ctest, it runs this program too.
+        Some(Candidate {
+            dir,
+            label,
+            standing: Standing::Doubtful,
+            ..self.candidate(call, run, vec![part])
         })
     }
 

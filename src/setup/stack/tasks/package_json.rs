@@ -136,21 +136,20 @@ pub fn several(words: &[String], command: &Command, folder: Folder) -> Task {
     for word in
         Arguments::parse(words, "--names --prefix-colors --max-parallel", usize::MAX).operands
     {
-        let glob = pattern::regex("^(npm|pnpm|yarn|bun):").replace(&word, "");
-        let glob = glob.split("(!").next().unwrap_or_default().replace("**", "*");
+        let bare = pattern::regex("^(npm|pnpm|yarn|bun):").replace(&word, "");
+        let glob = bare.split("(!").next().unwrap_or_default().replace("**", "*");
         let matcher = folder::compile(&glob);
         let mut named = names(folder);
         named.retain(|name| matcher.as_ref().is_some_and(|it| it.is_match(name)));
         named.retain(|name| !word.contains("(!") || !name.contains("fix"));
         steps.extend(named.iter().map(|name| command.with_line(line_of([manager, "run", name]))));
         if named.is_empty() && word.contains(' ') {
-            let is_script = word.split(' ').next().is_some_and(|name| body(name, folder).is_some());
-            let runner = if is_script && !command.line.starts_with("concurrently") {
-                format!("{manager} run ")
-            } else {
-                String::new()
-            };
-            steps.extend(shell::commands(&format!("{runner}{word}"), command));
+            // Without `npm:`, concurrently takes it for a program.
+            let may_be_script = bare != word || !command.line.starts_with("concurrently");
+            let is_script = bare.split(' ').next().is_some_and(|name| body(name, folder).is_some());
+            let runner =
+                if is_script && may_be_script { format!("{manager} run ") } else { String::new() };
+            steps.extend(shell::commands(&format!("{runner}{bare}"), command));
         }
     }
     Task::list(steps).launched_as(Language::Node)
