@@ -88,3 +88,13 @@ fn a_variable_that_the_tests_read_makes_another_run_unless_it_lifts_a_safeguard(
     let ci = workflow("env: {API_KEY: dummy}, steps: [{run: npx jest, env: {CAN_SEED: 1}}]");
     assert_eq!(checks(&[(CI, &ci), code]), ["API_KEY=dummy jest [jest]"]);
 }
+
+#[test]
+fn a_flag_that_no_check_keeps_makes_no_second_check() {
+    let ci = "on: push\njobs:\n  a: {steps: [{run: cargo test}]}\n  \
+              b: {env: {RUSTFLAGS: -Dwarnings}, steps: [{run: cargo test}]}\n";
+    assert_eq!(
+        checks(&[(CI, ci), ("Cargo.toml", "[package]\n")]),
+        ["cargo test --no-fail-fast [cargo]"]
+    );
+}

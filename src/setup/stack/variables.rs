@@ -56,10 +56,10 @@ fn portable_or_secret(variables: &Variables) -> Variables {
 
 /// Those with which a command runs other code, each as `NAME=value`.
 pub fn that_steer(variables: &Variables, files: &Files) -> impl Iterator<Item = String> {
-    let mut steering = read_by_code(&portable(variables), files);
+    let variables = portable(variables);
+    let mut steering = read_by_code(&variables, files);
     steering.retain(|name, _| !is_shared(name));
-    steering
-        .extend(variables.get_key_value("RUSTFLAGS").map(|(name, it)| (name.clone(), it.clone())));
+    steering.extend(variables.into_iter().filter(|(name, _)| name == "RUSTFLAGS"));
     steering.into_iter().map(|(name, value)| format!("{name}={value}"))
 }
 
