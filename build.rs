@@ -65,8 +65,8 @@ fn with_markers(data: &Value) -> Value {
         if !MARKERS.split(' ').any(|it| it == key) {
             return (key.clone(), with_markers(value));
         }
-        let regexes = value.as_array().expect("a marker is a list");
-        let source = regexes.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("|");
+        assert!(value.is_array(), "`{key}` must be a list of regexes");
+        let source = strings(value).join("|");
         let required = required_text::RequiredText::of(&source).0;
         (key.clone(), json!({ "source": source, "required": required }))
     };

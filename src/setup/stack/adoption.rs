@@ -148,18 +148,20 @@ impl<'a> Adoption<'a> {
         let found: Vec<Candidate> =
             task.calls.iter().flat_map(|step| self.gather(step, Some(call))).collect();
         // The person knows a task by its name.
-        let runs_hooks =
-            call.all().iter().any(|it| pattern::is_match("^(pre.commit|prek) ", &it.spelling.core));
-        let is_lost = self.passed_over.len() > before
-            || task.kind == Kind::Missing
-            || (catalogue::role_of_task(&task.name).is_some()
-                && !call.is_safe(self.files)
-                && !runs_hooks);
-        if found.is_empty() && is_lost {
+        if found.is_empty() && (self.passed_over.len() > before || self.is_lost(call, task)) {
             self.passed_over.truncate(before);
             self.pass_over(call);
         }
         packages::merged(found, self.files)
+    }
+
+    /// It is missing, or sounds like a check but cannot be run. pre-commit's hooks are read elsewhere.
+    fn is_lost(&self, call: &Call, task: &Followed) -> bool {
+        let runs_hooks = |it: &&Call| pattern::is_match("^(pre.commit|prek) ", &it.spelling.core);
+        task.kind == Kind::Missing
+            || (catalogue::role_of_task(&task.name).is_some()
+                && !call.is_safe(self.files)
+                && !call.all().iter().any(runs_hooks))
     }
 }
 

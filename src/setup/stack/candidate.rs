@@ -90,6 +90,11 @@ impl Part {
         }
     }
 
+    /// A task or a program that we know only by its name.
+    pub fn named(name: &str, role: Role, language: Language, dir: &str) -> Self {
+        Self { alias: Some(name.to_owned()), ..Self::unknown(role, language, dir) }
+    }
+
     pub fn of(program: &'static Program, line: &str, folder: Folder) -> Self {
         let arguments = &line[program.arguments_start(line).unwrap_or(line.len())..];
         let typed =

@@ -30,8 +30,7 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
 pub fn built_tests(command: &Command, job: &Job, files: &Files) -> Option<(String, String)> {
     let program = pattern::capture(BUILT_TESTS, &command.line)
         .filter(|it| !files.at(&command.dir).has(it))?;
-    let mut projects = job.commands.iter().filter_map(|it| source_of(it, files));
-    let source = projects.next()?;
+    let source = job.commands.iter().find_map(|it| source_of(it, files))?;
     // It may read its data from the folder that it starts in.
     let start = if files.at(&command.dir).exists() { "{build}" } else { "cd {build} && ." };
     let run = format!(

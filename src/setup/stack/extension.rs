@@ -1,13 +1,10 @@
 //! A Python package's compiled part, which its tests would otherwise take as it was last built.
 
+use super::command::quote;
 use super::folder::Folder;
 
 const PYPROJECT: &str = "pyproject.toml";
 const IN_SETUP: &str = r"\b(ext_modules|cffi_modules|rust_extensions)\b";
-
-pub fn is_built_by_maturin(folder: Folder) -> bool {
-    folder.mentions(PYPROJECT, r"^build-backend\W+maturin")
-}
 
 /// uv builds it again only when its settings change, unless `cache-keys` names the sources.
 pub fn uv_option(folder: Folder) -> Option<String> {
@@ -17,12 +14,12 @@ pub fn uv_option(folder: Folder) -> Option<String> {
     let document = folder.document(PYPROJECT);
     let name = document["project"]["name"].as_str()?;
     (is_compiled && document["tool"]["uv"].get("cache-keys").is_none())
-        .then(|| format!("--reinstall-package {}", super::command::quote(name)))
+        .then(|| format!("--reinstall-package {}", quote(name)))
 }
 
 /// For any other environment.
 pub fn build_command(folder: Folder) -> Option<&'static str> {
-    if is_built_by_maturin(folder) {
+    if folder.mentions(PYPROJECT, r"^build-backend\W+maturin") {
         return Some("maturin develop");
     }
     folder.mentions("setup.py", IN_SETUP).then_some("python3 setup.py -q build_ext --inplace")

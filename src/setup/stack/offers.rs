@@ -107,7 +107,7 @@ impl<'a> Offers<'a> {
                     .iter()
                     .filter(|it| start(&it.0).map(str::trim) == start(&line).map(str::trim));
                 if alike.count() < 2
-                    && !selection.starts_with(&line)
+                    && !selection.has_step(&line)
                     && !seen.contains(&(line.clone(), dir))
                 {
                     let place = if dir.is_empty() { String::new() } else { format!(" in {dir}") };

@@ -32,19 +32,15 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
             let is_opaque = parts.is_empty() && std::ptr::eq(inner, call);
             (is_opaque && context::is_titled_tests(call)).then_some(Role::Tests)
         };
-        let Some(role) = named.and_then(|it| catalogue::role_of_task(&it.name).or_else(by_title))
-        else {
-            continue;
-        };
+        let Some(name) = named.map(|it| &it.name) else { continue };
+        let Some(role) = catalogue::role_of_task(name).or_else(by_title) else { continue };
         let below = inner.all();
         let mut known = below.iter().filter_map(|it| it.program());
         // In `"test": "tsc && node test.js"`, the tests are the step that we do not know.
         let is_unexplained =
             known.all(|it| role == Role::Tests && ![Role::Tests, Role::E2e].contains(&it.role));
         if is_unexplained && below.iter().any(|it| it.is_unknown()) {
-            let mut part = Part::unknown(role, language, &inner.command.dir);
-            part.alias = inner.task().map(|it| it.name.clone());
-            parts.push(part);
+            parts.push(Part::named(name, role, language, &inner.command.dir));
         }
     }
     parts

@@ -100,7 +100,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
         selection.fill_gaps(task);
     }
     let mut incidental = offers.with_standing(&[Standing::Incidental]);
-    incidental.retain(|it| !selection.starts_with(&it.run));
+    incidental.retain(|it| !selection.has_step(&it.run));
     selection.fill_gaps(incidental);
 
     // CI takes a Go project's modules in a loop, of which we follow one round.

@@ -68,7 +68,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Whether a check has this command as a step before its own.
-    pub fn starts_with(&self, line: &str) -> bool {
+    pub fn has_step(&self, line: &str) -> bool {
         self.chosen.iter().any(|it| it.run.contains(&format!("{line} &&")))
     }
 

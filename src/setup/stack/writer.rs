@@ -117,9 +117,8 @@ impl<'a> Writer<'a> {
 
     pub fn built_tests(&self, call: &Call) -> Option<Candidate> {
         let (dir, run) = configure::built_tests(&call.command, self.job, self.files)?;
-        let mut part = Part::unknown(Role::Tests, Language::C, &dir);
         let label = folder::base_name(&call.command.line).to_owned();
-        part.alias = Some(label.clone());
+        let part = Part::named(&label, Role::Tests, Language::C, &dir);
         // Where there is ctest, it runs this program too.
         Some(Candidate {
             dir,
@@ -135,17 +134,19 @@ impl<'a> Writer<'a> {
         let task = caller.and_then(Call::task);
         let language = launcher::language_of(&call.command.line, task, folder);
         let of_task = task.and_then(|it| catalogue::role_of_task(&it.name));
+        let role = context::role_of_unknown(call, of_task, language, folder)?;
         let is_fit = caller.unwrap_or(call).is_safe(self.files)
             && task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
             && !self.job.ends_in_a_diff();
-        let role = context::role_of_unknown(call, of_task, language, folder).filter(|_| is_fit)?;
+        if !is_fit {
+            return None;
+        }
         let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
         let label = context::as_name(pattern::capture(
             r"^(?:python3 |node )?(\S+(?: [a-z][\w:]*\b)?)",
             &call.spelling.core,
         )?);
-        let mut part = Part::unknown(role, language, folder.dir);
-        part.alias = Some(label.clone());
+        let part = Part::named(&label, role, language, folder.dir);
         Some(Candidate {
             label,
             standing: Standing::Named,
