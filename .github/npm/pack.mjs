@@ -37,6 +37,7 @@ function mainPackage() {
       name: "notyet",
       ...common,
       bin: { notyet: "bin/notyet" },
+      engines: { node: ">=26" },
       // Before npm links the command, since on Windows the link depends on what it finds there.
       scripts: { preinstall: "node link.cjs" },
       optionalDependencies: Object.fromEntries(versions),

@@ -34,11 +34,19 @@ jobs:
             runner: windows-latest
     runs-on: ${{ matrix.runner }}
     env:
-      RUSTUP_TOOLCHAIN: "1.95"
+      RUSTUP_TOOLCHAIN: "1.100"
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 26
+      - name: Install a C compiler for the allocator
+        if: endsWith(matrix.target, 'musl')
+        run: |
+          sudo apt-get update && sudo apt-get install --yes musl-tools
+          echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
       - name: Build the binary and its wheel
         run: pipx run maturin build --release --target "$TARGET" --out dist ${{ matrix.tags }}
       - name: Check that the binary runs and matches the tag

@@ -15,7 +15,9 @@ impl RequiredText {
 
     /// False only if the regex cannot match.
     pub fn may_match(&self, text: &str) -> bool {
-        self.0.as_ref().is_none_or(|any| any.iter().any(|it| text.contains(it)))
+        let holds =
+            |part: &String| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some();
+        self.0.as_ref().is_none_or(|any| any.iter().any(holds))
     }
 }
 

@@ -21,7 +21,7 @@ pub use line_regex::LineRegex;
 pub use own_files::{ACCEPTED_FILE, OWN_CHECK, POLICY_FILE, SKILL_FILE, is_own_file};
 pub use pattern::{Pattern, Patterns};
 pub use render::render;
-pub use source::{built_in, embedded, read_text, toml_as_json};
+pub use source::{built_in, read_text, toml_as_json};
 pub use tools::Tool;
 pub use value::{Bound, CommandLine, Level};
 

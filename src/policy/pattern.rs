@@ -25,8 +25,15 @@ pub struct Pattern {
 #[derive(Clone, Debug)]
 enum Shape {
     Exact,
-    OneStar { at: usize },
-    Glob { glob: Glob, matcher: OnceLock<GlobMatcher> },
+    OneStar {
+        at: usize,
+    },
+    /// A name with a few lists of plain words and at most one star, such as `*.{test,spec}.{js,ts}`.
+    Choices,
+    Glob {
+        glob: Glob,
+        matcher: OnceLock<GlobMatcher>,
+    },
 }
 
 impl Shape {
@@ -34,6 +41,7 @@ impl Shape {
         Ok(match body.match_indices(WILDCARDS).collect::<Vec<_>>()[..] {
             [] => Self::Exact,
             [(at, "*")] if !anchored => Self::OneStar { at },
+            _ if !anchored && has_only_choices(body) => Self::Choices,
             _ => Self::Glob {
                 glob: GlobBuilder::new(body).literal_separator(true).build()?,
                 matcher: OnceLock::new(),
@@ -116,7 +124,7 @@ impl Pattern {
         let folded = self.ignores_case.then(|| path.to_ascii_lowercase());
         let path = folded.as_deref().unwrap_or(path);
         if !self.anchored {
-            return path.split_str("/").any(|name| self.matches_whole(name));
+            return path.split(|it| *it == b'/').any(|name| self.matches_whole(name));
         }
         let fixed = self.body.find(WILDCARDS).unwrap_or(self.body.len());
         path.starts_with(&self.body.as_bytes()[..fixed])
@@ -132,6 +140,7 @@ impl Pattern {
                 Shape::OneStar { at } => text
                     .strip_prefix(&body[..*at])
                     .is_some_and(|rest| rest.ends_with(&body[at + 1..])),
+                Shape::Choices => matches_choices(body, text),
                 Shape::Glob { glob, matcher } => {
                     (matcher.get().is_some() || may_match(&self.body, text))
                         && matcher
@@ -149,6 +158,34 @@ impl Pattern {
     pub fn exact_name(&self) -> Option<(&str, bool)> {
         (matches!(self.shape, Shape::Exact) && !self.negated && !self.body.is_empty())
             .then_some((&self.body, self.anchored))
+    }
+}
+
+/// The limits keep `matches_choices` from trying many ways.
+fn has_only_choices(glob: &str) -> bool {
+    let is_list = |words: &str| words.split(',').all(|it| !it.is_empty() && !it.contains('*'));
+    let closes = |part: &str| {
+        part.split_once('}').is_some_and(|(words, rest)| is_list(words) && !rest.contains('}'))
+    };
+    let mut parts = glob.split('{');
+    !glob.contains(['?', '['])
+        && glob.matches('*').count() <= 1
+        && glob.matches('{').count() <= 2
+        && parts.next().is_some_and(|start| !start.contains('}'))
+        && parts.all(closes)
+}
+
+fn matches_choices(glob: &[u8], name: &[u8]) -> bool {
+    match glob {
+        [] => name.is_empty(),
+        [b'*', rest @ ..] => (0..=name.len()).any(|at| matches_choices(rest, &name[at..])),
+        [b'{', list @ ..] => {
+            let end = list.iter().take_while(|it| **it != b'}').count();
+            let mut tails =
+                list[..end].split(|it| *it == b',').filter_map(|it| name.strip_prefix(it));
+            tails.any(|tail| matches_choices(&list[end + 1..], tail))
+        }
+        [first, rest @ ..] => name.first() == Some(first) && matches_choices(rest, &name[1..]),
     }
 }
 
@@ -254,12 +291,24 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::{GlobBuilder, Patterns, may_match};
+    use super::{GlobBuilder, Patterns, has_only_choices, matches_choices, may_match};
 
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: RngSeed::Fixed(1), cases: 3000, ..Default::default()
         })]
+
+        #[test]
+        fn choices_match_what_the_compiled_glob_does(
+            source in r"([ab*,{}]|\{[ab*]{0,2}(,[ab]{0,2}){0,2}\}){1,4}",
+            name in "[ab,]{0,4}",
+        ) {
+            if has_only_choices(&source) {
+                let compiled = GlobBuilder::new(&source).build().unwrap().compile_matcher();
+                let found = matches_choices(source.as_bytes(), name.as_bytes());
+                prop_assert_eq!(found, compiled.is_match(&name));
+            }
+        }
 
         #[test]
         fn no_match_of_a_glob_is_ruled_out(

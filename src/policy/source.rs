@@ -39,11 +39,6 @@ pub fn built_in<T: serde::de::DeserializeOwned>(text: &str) -> T {
     serde_json::from_value(value).expect("a test loads every data file")
 }
 
-/// The same for what `build.rs` has already made JSON. It shares the code that reads a `Value`.
-pub fn embedded<T: serde::de::DeserializeOwned>(json: &str) -> serde_json::Result<T> {
-    serde_json::from_value(serde_json::from_slice(json.as_bytes())?)
-}
-
 pub struct Source<'a> {
     pub text: &'a str,
     file: &'a str,

@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::de::DeserializeOwned;
 
-use super::source::embedded;
-
 static TOOLS: &[Tool] = include!(concat!(env!("OUT_DIR"), "/tools.rs"));
 
 /// Filled in by `build.rs`.
@@ -30,7 +28,10 @@ impl Tool {
     /// A top-level table of the data file, if it has one. The caller keeps the result.
     pub fn table<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         let (_, json) = self.tables.iter().find(|(known, _)| *known == name)?;
-        Some(embedded(json).unwrap_or_else(|error| panic!("[{name}] of {self:?}: {error}")))
+        Some(
+            serde_json::from_slice(json.as_bytes())
+                .unwrap_or_else(|error| panic!("[{name}] of {self:?}: {error}")),
+        )
     }
 }
 

@@ -82,6 +82,12 @@ impl Checkout {
     }
 
     pub fn commit(&mut self) -> Result<()> {
+        self.on_disk = self.prepare_save()?()?;
+        Ok(())
+    }
+
+    /// The function writes the state as it is now, and gives the file's bytes.
+    fn prepare_save(&mut self) -> Result<impl FnOnce() -> Result<Vec<u8>> + use<>> {
         let pinned = self
             .state
             .sessions
@@ -89,13 +95,16 @@ impl Checkout {
             .filter_map(|session| Some(&session.turn()?.opening().pinned));
         self.state.policies.keep_only(pinned);
         let bytes = format::encode_state(&self.state)?;
-        if bytes != self.on_disk {
-            store::write_private(&self.project.state_file(), &bytes)?;
-            self.on_disk = bytes;
-        }
-        // A note that is left behind is read again, and then explains no change.
-        self.spent_notes.drain(..).for_each(|path| drop(std::fs::remove_file(path)));
-        Ok(())
+        let outdated = (bytes != self.on_disk).then(|| self.project.state_file());
+        let spent_notes = std::mem::take(&mut self.spent_notes);
+        Ok(move || {
+            if let Some(file) = outdated {
+                store::write_private(&file, &bytes)?;
+            }
+            // A note that is left behind is read again, and then explains no change.
+            spent_notes.into_iter().for_each(|path| drop(std::fs::remove_file(path)));
+            Ok(bytes)
+        })
     }
 
     /// Notes that a hook has fired, and makes its session known if it is new.
@@ -208,9 +217,17 @@ impl Checkout {
 
     /// Lets other processes use the state during `work`, and then takes in what they wrote.
     pub fn unlocked<T>(&mut self, work: impl FnOnce(&Tree) -> T) -> Result<T> {
-        self.commit()?;
-        self.state_lock = None;
-        let value = work(&self.tree);
+        let save = self.prepare_save()?;
+        let lock = self.state_lock.take();
+        // The work need not wait for the disk. Others do, since the lock is held until then.
+        let (value, saved) = std::thread::scope(|threads| {
+            let saving = threads.spawn(move || {
+                let _lock = lock;
+                save()
+            });
+            (work(&self.tree), saving.join())
+        });
+        self.on_disk = saved.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         self.state_lock = Some(lock_state(&self.project, STATE_PATIENCE)?);
         let path = self.project.state_file();
         let bytes = store::read(&path)?.unwrap_or_default();

@@ -90,7 +90,7 @@ proptest! {
         let body = typed.split('/').filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/");
         let glob = globset::GlobBuilder::new(&body).literal_separator(true).build().unwrap().compile_matcher();
         let expected = body.is_empty() || match typed.contains('/') {
-            true => std::path::Path::new(&path).ancestors().any(|dir| dir != "" && glob.is_match(dir)),
+            true => std::path::Path::new(&path).ancestors().any(|dir| !dir.is_empty() && glob.is_match(dir)),
             false => path.split('/').any(|name| glob.is_match(name)),
         };
         prop_assert_eq!(patterns.matches(path.as_bytes()), expected);

@@ -104,7 +104,8 @@ fn in_head(repo: &Repo, mut path: String) -> Option<(String, String)> {
         let renames = ["--name-status", "--diff-filter=R", &commit];
         let listed = repo.run(options.into_iter().chain(renames)).ok()?;
         let fields: Vec<&[u8]> = listed.split_str("\0").collect();
-        let rename = fields.chunks_exact(3).find(|rename| rename[1] == path.as_bytes())?;
+        let rename =
+            fields.as_chunks::<3>().0.iter().find(|rename| rename[1] == path.as_bytes())?;
         path = rename[2].to_str_lossy().into_owned();
     }
     None

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use serde::Deserialize;
 
 use super::marker::{Files, Marker};
-use crate::policy::{Tool, embedded, tools};
+use crate::policy::{Tool, tools};
 
 const LANGUAGES: &[DataFile] = include!(concat!(env!("OUT_DIR"), "/languages.rs"));
 
@@ -116,7 +116,9 @@ impl Language {
     fn at(index: usize) -> &'static Self {
         static PARSED: [OnceLock<Language>; LANGUAGES.len()] =
             [const { OnceLock::new() }; LANGUAGES.len()];
-        PARSED[index].get_or_init(|| embedded(LANGUAGES[index].json).expect("a test loads each"))
+        PARSED[index].get_or_init(|| {
+            serde_json::from_slice(LANGUAGES[index].json.as_bytes()).expect("a test loads each")
+        })
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -145,7 +147,7 @@ impl Guard {
         static PARSED: LazyLock<BTreeMap<&str, OnceLock<Guard>>> =
             LazyLock::new(|| tools::all().iter().map(|it| (it.name, OnceLock::new())).collect());
         let own = PARSED[tool.name].get_or_init(|| tool.table("guard").unwrap_or_default());
-        let language = own.suite.as_deref().and_then(Language::named);
+        let language = own.suite.iter().filter_map(|name| Language::named(name));
         [own].into_iter().chain(language.map(|language| &language.suite))
     }
 }

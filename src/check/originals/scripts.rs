@@ -122,7 +122,7 @@ impl Scripts {
                     if scripts.recipes.insert((file.clone(), name.clone()), body.clone()).is_none()
                     {
                         // In `eslint src build`, `build` is a folder. A make target names others freely.
-                        pending.push((body.clone(), Some(file.clone()).filter(|_| !is_manifest)));
+                        pending.push((body.clone(), (!is_manifest).then(|| file.clone())));
                     }
                 }
             }

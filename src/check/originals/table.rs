@@ -57,8 +57,8 @@ impl<'a> Table<'a, '_, '_> {
         let homes = changed.flat_map(Original::forms).map(|form| form.edit);
         let near: Chosen =
             homes.chain(suite.altered.iter().copied()).map(|it| it.path().clone()).collect();
-        let chosen = Some(&near)
-            .filter(|_| !suite.altered.iter().any(|it| surroundings::is_far_reaching(it)));
+        let reaches_far = suite.altered.iter().any(|it| surroundings::is_far_reaching(it));
+        let chosen = (!reaches_far).then_some(&near);
         let outcome = trials.run(layouts::undoing(defining.iter().copied()), chosen)?;
 
         let suspects = suspect::all(suite, &outcome.reading.failures);

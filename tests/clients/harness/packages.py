@@ -37,4 +37,4 @@ class Package:
 
 
 # Runs the scratch projects' tests, and the clients that are written in JavaScript.
-NODE = Package("node", "22.24.0")
+NODE = Package("node", "26.15.1")
