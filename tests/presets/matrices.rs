@@ -2,6 +2,8 @@
 
 use crate::written::{CI, PYTEST, checks, running, workflow};
 
+const WARNINGS: &str = "cargo clippy --workspace -- -A clippy::all -D warnings [clippy]";
+
 #[test]
 fn a_step_that_one_entry_of_the_matrix_runs_counts_in_full() {
     let ci = workflow(
@@ -53,6 +55,7 @@ fn a_run_that_compiles_other_code_is_not_merged_away() {
         written,
         [
             "RUSTFLAGS=--cfg loom cargo test --no-fail-fast --lib [cargo]",
+            WARNINGS,
             "cargo test --no-fail-fast --all-features [cargo]",
             "cargo test --no-fail-fast --no-default-features [cargo]",
         ]
@@ -90,11 +93,11 @@ fn a_variable_that_the_tests_read_makes_another_run_unless_it_lifts_a_safeguard(
 }
 
 #[test]
-fn a_flag_that_no_check_keeps_makes_no_second_check() {
+fn denied_warnings_make_a_lint_check_and_no_second_test_run() {
     let ci = "on: push\njobs:\n  a: {steps: [{run: cargo test}]}\n  \
               b: {env: {RUSTFLAGS: -Dwarnings}, steps: [{run: cargo test}]}\n";
     assert_eq!(
         checks(&[(CI, ci), ("Cargo.toml", "[package]\n")]),
-        ["cargo test --no-fail-fast [cargo]"]
+        ["cargo test --no-fail-fast [cargo]", WARNINGS]
     );
 }

@@ -50,8 +50,8 @@ impl<'a> Adoption<'a> {
     }
 
     fn gather(&mut self, call: &Call, caller: Option<&Call>) -> Vec<Candidate> {
-        // No check keeps a threshold of coverage, with which a part of the suite could never pass.
-        if pattern::is_match("^coverage .*--fail-under| --cov-fail-under", &call.spelling.core) {
+        // Such a threshold is mostly on the sum of several runs.
+        if pattern::is_match("^coverage .*--fail-under", &call.spelling.core) {
             self.pass_over(call);
         }
         self.writer.note_if_install(&call.command);
@@ -173,7 +173,7 @@ fn as_incidental(mut steps: Vec<Candidate>) -> Vec<Candidate> {
     steps
 }
 
-/// It checks only examples or the project's own tooling.
+/// It checks only examples or the project's own tooling. Examples that pytest runs test the code.
 fn is_sample(part: &Part, files: &Files) -> bool {
     let is_member =
         part.dir.contains('/') && workspace::root_of(files.at(&part.dir), part.language).is_some();
@@ -182,5 +182,7 @@ fn is_sample(part: &Part, files: &Files) -> bool {
     };
     let is_of_tooling =
         part.role == Role::Tests && part.places().iter().all(|it| folder::is_within(it, "scripts"));
-    is_of_tooling || part.places().iter().all(is_foreign)
+    let is_of_examples = part.name() == Some("pytest") && !folder::is_foreign(&part.dir);
+    let is_doctest = |place: &String| is_of_examples && pattern::is_match("^docs?(/|$)", place);
+    is_of_tooling || part.places().iter().all(|it| is_foreign(it) && !is_doctest(it))
 }

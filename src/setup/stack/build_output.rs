@@ -45,6 +45,7 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
             Role::E2e => true,
             Role::Tests => {
                 says(r" '?(\./)?out(/| |$)|[ ./:](dist|build)([ ./]|$)")
+                    || all.iter().any(|it| starts_output(it, built))
                     || all.iter().any(|it| it.command.env.values().any(|it| is_output(it, home)))
                     || is_imported_by_tests(home, part.role)
                     || is_imported_by_packages(built, home, part.role)
@@ -67,6 +68,11 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
             Role::Format => false,
         }
     })
+}
+
+fn starts_output(call: &Call, built: Folder) -> bool {
+    let script = pattern::capture(r"^node(?: -\S+)* (\S+)$", &call.command.line);
+    script.is_some_and(|it| is_unkept_script(it, call.folder(built.files)))
 }
 
 pub fn is_imported_by(user: Folder, package: Folder) -> bool {
@@ -106,7 +112,12 @@ fn has_built_entry(package: Folder) -> bool {
 
 fn leads_to_output(entries: &Value, package: Folder) -> bool {
     let paths = pattern::capture_all(r#""([^"]+)"(?:[,}\]]|$)"#, &entries.to_string()).join("\n");
-    paths.lines().any(|path| is_output(path, package))
+    paths.lines().any(|path| is_output(path, package) || is_unkept_script(path, package))
+}
+
+/// A build may write its output beside the source, where git ignores it.
+fn is_unkept_script(path: &str, package: Folder) -> bool {
+    pattern::is_match(r"^(\./)?[\w.-]+\.[cm]?js$", path) && !package.has(path)
 }
 
 fn is_imported_by_tests(package: Folder, role: Role) -> bool {

@@ -159,6 +159,7 @@ mod tests {
                 .chain(it.cannot.iter().flat_map(|obstacle| &obstacle.when));
             let lists = [&it.rewriting, &it.watching, &it.needless, &it.unfit, &it.narrowing];
             let lists = (lists.into_iter().chain([&it.redirecting, &it.enabling, &it.widening]))
+                .chain([&it.measuring, &it.threshold])
                 .chain(it.add.iter().map(|addition| &addition.unless))
                 .chain(it.varying.iter().chain(&it.beyond_settings).map(|it| &it.words))
                 .chain(it.cannot.iter().map(|obstacle| &obstacle.unless));

@@ -21,7 +21,7 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     }
     let lines = job.lines();
     let typed = pattern::capture(r"^(?:meson|\S*/configure)( .*)", &lines).unwrap_or_default();
-    let options = pattern::capture_all(r"( (?:-D|--(?:en|dis)able-|--with)[\w=-]+)", typed);
+    let options = pattern::capture_all(r"( (?:-D|--(?:en|dis)able-|--with)[\w=+.-]+)", typed);
     let options = options.into_iter().filter(|it| !pattern::is_match("(?i)san|cov|valgrind", it));
     run.replace("{options}", &options.collect::<String>()).replace("{build}", BUILD)
 }
@@ -30,7 +30,7 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
 pub fn built_tests(command: &Command, job: &Job, files: &Files) -> Option<(String, String)> {
     let program = pattern::capture(BUILT_TESTS, &command.line)
         .filter(|it| !files.at(&command.dir).has(it))?;
-    let source = job.commands.iter().find_map(|it| source_of(it, files))?;
+    let source = source_in(job, files)?;
     // It may read its data from the folder that it starts in.
     let start = if files.at(&command.dir).exists() { "{build}" } else { "cd {build} && ." };
     let run = format!(
@@ -41,13 +41,18 @@ pub fn built_tests(command: &Command, job: &Job, files: &Files) -> Option<(Strin
     Some((source, run))
 }
 
-/// The folder that a step configures.
+/// The folder that a job has CMake configure, if it names one.
+pub fn source_in(job: &Job, files: &Files) -> Option<String> {
+    job.commands.iter().find_map(|it| source_of(it, files))
+}
+
 fn source_of(step: &Command, files: &Files) -> Option<String> {
     let words = step.words();
     let (_, arguments) =
         words.split_first().filter(|it| it.0 == "cmake" && !step.line.contains("--build"))?;
     // `$GITHUB_WORKSPACE` has become `.`, whichever folder the step runs in.
-    let places = arguments.iter().flat_map(|it| [&*step.dir, ""].map(|dir| folder::join(dir, it)));
+    let paths = arguments.iter().map(|it| it.trim_start_matches("-S")).filter(|it| !it.is_empty());
+    let places = paths.flat_map(|it| [&*step.dir, ""].map(|dir| folder::join(dir, it)));
     places.flatten().find(|dir| files.at(dir).has("CMakeLists.txt"))
 }
 

@@ -1,38 +1,97 @@
-//! One run with all the Cargo features that CI tests one by one.
+//! The few runs of Cargo that stand for all the sets of features that CI tries.
+
+use std::collections::BTreeSet;
 
 use super::candidate::Candidate;
+use super::folder::{self, Files};
 use super::pattern;
 use super::program::{Language, Role};
 
 const OPTION: &str = "(?:--features|-F)[= ](<word>)";
+const ALL: &str = "--all-features";
+const NO_DEFAULT: &str = "--no-default-features";
 
-/// Features only add to a crate, so a run with all of them stands for a run with each.
-pub fn united(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
-    let without_features = |it: &Candidate| pattern::without_words(&[OPTION.into()], &it.run);
-    let is_cargo_run = |it: &Candidate| {
-        matches!(&it.parts[..], [part] if part.language == Language::Rust && part.role == Role::Tests)
-            && it.run.starts_with("cargo ")
-            && !it.run.contains("--no-default-features")
-    };
+pub fn condensed(mut candidates: Vec<Candidate>, files: &Files) -> Vec<Candidate> {
     let typed = candidates.clone();
-    for candidate in
-        candidates.iter_mut().filter(|it| is_cargo_run(it) && pattern::is_match(OPTION, &it.run))
-    {
-        let alike = typed.iter().filter(|it| {
-            (&it.dir, &it.env) == (&candidate.dir, &candidate.env)
-                && without_features(it) == without_features(candidate)
-        });
-        let enabled = alike.clone().flat_map(|it| it.parts[0].enabled.clone()).collect();
-        let lists = alike.flat_map(|it| pattern::capture_all(OPTION, &it.run));
-        let mut names: Vec<&str> =
-            lists.flat_map(|list| pattern::capture_all(r"([\w/-]+)", list)).collect();
-        names.sort_unstable();
-        names.dedup();
-        let option = format!("--features {}", names.join(","));
-        let plain = without_features(candidate);
-        let (own, passed_on) = plain.split_at(plain.find(" -- ").unwrap_or(plain.len()));
-        candidate.run = format!("{own} {option}{passed_on}");
-        candidate.parts[0].enabled = enabled;
+    candidates.retain(|check| !typed.iter().any(|other| is_compiled_by(check, other)));
+    let runs: Vec<&Candidate> = typed.iter().filter(|it| tests_with_defaults(it)).collect();
+    for candidate in candidates.iter_mut().filter(|it| tests_with_defaults(it)) {
+        let counts = || {
+            let alike =
+                runs.iter().filter(|it| (&it.dir, &it.env) == (&candidate.dir, &candidate.env));
+            alike.map(|it| count(it))
+        };
+        let is_leanest = counts().min() == Some(count(candidate));
+        let is_outdone = counts().any(|it| it > count(candidate) && it < usize::MAX);
+        // Code for when a feature is off is compiled only by the leanest run.
+        if is_leanest && is_outdone && has_code_for_absence(&candidate.dir, files) {
+            candidate.parts[0].variant.insert("fewest features".into());
+            continue;
+        }
+        if !features(candidate).is_empty() {
+            unite(candidate, &runs);
+        }
     }
     candidates
+}
+
+fn is_cargo(candidate: &Candidate) -> bool {
+    matches!(&candidate.parts[..], [part] if part.language == Language::Rust)
+        && candidate.run.starts_with("cargo ")
+}
+
+fn tests_with_defaults(candidate: &Candidate) -> bool {
+    is_cargo(candidate) && candidate.role() == Role::Tests && !candidate.run.contains(NO_DEFAULT)
+}
+
+fn features(candidate: &Candidate) -> BTreeSet<&str> {
+    let lists = pattern::capture_all(OPTION, &candidate.run).into_iter();
+    lists.flat_map(|list| pattern::capture_all(r"([\w/-]+)", list)).collect()
+}
+
+fn count(candidate: &Candidate) -> usize {
+    if candidate.run.contains(ALL) { usize::MAX } else { features(candidate).len() }
+}
+
+fn has_code_for_absence(dir: &str, files: &Files) -> bool {
+    files.remembered(format!("absent features {dir}"), || {
+        let folder = files.at(dir);
+        let mut sources = folder.matching("**/src/**/*.rs").take(200);
+        sources.any(|file| folder.mentions(file, r"not\((any\()?feature"))
+    })
+}
+
+/// Whether it is a `cargo check` of code that a test run or clippy compiles anyway.
+pub fn is_compiled_by(check: &Candidate, other: &Candidate) -> bool {
+    let has_same_features = || match [check, other].map(|it| it.run.contains(NO_DEFAULT)) {
+        [true, true] => features(check) == features(other),
+        [false, false] if other.run.contains(ALL) => true,
+        [false, false] => !check.run.contains(ALL) && features(check).is_subset(&features(other)),
+        _ => false,
+    };
+    let takes_its_crates = || {
+        let part = &other.parts[0];
+        part.takes_workspace || (other.dir == check.dir && !check.parts[0].takes_workspace)
+    };
+    is_cargo(check)
+        && is_cargo(other)
+        && check.role() == Role::Types
+        && [Role::Tests, Role::Lint].contains(&other.role())
+        && folder::is_within(&check.dir, &other.dir)
+        && takes_its_crates()
+        && has_same_features()
+}
+
+/// Features only add to a crate, so a run with all of them stands for a run with each.
+fn unite(candidate: &mut Candidate, runs: &[&Candidate]) {
+    let without_features = |it: &Candidate| pattern::without_words(&[OPTION.into()], &it.run);
+    let plain = without_features(candidate);
+    let alike = runs.iter().filter(|it| {
+        (&it.dir, &it.env) == (&candidate.dir, &candidate.env) && without_features(it) == plain
+    });
+    let enabled = alike.clone().flat_map(|it| it.parts[0].enabled.clone()).collect();
+    let names: BTreeSet<&str> = alike.flat_map(|it| features(it)).collect();
+    let (own, passed_on) = plain.split_at(plain.find(" -- ").unwrap_or(plain.len()));
+    candidate.run = format!("{own} --features {}{passed_on}", Vec::from_iter(names).join(","));
+    candidate.parts[0].enabled = enabled;
 }

@@ -55,6 +55,8 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
     let first = line.split(' ').next().unwrap_or_default();
     let is_beside = |file: &str| folder.and_above().any(|it| it.has(file));
     match language {
+        // CI makes the wrapper itself.
+        _ if first == "./gradlew" && !folder.has("gradlew") => line.replacen(first, "gradle", 1),
         _ if first.contains('/') => line,
         Language::Node if ["node", "bun", "deno"].contains(&first) => line,
         // No project installs it here, so it is fetched as CI fetches it.

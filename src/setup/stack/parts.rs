@@ -39,7 +39,9 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
         // In `"test": "tsc && node test.js"`, the tests are the step that we do not know.
         let is_unexplained =
             known.all(|it| role == Role::Tests && ![Role::Tests, Role::E2e].contains(&it.role));
-        if is_unexplained && below.iter().any(|it| it.is_unknown()) {
+        // A linter may be made of nothing but grep and the like.
+        let gives_a_verdict = |it: &&Call| role == Role::Lint && it.command.line == "exit 1";
+        if is_unexplained && below.iter().any(|it| it.is_unknown() || gives_a_verdict(it)) {
             parts.push(Part::named(name, role, language, &inner.command.dir));
         }
     }

@@ -34,10 +34,10 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
         let is_run_already = |it: &Candidate| {
             it.parts.iter().all(|part| part.name().is_some_and(|name| selection.runs(name)))
         };
-        if hook.is_plain_checker() && !hook.direct.iter().any(is_run_already) {
+        if hook.is_plain_checker() && !hook.is_manual && !hook.direct.iter().any(is_run_already) {
             kept.insert(hook.id);
         } else {
-            skipped.insert(hook.id);
+            skipped.extend((!hook.is_manual).then_some(hook.id));
             found.extend(
                 hook.own_checks(&runner, root).into_iter().filter(|it| !is_run_already(it)),
             );
@@ -77,28 +77,37 @@ fn runner(root: Folder, job: &Job) -> String {
     }
 }
 
+fn runs_manual_hooks(root: Folder) -> bool {
+    let mut files = root.matching("{.github/workflows/*,pyproject.toml,tox.*,noxfile.py,Makefile}");
+    files.any(|file| root.mentions(file, r"--hook-stage\W+manual"))
+}
+
 struct Hook<'a> {
     id: &'a str,
     spec: &'a Value,
     /// As far as its command shows, it changes no file.
     is_safe: bool,
+    /// It runs only with `--hook-stage manual`.
+    is_manual: bool,
     /// The programs in it that we know, as they would run without pre-commit.
     direct: Vec<Candidate>,
 }
 
 impl<'a> Hook<'a> {
-    /// `None` for one that does not run before a commit.
+    /// `None` for one that runs neither before a commit nor in CI.
     fn read(spec: &'a Value, settings: &Value, root: Folder, job: &Job) -> Option<Self> {
         let stages = folder::strings(spec.get("stages").unwrap_or(&settings["default_stages"]));
         let is_at_commit =
             stages.is_empty() || stages.iter().any(|it| it == "commit" || it == "pre-commit");
-        let id = spec["id"].as_str().filter(|_| is_at_commit)?;
+        let is_manual =
+            !is_at_commit && stages.contains(&"manual".into()) && runs_manual_hooks(root);
+        let id = spec["id"].as_str().filter(|_| is_at_commit || is_manual)?;
         let commands = commands_of(spec, id, root);
         let is_safe =
             commands.iter().all(|it| Call::follow(it.clone(), root.files).is_safe(root.files));
         let mut adoption = Adoption::new(root.files, job);
         let direct = commands.iter().flat_map(|it| adoption.candidates(it)).collect();
-        Some(Self { id, spec, is_safe, direct })
+        Some(Self { id, spec, is_safe, is_manual, direct })
     }
 
     fn has_language(&self, languages: &[&str]) -> bool {
@@ -126,7 +135,8 @@ impl<'a> Hook<'a> {
                 // A change in one file can break the types of another.
                 let files =
                     if check.role() <= Role::Types { "--all-files" } else { "--files {files}" };
-                check.run = format!("{runner} {} {files}", quote(self.id));
+                let stage = if self.is_manual { " --hook-stage manual" } else { "" };
+                check.run = format!("{runner} {}{stage} {files}", quote(self.id));
                 check.stdout_empty = false;
             }
         } else {
@@ -134,6 +144,9 @@ impl<'a> Hook<'a> {
             checks.retain(|it| match it.parts[0].language {
                 Language::Python if it.role() == Role::Lint => {
                     root.matching("**/*.py").next().is_some()
+                }
+                Language::Node => {
+                    root.mentions("package.json", &format!(r#"["/]{}"\s*:\s*"."#, it.label))
                 }
                 language => language.manifests().iter().any(|file| root.has(file)),
             });

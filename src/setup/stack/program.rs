@@ -132,6 +132,9 @@ pub struct Program {
     pub watching: Vec<String>,
     /// Words to remove, because they serve only CI, hide failures or change the output.
     pub needless: Vec<String>,
+    /// Words to remove, because they measure coverage, unless that has a `threshold` to reach.
+    pub measuring: Vec<String>,
+    pub threshold: Vec<String>,
     pub add: Vec<Addition>,
     /// With these it checks nothing, or needs another machine.
     pub unfit: Vec<String>,
@@ -251,6 +254,13 @@ impl Program {
             .against
     }
 
+    pub fn without_needless(&self, words: &str) -> String {
+        // With `--cov-append`, other runs help to reach it.
+        let must_measure = pattern::has_words(&self.threshold, words) && !words.contains("-append");
+        let measuring = if must_measure { &[] } else { &self.measuring[..] };
+        pattern::without_words(&[&self.needless, measuring].concat(), words)
+    }
+
     /// The command line that only checks, ends by itself and reports every failure.
     pub fn checking_form(&self, line: &str, folder: Folder) -> String {
         let mut line = line.to_owned();
@@ -259,7 +269,7 @@ impl Program {
         }
         // What follows `--` is for another program.
         let (own, passed_on) = line.split_at(line.find(" -- ").unwrap_or(line.len()));
-        line = pattern::without_words(&self.needless, own) + passed_on;
+        line = self.without_needless(own) + passed_on;
         for addition in &self.add {
             let start = self.arguments_start(&line).unwrap_or(line.len());
             let is_answered = addition.unless_paths && !paths_in(&line[start..], folder).is_empty();

@@ -67,7 +67,7 @@ fn unreadable(root: Folder) -> Vec<String> {
 fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Selection<'a> {
     let no_job = Job::default();
     let mut selection = Selection::new(files);
-    selection.add(features::united(offers.with_standing(&[Standing::Known])));
+    selection.add(features::condensed(offers.with_standing(&[Standing::Known]), files));
     selection.add(offers.named_in_plain_jobs());
     selection.fill_gaps(offers.with_standing(&[Standing::Named, Standing::Doubtful]));
     let is_ci_known = !selection.chosen.is_empty() && !has_unread_parts;
@@ -119,6 +119,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     let mut last_resorts = offers.of_sidelines();
     last_resorts.extend(offers.with_standing(&[Standing::SecondChoice]));
     last_resorts.retain(|it| !it.was_fixer && it.role() != Role::E2e);
+    last_resorts.retain(|it| it.parts[0].name() != Some("cargo-check"));
     selection.fill_gaps(last_resorts);
     selection
 }

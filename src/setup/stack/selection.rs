@@ -3,7 +3,7 @@
 use super::candidate::{Candidate, Part};
 use super::folder::{self, Files, Folder};
 use super::program::{Language, Role};
-use super::workspace;
+use super::{features, workspace};
 
 /// CI may run one program in dozens of ways, and a stop cannot wait for them all.
 const MOST_OF_A_KIND: usize = 4;
@@ -50,7 +50,8 @@ impl<'a> Selection<'a> {
         // Each entry of a matrix is the whole suite again.
         let is_repeat =
             |part: &Part| candidate.is_conditional && self.parts().any(|it| part.is_variant_of(it));
-        (!tools.is_empty() && alike.count() >= MOST_OF_A_KIND)
+        let is_limited = !tools.is_empty() || candidate.parts[0].language == Language::Rust;
+        (is_limited && alike.count() >= MOST_OF_A_KIND)
             || candidate.parts.iter().all(|part| has_rival(part) || is_repeat(part))
     }
 
@@ -65,6 +66,11 @@ impl<'a> Selection<'a> {
 
     fn covers(&self, candidate: &Candidate) -> bool {
         candidate.parts.iter().all(|part| self.parts().any(|it| it.covers(part)))
+            || self.compiles(candidate)
+    }
+
+    fn compiles(&self, candidate: &Candidate) -> bool {
+        self.chosen.iter().any(|it| features::is_compiled_by(candidate, it))
     }
 
     /// Whether a check has this command as a step before its own.
@@ -78,6 +84,7 @@ impl<'a> Selection<'a> {
             own.covers(part) && own.variant == part.variant && part.flags.is_subset(&own.flags)
         };
         candidate.parts.iter().all(|part| self.parts().any(|own| is_alike(own, part)))
+            || self.compiles(candidate)
     }
 
     /// On more than the tests.

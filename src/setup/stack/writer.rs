@@ -52,7 +52,7 @@ impl<'a> Writer<'a> {
         for program in parts.iter().filter_map(|part| part.program) {
             let (own, passed_on) =
                 core.split_at(core.find(&task.name).map_or(0, |it| it + task.name.len()));
-            core = format!("{own}{}", pattern::without_words(&program.needless, passed_on));
+            core = format!("{own}{}", program.without_needless(passed_on));
         }
         core = core.trim_end_matches(" --").to_owned();
         for (regex, better) in TIDIER_CALLS.into_iter().filter(|_| !parts.is_empty()) {
@@ -95,6 +95,12 @@ impl<'a> Writer<'a> {
         let folder = call.nearest_folder(self.files);
         if folder.dir != call.command.dir && !program.always_usual {
             return None;
+        }
+        let source = configure::source_in(self.job, self.files)
+            .filter(|it| program.name == "ctest" && *it != folder.dir && !folder::is_foreign(it));
+        // A folder of tests may be a CMake project of its own, which takes in the one above.
+        if let Some(source) = source.filter(|it| folder::is_within(it, folder.dir)) {
+            return self.direct(&Call::follow(call.command.moved_to(&source), self.files), program);
         }
         let part = parts::of_program(call, self.job, self.files)
             .filter(|part| !call.command.may_fail || part.role == Role::Tests)?;

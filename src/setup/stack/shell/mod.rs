@@ -1,5 +1,6 @@
 //! Finds the simple commands in a shell script, without running anything.
 
+mod case;
 mod line;
 mod script;
 mod token;

@@ -1,5 +1,6 @@
 //! Follows a script's variables, folders and conditions from one command to the next.
 
+use super::case::{Case, Place};
 use super::line::Line;
 use super::token::{Lexer, Token, Word};
 use crate::setup::stack::command::Command;
@@ -22,6 +23,9 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     let mut shell = Shell { context, ..Shell::default() };
     // With no arguments, `"$@"` is no word at all, unlike any other empty string.
     let script = script.replace("\"$@\"", "$@").replace("\"${@}\"", "$@");
+    // What is added to a search path is all that a check needs of it.
+    let script =
+        pattern::regex(r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:").replace_all(&script, "");
     let mut lexer = Lexer::new(&script);
     let mut words = Vec::new();
     let mut outer_dirs = Vec::new();
@@ -38,11 +42,14 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
             }
             token => token,
         };
-        for inner in lexer.substitutions.drain(..).filter(|_| nesting < MAX_NESTING) {
+        if shell.takes_as_label(&mut words, token.as_ref()) {
+            continue;
+        }
+        let is_followed = nesting < MAX_NESTING && !shell.is_in(Place::SkippedArm);
+        for inner in lexer.substitutions.drain(..).filter(|_| is_followed) {
             let caller = Command { is_conditional: true, ..shell.context.clone() };
             shell.found.extend(nested_commands(inner, &caller, nesting + 1));
         }
-        let is_case_label = matches!(token, Some(Token::Close)) && outer_dirs.is_empty();
         let is_function_name = matches!(token, Some(Token::Open)) && words.len() == 1;
         let is_array = matches!(token, Some(Token::Close)) && std::mem::take(&mut in_array);
         in_array |= matches!(token, Some(Token::Open))
@@ -50,13 +57,15 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
         if is_function_name {
             shell.functions.push(words[0].text.clone());
         }
-        if !is_case_label && !is_function_name && !is_array && !in_array {
+        if !is_function_name && !is_array && !in_array {
             shell.statement(&words);
         }
         words.clear();
         shell.outputs.clear();
         match token {
             None => return shell.found,
+            Some(Token::EndOfArm) => shell.cases.last_mut().into_iter().for_each(Case::leave_arm),
+            Some(Token::Or | Token::Background) if shell.is_in(Place::SkippedArm) => {}
             Some(Token::Or) => shell.follows_or = true,
             Some(Token::Background) => shell.excuse_last(),
             Some(Token::Open) => outer_dirs.push(shell.context.dir.clone()),
@@ -75,16 +84,40 @@ struct Shell {
     /// Their commands are taken where they are defined.
     functions: Vec<String>,
     open_conditions: usize,
+    cases: Vec<Case>,
     follows_or: bool,
 }
 
 impl Shell {
+    fn is_in(&self, place: Place) -> bool {
+        self.cases.iter().any(|case| case.place() == place)
+    }
+
+    /// Whether `token` is a part of a label such as `a|b)`, whose words then gather in `words`.
+    fn takes_as_label(&mut self, words: &mut Vec<Word>, token: Option<&Token>) -> bool {
+        if words.first().is_some_and(|it| it.text == "case") && words.len() > 3 {
+            // The first label is on the line of the `case`.
+            let labels = words.split_off(3);
+            self.statement(&std::mem::replace(words, labels));
+        }
+        let Some(case) = self.cases.last_mut().filter(|it| it.place() == Place::Label) else {
+            return false;
+        };
+        if matches!(token, Some(Token::Close)) {
+            case.enter_arm(&std::mem::take(words));
+        }
+        matches!(token, Some(Token::Open | Token::Pipe | Token::Close))
+    }
+
     fn statement(&mut self, mut words: &[Word]) {
         while let Some((first, rest)) = words.split_first() {
             match first.text.as_str() {
                 "if" => self.open_conditions += 1,
-                "case" => return self.open_conditions += 1,
-                "fi" | "esac" => self.open_conditions = self.open_conditions.saturating_sub(1),
+                "case" => {
+                    return self.cases.push(Case::on(rest.first().filter(|_| rest.len() > 1)));
+                }
+                "esac" => _ = self.cases.pop(),
+                "fi" => self.open_conditions = self.open_conditions.saturating_sub(1),
                 "function" => return self.functions.extend(rest.first().map(|it| it.text.clone())),
                 "for" => return,
                 "then" | "else" | "elif" | "while" | "until" | "do" | "done" | "!" | "{" | "}" => {}
@@ -93,12 +126,13 @@ impl Shell {
             }
             words = rest;
         }
-        let Some(first) = words.first() else { return };
+        let Some(first) = words.first().filter(|_| !self.is_in(Place::SkippedArm)) else { return };
         let is_fallback = std::mem::take(&mut self.follows_or);
         if is_fallback && ["true", ":"].contains(&first.text.as_str()) {
             return self.excuse_last();
         }
-        let is_conditional = is_fallback || self.open_conditions > 0;
+        let is_conditional =
+            is_fallback || self.open_conditions > 0 || self.is_in(Place::PossibleArm);
         let declares = ["export", "local", "readonly", "declare"].contains(&first.text.as_str());
         let words = &words[usize::from(declares)..];
         let count =
@@ -117,8 +151,20 @@ impl Shell {
                     self.add_command(assignments, &words[1..], is_conditional);
                 }
             }
+            Some("shift") if !is_conditional => self.shift(),
             Some("cd" | "pushd") => self.change_folder(words.get(1)),
             Some(_) => self.add_command(assignments, words, is_conditional),
+        }
+    }
+
+    fn shift(&mut self) {
+        let variables = &mut self.context.variables;
+        let mut rest: Vec<String> =
+            (1..).map_while(|number: u32| variables.remove(&number.to_string())).collect();
+        if !rest.is_empty() {
+            rest.remove(0);
+            variables.insert("@".into(), rest.join(" "));
+            variables.extend((1..).map(|number: u32| number.to_string()).zip(rest));
         }
     }
 
@@ -200,6 +246,17 @@ mod tests {
     fn conditions_and_swallowed_failures_are_marked() {
         assert_eq!(lines("if a; then b; fi; c || true; d &"), [":a ?", ":b ?", ":c ||", ":d ||"]);
         assert_eq!(lines("cat <<'END'\npytest\nEND\ncase $1 in\nx) y;;\nesac"), [":cat", ":y ?"]);
+    }
+
+    #[test]
+    fn only_the_arm_that_fits_is_taken() {
+        let script = |subject: &str| {
+            format!("case {subject} in a|b) x || true;;\n(c*) (y); z;;\n*) other\nesac\nend")
+        };
+        assert_eq!(lines(&script("b")), [":x ||", ":end"]);
+        assert_eq!(lines(&script("cd")), [":y", ":z", ":end"]);
+        assert_eq!(lines(&script("e")), [":other", ":end"]);
+        assert_eq!(lines(&script("$1")), [":x || ?", ":y ?", ":z ?", ":other ?", ":end"]);
     }
 
     proptest::proptest! {

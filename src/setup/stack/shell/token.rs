@@ -9,6 +9,8 @@ pub enum Token {
     Output(Word),
     /// `;`, `&&` or a line end.
     End,
+    /// `;;`.
+    EndOfArm,
     Or,
     Pipe,
     Background,
@@ -71,6 +73,7 @@ impl<'a> Lexer<'a> {
                 self.skip_here_document();
                 Token::End
             }
+            Some(";;") => Token::EndOfArm,
             Some("||") => Token::Or,
             Some("|") => Token::Pipe,
             Some("&") => Token::Background,

@@ -103,9 +103,10 @@ pub fn target(runner: &str, words: &[String], command: &Command, folder: Folder)
             ));
         }
     }
-    let mut lines = file.rules_for(name).into_iter().flat_map(|rule| rule.lines);
-    let is_a_program = lines.any(|line| line.contains(&format!("-o {name}")));
-    Some(Task::new(if is_a_program { "compile" } else { name }, Kind::Recipe, steps))
+    let lines: Vec<String> = file.rules_for(name).into_iter().flat_map(|rule| rule.lines).collect();
+    let says = |words: String| lines.iter().any(|line| line.contains(&words));
+    let only_compiles = says(format!("-o {name}")) && !says(format!("./{name}"));
+    Some(Task::new(if only_compiles { "compile" } else { name }, Kind::Recipe, steps))
 }
 
 impl Rule {

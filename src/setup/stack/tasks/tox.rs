@@ -160,10 +160,12 @@ impl Settings {
 
     /// A setting as it is for one environment.
     fn of(&self, name: &str, key: &str) -> String {
-        let value = self.get(&format!("{BASE}:{name}"), key).or_else(|| self.get(BASE, key));
+        let own = |name: &str, key: &str| self.get(&format!("{BASE}:{name}"), key);
+        let inherited = || own(own(name, "base")?.trim().trim_start_matches("testenv:"), key);
+        let value = own(name, key).or_else(inherited).or_else(|| self.get(BASE, key));
         let value = pattern::regex(r"\{\[([^\]]+)\](\w+)\}")
             .replace_all(value.unwrap_or_default(), |found: &Captures| {
-                self.get(&found[1], &found[2]).unwrap_or_default().to_owned()
+                self.get(&found[1], &found[2]).unwrap_or_default().trim().to_owned()
             });
         let mut text = String::new();
         for line in value.lines() {

@@ -156,6 +156,8 @@ impl Steps<'_> {
                     }
                     _ => {}
                 }
+            } else if let Some(zone) = with["timezoneLinux"].as_str() {
+                shared["env"]["TZ"] = zone.into();
             } else if used.starts_with("./") && nesting < MAX_NESTING {
                 let files = ["yml", "yaml"].map(|it| format!("{used}/action.{it}"));
                 let action = self

@@ -1,0 +1,54 @@
+//! Which of Cargo's sets of features get a check.
+
+use crate::journey::installed;
+use crate::written::{CI, checks, running, workflow};
+
+const CRATE: (&str, &str) = (
+    "Cargo.toml",
+    "[package]\nname = 'a'\nversion = '0.1.0'\nedition = '2024'\n\
+     [features]\ndefault = ['std']\nstd = []\nfast = []\n",
+);
+const WITH_FALLBACK: &str = "#[cfg(not(feature = \"std\"))]\npub fn fallback() -> u8 { 1 }\n";
+
+#[test]
+fn the_leanest_run_is_kept_where_code_stands_in_for_a_feature() {
+    let ci = running(&["cargo test", "cargo test --features fast"]);
+    let [lean, fast] =
+        ["", " --features fast"].map(|it| format!("cargo test --no-fail-fast{it} [cargo]"));
+    assert_eq!(checks(&[(CI, &ci), CRATE, ("src/lib.rs", WITH_FALLBACK)]), [&*lean, &*fast]);
+    assert_eq!(checks(&[(CI, &ci), CRATE, ("src/lib.rs", "")]), [fast]);
+}
+
+#[test]
+fn cargo_check_is_adopted_only_for_code_that_nothing_else_compiles() {
+    let ci = running(&["cargo test --all-features", "cargo hack check --each-feature"]);
+    assert_eq!(
+        checks(&[(CI, &ci), CRATE]),
+        [
+            "cargo test --no-fail-fast --all-features [cargo]",
+            "cargo check --no-default-features []"
+        ]
+    );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_warning_and_a_break_without_default_features_fail_as_they_do_in_ci() {
+    let ci = workflow(
+        "env: {RUSTFLAGS: -D warnings}, \
+         steps: [{run: cargo test}, {run: cargo check --no-default-features}]",
+    );
+    let source = format!("{WITH_FALLBACK}#[test]\nfn works() {{}}\n");
+    let files =
+        [(CI, &*ci), CRATE, ("src/lib.rs", &source), (".gitignore", "target\nCargo.lock\n")];
+    let project = installed(&files);
+    project.notyet(&["init"]).exits(0);
+    project.notyet(&["check"]).exits(0);
+    for (fault, shown) in [
+        (source.replace("{ 1 }", "{ missing() }"), "missing"),
+        (format!("use std::fmt;\n{source}"), "unused import"),
+    ] {
+        project.write("src/lib.rs", &fault);
+        project.notyet(&["check"]).exits(1).prints(shown);
+    }
+}

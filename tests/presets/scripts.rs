@@ -1,0 +1,102 @@
+//! Commands that reach `init` through a project's own scripts and settings.
+
+use crate::journey::installed;
+use crate::written::{CI, PYTEST, checks, checks_in, running, workflow};
+
+#[test]
+fn a_script_with_subcommands_gives_the_arm_that_ci_calls() {
+    let script = "#!/bin/sh\nexport PYTHONPATH=\".:$PYTHONPATH\"\nCMD=\"$1\"\nshift\ncase \"$CMD\" in\n\
+                  test) pytest tests \"$@\" ;;\n types) mypy app $@ ;;\n *) flake8 ;;\nesac\n";
+    let ci = running(&["./run.sh test -s", "./run.sh types"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("run.sh", script), ("app/a.py", ""), PYTEST]),
+        ["PYTHONPATH=. pytest tests -s [pytest]", "PYTHONPATH=. mypy app [mypy]"]
+    );
+}
+
+#[test]
+fn a_linter_made_of_shell_utilities_is_a_check_and_an_inline_script_is_not() {
+    let script = "#!/bin/sh\nif grep -r TODO src; then exit 1; fi\n";
+    let lint = "#!/bin/sh\nuv run --script - <<'END'\nimport a\nEND\nruff check\n";
+    let ci = running(&["pytest", "hack/lint-todo", "scripts/lint"]);
+    let mut written =
+        checks(&[(CI, &ci), ("hack/lint-todo", script), ("scripts/lint", lint), PYTEST]);
+    written.sort();
+    assert_eq!(written, ["hack/lint-todo []", "pytest [pytest]", "ruff check [ruff]"]);
+}
+
+#[test]
+fn a_manual_hook_counts_where_ci_runs_that_stage() {
+    let hooks = (".pre-commit-config.yaml", "repos:\n- hooks: [{id: mypy, stages: [manual]}]\n");
+    let ci = running(&["pytest", "pre-commit run --hook-stage manual mypy"]);
+    assert_eq!(
+        checks(&[(CI, &ci), hooks, PYTEST]),
+        ["pytest [pytest]", "pre-commit run mypy --hook-stage manual --all-files [mypy]"]
+    );
+    assert_eq!(checks(&[(CI, &running(&["pytest"])), hooks, PYTEST]), ["pytest [pytest]"]);
+}
+
+#[test]
+fn a_tox_environment_inherits_from_its_base() {
+    let tox = "[testenv]\ncommands = pytest tests\n[testenv:meta]\ncommands = {[testenv]commands} -s\n\
+               [testenv:new]\nbase = meta\n";
+    let ci = running(&["tox -e new"]);
+    assert_eq!(checks(&[(CI, &ci), ("tox.ini", tox), PYTEST]), ["pytest tests -s [pytest]"]);
+}
+
+#[test]
+fn tests_in_the_docs_and_the_time_zone_of_an_action_are_kept() {
+    let ci = workflow(
+        "steps: [{uses: szenius/set-timezone@v2, with: {timezoneLinux: Asia/Tokyo}}, \
+         {run: pytest tests}, {run: pytest docs}]",
+    );
+    assert_eq!(
+        checks(&[(CI, &ci), ("docs/conftest.py", ""), PYTEST]),
+        ["TZ=Asia/Tokyo pytest docs [pytest]", "TZ=Asia/Tokyo pytest tests [pytest]"]
+    );
+}
+
+#[test]
+fn a_build_that_writes_beside_the_source_comes_first() {
+    let manifest = r#"{"scripts": {"build": "tsc", "test": "node index.test.js"}}"#;
+    let ci = running(&["npm run build", "npm test"]);
+    let written = checks(&[(CI, &ci), ("package.json", manifest), ("src/index.test.ts", "")]);
+    assert_eq!(written[0], "npm run build && npm test []");
+}
+
+#[test]
+fn builds_of_c_and_java_take_the_folder_and_options_that_ci_gives() {
+    let ignored = (".gitignore", "build\n");
+    let ci = running(&["cmake -Stest -Bbuild", "cmake --build build", "cd build && ctest"]);
+    let lists = ["CMakeLists.txt", "test/CMakeLists.txt"].map(|it| (it, "project(a)\n"));
+    let written = checks(&[(CI, &ci), lists[0], lists[1], ignored]);
+    assert!(written[0].starts_with("test: cmake -S . -B build/notyet &&"), "{written:?}");
+
+    let ci = running(&["meson setup b -Dcpp_std=c++17", "meson test -C b"]);
+    let written = checks(&[(CI, &ci), ("meson.build", ""), ignored]);
+    assert!(written[0].contains(" -Dcpp_std=c++17 &&"), "{written:?}");
+
+    let make = ("Makefile", "all: test\ntest: a.c\n\t$(CC) -o $@ a.c\n\t./$@\n");
+    assert_eq!(checks(&[(CI, &running(&["make all"])), make]), ["make test []"]);
+
+    let ci = running(&["gradle wrapper", "./gradlew test"]);
+    assert_eq!(checks(&[(CI, &ci), ("build.gradle", "")]), ["gradle test --continue [gradle]"]);
+    assert_eq!(checks(&[("pom.xml", "<goal>check</goal>")]), ["mvn -B verify [maven]"]);
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_threshold_that_one_run_must_reach_fails_an_untested_function() {
+    let ci = running(&["python -m pytest --cov=app --cov-report=xml --cov-fail-under=100"]);
+    let project = installed(&[
+        (CI, &ci),
+        ("app.py", "def one():\n    return 1\n"),
+        ("test_app.py", "import app\n\ndef test_one():\n    assert app.one() == 1\n"),
+        (".gitignore", ".coverage\n"),
+    ]);
+    project.notyet(&["init"]).exits(0);
+    assert_eq!(checks_in(&project), ["python3 -m pytest --cov=app --cov-fail-under=100 [pytest]"]);
+    project.notyet(&["check"]).exits(0);
+    project.write("app.py", "def one():\n    return 1\n\ndef two():\n    return 2\n");
+    project.notyet(&["check"]).exits(1).prints("Required test coverage");
+}
