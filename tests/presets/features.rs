@@ -52,3 +52,14 @@ fn a_warning_and_a_break_without_default_features_fail_as_they_do_in_ci() {
         project.notyet(&["check"]).exits(1).prints(shown);
     }
 }
+
+#[test]
+fn a_release_run_keeps_its_assertions_and_needs_no_lock_file_that_git_lacks() {
+    let ci = running(&["RUSTFLAGS='-C debug-assertions -g' cargo test --locked --release"]);
+    let run = "RUSTFLAGS=-C debug-assertions cargo test --no-fail-fast";
+    assert_eq!(checks(&[(CI, &ci), CRATE]), [format!("{run} --release [cargo]")]);
+    assert_eq!(
+        checks(&[(CI, &ci), CRATE, ("Cargo.lock", "")]),
+        [format!("{run} --locked --release [cargo]")]
+    );
+}

@@ -67,3 +67,9 @@ fn pre_commit_runs_only_the_hooks_that_are_known_to_check() {
         ]
     );
 }
+
+#[test]
+fn a_script_whose_output_option_names_a_tracked_file_is_taken_apart() {
+    let manifest = ("package.json", r#"{"scripts": {"test": "jest && badge -o badge.svg"}}"#);
+    assert_eq!(checks(&[manifest, ("badge.svg", "")]), ["npx --no-install jest [jest]"]);
+}

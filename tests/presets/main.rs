@@ -10,6 +10,7 @@ mod fixers;
 mod journey;
 mod linters;
 mod matrices;
+mod pieces;
 mod scripts;
 mod tasks;
 mod test_runners;

@@ -100,3 +100,31 @@ fn a_threshold_that_one_run_must_reach_fails_an_untested_function() {
     project.write("app.py", "def one():\n    return 1\n\ndef two():\n    return 2\n");
     project.notyet(&["check"]).exits(1).prints("Required test coverage");
 }
+
+#[test]
+fn pnpm_runs_a_script_of_the_workspace_root_from_a_package() {
+    let ci = running(&["cd packages/a && pnpm -w run lint"]);
+    let files = [
+        (CI, &*ci),
+        ("package.json", r#"{"scripts": {"lint": "eslint ."}}"#),
+        ("pnpm-workspace.yaml", "packages: ['packages/*']\n"),
+        ("packages/a/package.json", "{}"),
+    ];
+    assert_eq!(checks(&files), ["pnpm run lint [eslint]"]);
+}
+
+#[test]
+fn cmake_keeps_what_ci_switches_off_and_starts_a_test_program_in_a_subfolder() {
+    let ci = running(&["cmake -Bbuild -DGPU=OFF", "cmake --build build", "./build/tests/tests"]);
+    let files = [
+        (CI, &*ci),
+        ("CMakeLists.txt", "project(a)\n"),
+        ("cmake/options.cmake", "option(GPU \"\" ON)\n"),
+        (".gitignore", "build\n"),
+    ];
+    assert_eq!(
+        checks(&files),
+        ["cmake -S . -B build/notyet -DGPU=OFF && cmake --build build/notyet --parallel 4 \
+          && build/notyet/tests/tests []"]
+    );
+}

@@ -100,7 +100,10 @@ impl Call {
 
     fn overwrites_a_kept_file(&self, files: &Files) -> bool {
         let target = pattern::capture(r"^(?:cp|mv|tee|rm) (?:.* )?(\S+)$", &self.spelling.core);
-        let mut written = self.command.outputs.iter().map(String::as_str).chain(target);
+        let output =
+            pattern::capture(r" (?:-o|--out|--output|--outfile)[= ](\S+)", &self.spelling.core);
+        let mut written =
+            self.command.outputs.iter().map(String::as_str).chain(target).chain(output);
         written.any(|file| self.folder(files).has(file))
     }
 

@@ -113,6 +113,8 @@ impl Part {
         let takes_workspace = program.language == Language::Rust
             && (is_virtual || pattern::is_match(" --(workspace|all)( |$)", line))
             && !workspace::members(folder, Language::Rust).is_empty();
+        let mut enabled = pattern::find_words(&program.enabling, line);
+        enabled.extend(program.has_threshold(line, folder).then(|| "a threshold".into()));
         Self {
             program: Some(program),
             alias: pattern::capture(r"^([\w-]+)", line)
@@ -126,7 +128,7 @@ impl Part {
             redirected_by,
             variant: program.variant(line, folder),
             flags: program.other_options(arguments),
-            enabled: pattern::find_words(&program.enabling, line),
+            enabled,
             width: program
                 .widening
                 .chunks(1)
@@ -151,13 +153,21 @@ impl Part {
         if self.paths.is_empty() { std::slice::from_ref(&self.dir) } else { &self.paths }
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let meet = |a: &String, b: &String| folder::is_within(a, b) || folder::is_within(b, a);
+        self.places().iter().any(|own| other.places().iter().any(|it| meet(own, it)))
+    }
+
     pub fn is_whole(&self) -> bool {
         self.paths.is_empty() && self.narrowed_by.is_empty() && self.redirected_by.is_empty()
     }
 
-    /// It takes only some of a Cargo workspace, or a JavaScript suite with settings of its own.
+    /// It takes only the project's tooling, some of a Cargo workspace, or a JavaScript suite with
+    /// settings of its own.
     pub fn is_side_suite(&self) -> bool {
+        let is_of_tooling = self.places().iter().all(|it| folder::is_within(it, "scripts"));
         match self.language {
+            _ if is_of_tooling && self.role == Role::Tests => true,
             Language::Rust => !self.narrowed_by.is_empty() && !self.takes_workspace,
             Language::Node => {
                 self.role == Role::Tests

@@ -152,16 +152,17 @@ mod tests {
     #[test]
     fn every_regex_compiles_and_each_usual_command_runs_its_program() {
         for it in PROGRAMS.iter() {
+            let cases = || it.varying.iter().chain(&it.beyond_settings).chain(&it.threshold);
             let clues = (it.found_by.iter())
                 .chain(it.usual.iter().flat_map(|form| &form.when))
                 .chain(it.add.iter().flat_map(|addition| &addition.when))
-                .chain(it.varying.iter().chain(&it.beyond_settings).flat_map(|it| &it.when))
+                .chain(cases().flat_map(|it| &it.when))
                 .chain(it.cannot.iter().flat_map(|obstacle| &obstacle.when));
             let lists = [&it.rewriting, &it.watching, &it.needless, &it.unfit, &it.narrowing];
             let lists = (lists.into_iter().chain([&it.redirecting, &it.enabling, &it.widening]))
-                .chain([&it.measuring, &it.threshold])
+                .chain([&it.measuring, &it.preparing])
                 .chain(it.add.iter().map(|addition| &addition.unless))
-                .chain(it.varying.iter().chain(&it.beyond_settings).map(|it| &it.words))
+                .chain(cases().map(|it| &it.words))
                 .chain(it.cannot.iter().map(|obstacle| &obstacle.unless));
             for regex in lists.flatten().chain(clues.flat_map(|clue| clue.regexes())) {
                 pattern::regex(regex);

@@ -42,7 +42,8 @@ impl Clue {
         let fits = |file: &str| self.matches.iter().all(|regex| folder.mentions(file, regex));
         self.file.iter().any(|glob| {
             if glob.contains(['*', '{']) {
-                folder.matching(glob).take(MOST_READ).any(fits)
+                let files = folder.matching(glob).filter(|it| !it.contains("/fixtures/"));
+                files.take(MOST_READ).any(fits)
             } else {
                 folder.has(glob) && fits(glob)
             }

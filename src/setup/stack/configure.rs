@@ -9,10 +9,10 @@ use super::workflow::Job;
 const BUILD: &str = "build/notyet";
 /// A Makefile that wraps CMake would take the folder `build` for one that it has configured.
 const BUILD_BESIDE_MAKE: &str = "build-notyet";
-const BUILT_TESTS: &str = r"^((?:\S*/)?(?:\.|build\w*)/\w*[tT]ests?\w*)$";
+const BUILT_TESTS: &str = r"^(?:\S*?\bbuild\w*|\.)/((?:\w+/)?\w*[tT]ests?\w*)$";
 const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
-const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|WERROR|PEDANTIC";
+const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|PYTHON|WERROR|PEDANTIC";
 
 /// Fills in the marks of a `usual` command: `{configure}` for CMake, and `{options}` for the others.
 pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
@@ -29,13 +29,15 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
 /// For a test program that CI starts from CMake's build folder: the project's folder, and the check.
 pub fn built_tests(command: &Command, job: &Job, files: &Files) -> Option<(String, String)> {
     let program = pattern::capture(BUILT_TESTS, &command.line)
-        .filter(|it| !files.at(&command.dir).has(it))?;
-    let source = source_in(job, files)?;
+        .filter(|_| !files.at(&command.dir).has(&command.line))?;
+    let is_configured =
+        pattern::is_match("^cmake ", &job.lines()) && files.at("").has("CMakeLists.txt");
+    let source = source_in(job, files).or(is_configured.then(String::new))?;
     // It may read its data from the folder that it starts in.
     let start = if files.at(&command.dir).exists() { "{build}" } else { "cd {build} && ." };
     let run = format!(
         "{{configure}} && cmake --build {{build}} --parallel 4 && {start}/{}",
-        quote(folder::base_name(program))
+        quote(program)
     );
     let run = with_cmake(&run, files.at(&source), job);
     Some((source, run))
@@ -59,7 +61,9 @@ fn source_of(step: &Command, files: &Files) -> Option<String> {
 /// With the options that switch on tests, or that CI sets.
 fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     let text = folder.read("CMakeLists.txt").unwrap_or_default();
-    let declared = pattern::capture_all(OPTION, &text);
+    let included: String =
+        folder.matching("cmake/*.cmake").filter_map(|it| folder.read(it)).collect();
+    let declared = [&text, &included].map(|it| pattern::capture_all(OPTION, it)).concat();
     let lines = job.lines();
     let first_configure = pattern::capture(r"^(cmake .*-D.*)", &lines).unwrap_or_default();
     let mut names =
@@ -69,7 +73,12 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     names.retain(|name| !pattern::is_match(NEEDS_MORE, name));
     names.sort_unstable();
     names.dedup();
-    let options: String = names.iter().map(|name| format!(" -D{name}=ON")).collect();
+    let mut options: String = names.iter().map(|name| format!(" -D{name}=ON")).collect();
+    // What CI switches off may need something that few machines have.
+    let off =
+        pattern::capture_all(r"(?i)-D ?(\w+)(?::BOOL)?=(?:OFF|FALSE|NO|0)\b", first_configure);
+    let off = off.iter().filter(|it| declared.contains(it) && !it.to_uppercase().contains("TEST"));
+    options.extend(off.map(|name| format!(" -D{name}=OFF")));
     let build = if folder.mentions("Makefile", "(?i)cmake") { BUILD_BESIDE_MAKE } else { BUILD };
     let hide = format!("mkdir -p {build} && echo '*' > {build}/.gitignore && ");
     let is_ignored = build == BUILD

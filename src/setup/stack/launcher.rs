@@ -79,6 +79,10 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
                 None => run,
             }
         }
+        // Where git ignores the lock file, a new checkout has none.
+        Language::Rust if !is_beside("Cargo.lock") => {
+            pattern::without_words(&["--locked|--frozen".into()], &line)
+        }
         Language::Ruby if is_beside("Gemfile") => format!("bundle exec {line}"),
         Language::Php
             if first != "php"

@@ -37,13 +37,16 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
         let below = inner.all();
         let mut known = below.iter().filter_map(|it| it.program());
         // In `"test": "tsc && node test.js"`, the tests are the step that we do not know.
-        let is_unexplained =
-            known.all(|it| role == Role::Tests && ![Role::Tests, Role::E2e].contains(&it.role));
+        let is_unexplained = known.all(|it| role.is_testing() && !it.role.is_testing());
         // A linter may be made of nothing but grep and the like.
         let gives_a_verdict = |it: &&Call| role == Role::Lint && it.command.line == "exit 1";
         if is_unexplained && below.iter().any(|it| it.is_unknown() || gives_a_verdict(it)) {
             parts.push(Part::named(name, role, language, &inner.command.dir));
         }
+    }
+    // A type check in it is only a step of the build that it needs.
+    if catalogue::role_of_task(&task.name) == Some(Role::E2e) {
+        parts.retain(|part| part.role.is_testing());
     }
     parts
 }
@@ -54,7 +57,7 @@ pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
     let folder = call.nearest_folder(files);
     let form = checking_form(call, program, files).unwrap_or_else(|| call.spelling.clone());
     let mut part = Part::of(program, &form.core, folder);
-    if [Role::Tests, Role::E2e].contains(&part.role) || program.language == Language::Rust {
+    if part.role.is_testing() || program.language == Language::Rust {
         let mut given = call.command.exported.clone();
         given.extend(call.command.env.clone());
         part.variant.extend(variables::that_steer(&given, files));

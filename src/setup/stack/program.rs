@@ -33,6 +33,10 @@ pub enum Role {
 }
 
 impl Role {
+    pub fn is_testing(self) -> bool {
+        matches!(self, Self::Tests | Self::E2e)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Tests => "tests",
@@ -134,8 +138,10 @@ pub struct Program {
     pub needless: Vec<String>,
     /// Words to remove, because they measure coverage, unless that has a `threshold` to reach.
     pub measuring: Vec<String>,
-    pub threshold: Vec<String>,
+    pub threshold: Vec<Case>,
     pub add: Vec<Addition>,
+    /// With these and no operand, it mostly prepares for a later run.
+    pub preparing: Vec<String>,
     /// With these it checks nothing, or needs another machine.
     pub unfit: Vec<String>,
     /// With these it covers only a part of what it otherwise would.
@@ -254,10 +260,13 @@ impl Program {
             .against
     }
 
-    pub fn without_needless(&self, words: &str) -> String {
-        // With `--cov-append`, other runs help to reach it.
-        let must_measure = pattern::has_words(&self.threshold, words) && !words.contains("-append");
-        let measuring = if must_measure { &[] } else { &self.measuring[..] };
+    /// With `--cov-append` it has none of its own, since other runs help to reach it.
+    pub fn has_threshold(&self, words: &str, folder: Folder) -> bool {
+        self.threshold.iter().any(|it| it.applies(words, folder)) && !words.contains("-append")
+    }
+
+    pub fn without_needless(&self, words: &str, folder: Folder) -> String {
+        let measuring = if self.has_threshold(words, folder) { &[] } else { &self.measuring[..] };
         pattern::without_words(&[&self.needless, measuring].concat(), words)
     }
 
@@ -269,7 +278,7 @@ impl Program {
         }
         // What follows `--` is for another program.
         let (own, passed_on) = line.split_at(line.find(" -- ").unwrap_or(line.len()));
-        line = self.without_needless(own) + passed_on;
+        line = self.without_needless(own, folder) + passed_on;
         for addition in &self.add {
             let start = self.arguments_start(&line).unwrap_or(line.len());
             let is_answered = addition.unless_paths && !paths_in(&line[start..], folder).is_empty();

@@ -34,7 +34,7 @@ pub fn propose(root: &Path) -> Result<Option<Proposal>> {
     let split = |check: Candidate| packages::split(&check, &files).unwrap_or_else(|| vec![check]);
     let mut checks =
         packages::merged(selection.chosen.into_iter().flat_map(split).collect(), &files);
-    for check in checks.iter_mut().filter(|it| [Role::Tests, Role::E2e].contains(&it.role())) {
+    for check in checks.iter_mut().filter(|it| it.role().is_testing()) {
         let mut env = variables::read_by_code(&check.exported, &files);
         env.append(&mut check.env);
         check.env = env;

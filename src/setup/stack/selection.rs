@@ -3,10 +3,11 @@
 use super::candidate::{Candidate, Part};
 use super::folder::{self, Files, Folder};
 use super::program::{Language, Role};
-use super::{features, workspace};
+use super::{features, launcher, workspace};
 
 /// CI may run one program in dozens of ways, and a stop cannot wait for them all.
 const MOST_OF_A_KIND: usize = 4;
+const MOST_PIECES: usize = 24;
 
 pub struct Selection<'a> {
     files: &'a Files,
@@ -44,14 +45,19 @@ impl<'a> Selection<'a> {
         let has_rival = |part: &Part| {
             let neighbours = self.parts().filter(|it| it.role == part.role && it.dir == part.dir);
             let mut others = neighbours.filter(|it| it.name() != part.name());
+            let is_projects_own =
+                part.name() == Some(launcher::package_manager(self.files.at(&part.dir)));
             is_alternative(part)
+                && !is_projects_own
                 && others.any(|it| [it.language, Language::Other].contains(&part.language))
         };
         // Each entry of a matrix is the whole suite again.
         let is_repeat =
             |part: &Part| candidate.is_conditional && self.parts().any(|it| part.is_variant_of(it));
+        // Runs on other files repeat no work, so there may be more of those.
+        let repeats = alike.clone().filter(|it| it.parts[0].overlaps(&candidate.parts[0]));
         let is_limited = !tools.is_empty() || candidate.parts[0].language == Language::Rust;
-        (is_limited && alike.count() >= MOST_OF_A_KIND)
+        (is_limited && (repeats.count() >= MOST_OF_A_KIND || alike.count() >= MOST_PIECES))
             || candidate.parts.iter().all(|part| has_rival(part) || is_repeat(part))
     }
 

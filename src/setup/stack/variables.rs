@@ -12,7 +12,7 @@ const SHARED: &str = "^(DJANGO_SETTINGS_MODULE|PYTHON(PATH|DEVMODE|WARNINGS)|NOD
     |(NODE|RAILS|MIX)_ENV|RUSTFLAGS)$";
 /// These belong to the machine that CI runs on.
 const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO[A-Z0-9]+$|^UV_|^[TN]OX\
-    |^SKIP$|HOST|PORT|USER|DISPLAY|JUNIT|SAN_OPTIONS|VERSION|^BUNDLE_";
+    |^SKIP$|HOST|PORT|USER|DISPLAY|JUNIT|SHARD|SAN_OPTIONS|VERSION|^BUNDLE_";
 /// These lift a safeguard, which is right only on a machine that is thrown away.
 const PERMISSION: &str =
     "(^|_)(CAN|ALLOW|FORCE|UNSAFE|SEED|RESET|DROP|TRUNCATE|DESTRUCTIVE|LIVE)(_|$)";
@@ -41,7 +41,11 @@ fn portable_or_secret(variables: &Variables) -> Variables {
     let keep = |(name, value): (&String, &String)| {
         // Other flags would only make cargo build everything a second time.
         let value = match name.as_str() {
-            "RUSTFLAGS" => pattern::capture_all(r"(--cfg[= ]\S+)", value).join(" "),
+            "RUSTFLAGS" => pattern::capture_all(
+                r"(--cfg[= ]\S+|-C ?(?:debug-assertions|overflow-checks)\S*)",
+                value,
+            )
+            .join(" "),
             _ => value.clone(),
         };
         let is_local = value.starts_with('/')

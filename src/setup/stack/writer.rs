@@ -6,7 +6,7 @@ use super::candidate::{Candidate, Part, Standing};
 use super::catalogue::{self, Spelling};
 use super::command::Command;
 use super::folder::{self, Files};
-use super::program::{Hazard, Language, Program, Role};
+use super::program::{self, Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
 use super::{configure, context, launcher, parts, pattern, variables};
@@ -52,7 +52,7 @@ impl<'a> Writer<'a> {
         for program in parts.iter().filter_map(|part| part.program) {
             let (own, passed_on) =
                 core.split_at(core.find(&task.name).map_or(0, |it| it + task.name.len()));
-            core = format!("{own}{}", program.without_needless(passed_on));
+            core = format!("{own}{}", program.without_needless(passed_on, call.folder(self.files)));
         }
         core = core.trim_end_matches(" --").to_owned();
         for (regex, better) in TIDIER_CALLS.into_iter().filter(|_| !parts.is_empty()) {
@@ -105,10 +105,23 @@ impl<'a> Writer<'a> {
         let part = parts::of_program(call, self.job, self.files)
             .filter(|part| !call.command.may_fail || part.role == Role::Tests)?;
         let spelling = parts::checking_form(call, program, self.files)?;
+        // `./...` finds nothing above the modules of a workspace.
+        let is_in_module = folder.and_above().any(|it| it.has("go.mod"));
+        if program.language == Language::Go
+            && folder.has("go.work")
+            && !is_in_module
+            && spelling.core.ends_with(" ./...")
+        {
+            return None;
+        }
         let run = launcher::launched(&spelling, program.language, folder, &self.installs(call));
+        let is_preparing = pattern::has_words(&program.preparing, &call.spelling.core)
+            && program::paths_in(&call.spelling.core, folder).is_empty();
         Some(Candidate {
             // Bazel and its like are often a second way to build what the usual tools also test.
-            standing: if program.is_alternative && program.language == Language::Other {
+            standing: if is_preparing
+                || program.is_alternative && program.language == Language::Other
+            {
                 Standing::SecondChoice
             } else {
                 Standing::Known

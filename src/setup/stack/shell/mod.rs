@@ -2,6 +2,7 @@
 
 mod case;
 mod line;
+mod loops;
 mod script;
 mod token;
 

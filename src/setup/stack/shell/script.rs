@@ -2,6 +2,7 @@
 
 use super::case::{Case, Place};
 use super::line::Line;
+use super::loops::Loops;
 use super::token::{Lexer, Token, Word};
 use crate::setup::stack::command::Command;
 use crate::setup::stack::{folder, pattern, variables};
@@ -30,6 +31,7 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     let mut words = Vec::new();
     let mut outer_dirs = Vec::new();
     let mut in_array = false;
+    let mut loops = Loops::default();
     loop {
         let token = match lexer.next(&shell.context.variables) {
             Some(Token::Words(more)) => {
@@ -60,9 +62,11 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
         if !is_function_name && !is_array && !in_array {
             shell.statement(&words);
         }
+        let starts_a_round = loops.follow(&words, &mut lexer, &mut shell.context.variables);
         words.clear();
         shell.outputs.clear();
         match token {
+            _ if starts_a_round => {}
             None => return shell.found,
             Some(Token::EndOfArm) => shell.cases.last_mut().into_iter().for_each(Case::leave_arm),
             Some(Token::Or | Token::Background) if shell.is_in(Place::SkippedArm) => {}
@@ -246,6 +250,13 @@ mod tests {
     fn conditions_and_swallowed_failures_are_marked() {
         assert_eq!(lines("if a; then b; fi; c || true; d &"), [":a ?", ":b ?", ":c ||", ":d ||"]);
         assert_eq!(lines("cat <<'END'\npytest\nEND\ncase $1 in\nx) y;;\nesac"), [":cat", ":y ?"]);
+    }
+
+    #[test]
+    fn a_loop_over_known_values_gives_each_round() {
+        let script = "for m in a b; do (cd $m && for t in x y; do run $t; done); done";
+        assert_eq!(lines(script), ["a:run x", "a:run y", "b:run x", "b:run y"]);
+        assert_eq!(lines("for f in *.sh; do lint $f; done; end"), [":lint ...", ":end"]);
     }
 
     #[test]

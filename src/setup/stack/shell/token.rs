@@ -35,11 +35,16 @@ impl Word {
         if self.is_glob && is_safe_bare { self.text.clone() } else { quote(&self.text) }
     }
 
+    pub fn is_literal(&self) -> bool {
+        self.unknown.is_none() && !self.is_glob
+    }
+
     fn is_empty(&self) -> bool {
         self.text.is_empty() && !self.is_quoted && self.unknown.is_none()
     }
 }
 
+#[derive(Clone)]
 pub struct Lexer<'a> {
     rest: &'a str,
     /// The word that ends a here-document which starts on the next line.

@@ -19,6 +19,9 @@ pub fn find(command: &Command, folder: Folder) -> Option<Task> {
         "make" | "just" => makefile::target(runner, arguments, command, folder),
         "cargo" => shorthand::cargo_alias(arguments, command, folder)
             .or_else(|| shorthand::each_feature(command)),
+        "rails" | "bin/rails" | "./bin/rails" if command.line.ends_with(" test test:system") => {
+            shorthand::rails_suites(command)
+        }
         "mvn" | "./mvnw" => shorthand::default_goal(arguments, command, folder),
         "nr" => {
             let manager = launcher::package_manager(folder);

@@ -21,6 +21,13 @@ fn sessions(text: &str) -> Vec<(String, String)> {
     pattern::regex(SESSION).captures_iter(text).map(session).collect()
 }
 
+/// What `*name` stands for, if `text` sets it to nothing but strings, or to those by default.
+fn list_of<'a>(argument: &str, text: &'a str) -> Option<&'a str> {
+    let name = pattern::capture(r"^\*(\w+)$", argument)?;
+    let strings = r#"[\[(](?:\s*["'][^"'\n]*["'],?)+\s*[\])]"#;
+    pattern::capture(&format!(r"^\s*{name} = (?:\w+\.posargs or )?({strings})$"), text)
+}
+
 /// Those that plain `nox` runs.
 pub fn names(folder: Folder) -> Vec<String> {
     let text = folder.read("noxfile.py").unwrap_or_default();
@@ -59,11 +66,13 @@ pub fn session(words: &[String], command: &Command, folder: Folder) -> Option<Ta
     let helpers = pattern::regex(r"^def (\w+)\((?s:.)*?:\n((?:[ \t].*\n|\n)*)");
     let called = helpers.captures_iter(&text).filter(|it| body.contains(&format!(" {}(", &it[1])));
     let body: String = called.map(|it| it[2].to_owned()).chain([body.clone()]).collect();
+    let globals = pattern::regex(r"^[ \t]+\w+ = .*").replace_all(&text, "");
     let mut script = String::new();
     for call in pattern::capture_all(RUN, &pattern::regex(r"\s#.*").replace_all(&body, "")) {
         for argument in pattern::capture_all(ARGUMENT, call).into_iter().map(str::trim) {
-            let literals = pattern::capture_all(LITERAL, argument);
-            if argument.starts_with(['"', '\'']) || argument.contains("posargs") {
+            let list = list_of(argument, &body).or_else(|| list_of(argument, &globals));
+            let literals = pattern::capture_all(LITERAL, list.unwrap_or(argument));
+            if argument.starts_with(['"', '\'']) || list.is_some() || argument.contains("posargs") {
                 script.extend(literals.into_iter().map(|it| quote(it) + " "));
             } else if !argument.is_empty() && !pattern::is_match(r"^\w+=", argument) {
                 let holds_options = pattern::is_match(OPTIONS, argument);

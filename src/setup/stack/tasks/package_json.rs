@@ -53,6 +53,10 @@ pub fn script(manager: &str, words: &[String], command: &Command, folder: Folder
     let moved =
         own.values("--prefix -C --dir --cwd").first().and_then(|it| folder::join(folder.dir, it));
     let here = folder.files.at(moved.as_deref().unwrap_or(folder.dir));
+    let is_at_root = manager == "pnpm" && own.has("-w --workspace-root");
+    // A script that reads INIT_CWD works on the folder that calls it.
+    let is_meant = |root: &Folder| is_at_root && !root.mentions(MANIFEST, "INIT_CWD");
+    let here = workspace::root_of(here, Language::Node).filter(is_meant).unwrap_or(here);
     let package = here.and_above().find(|it| it.has(MANIFEST) || it.has("pnpm-workspace.yaml"))?;
     let call_in = |dir: &str| {
         let separator = if manager == "npm" && !passed_on.is_empty() { " --" } else { "" };

@@ -23,6 +23,12 @@ pub fn each_feature(command: &Command) -> Option<Task> {
     option.is_match(&command.line).then(|| Task::list(both))
 }
 
+/// Rails' own workflow runs `test test:system`, of which only the first needs no browser.
+pub fn rails_suites(command: &Command) -> Option<Task> {
+    let start = pattern::capture(r"^(\S*rails(?: db:\S+)*) test test:system$", &command.line)?;
+    Some(Task::list(["test", "test:system"].map(|it| command.with_line(format!("{start} {it}")))))
+}
+
 /// `mvn` with no goal runs the pom's `defaultGoal`.
 pub fn default_goal(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
     let has_goal =

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use regex::Captures;
+use regex::{Captures, NoExpand};
 use serde_json::Value;
 
 use super::task::{Arguments, Kind, Task};
@@ -12,6 +12,7 @@ use crate::setup::stack::program::Language;
 use crate::setup::stack::{pattern, shell};
 
 const BASE: &str = "testenv";
+const POSARGS: &str = r#""?\{posargs(:(?:[^{}]|\{[^{}]*\})*)?\}"?"#;
 const MAX_ENVIRONMENTS: usize = 200;
 
 /// Each value by its section and key. A key has no underscores, since tox takes both spellings.
@@ -23,10 +24,15 @@ pub fn is_set_up(folder: Folder) -> bool {
 }
 
 pub fn environment(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
-    let settings = Settings::read(folder)?;
+    let mut settings = Settings::read(folder)?;
     let arguments = Arguments::parse(words, "-e -f -m -c --installpkg", usize::MAX);
     if arguments.has("--notest -n -l -a --version") {
         return Some(Task::list([]));
+    }
+    let passed_on = line_of(&arguments.rest);
+    let commands = settings.0.iter_mut().filter(|it| it.0.1 == "commands" && !passed_on.is_empty());
+    for (_, text) in commands {
+        *text = pattern::regex(POSARGS).replace_all(text, NoExpand(&passed_on)).into_owned();
     }
     let mut typed = arguments.values("-e");
     typed.extend(pattern::capture(r" -e(\w\S*)", &command.line));
@@ -54,8 +60,9 @@ pub fn environment(words: &[String], command: &Command, folder: Folder) -> Optio
         // Many differ only in the version of Python.
         chosen.sort_by_cached_key(|name| settings.of(name, "commands"));
         chosen.dedup_by_key(|name| settings.of(name, "commands"));
+        let call = |name: &String| format!("{} -- {passed_on}", line_of(["tox", "-e", name]));
         return Some(Task::list(
-            chosen.iter().map(|name| command.with_line(line_of(["tox", "-e", name]))),
+            chosen.iter().map(|name| command.with_line(call(name).trim_end_matches(" -- "))),
         ));
     };
     let dir = folder::join(folder.dir, settings.of(name, "changedir").trim());

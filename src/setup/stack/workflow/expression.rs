@@ -99,7 +99,7 @@ impl Parser<'_> {
         let is_sign = |it: &mut &str| ["==", "!=", "<", "<=", ">", ">="].contains(it);
         let Some(sign) = self.tokens.pop_if(is_sign) else { return left };
         let right = text_of(&self.operand()?);
-        let is_equal = if is_event {
+        let is_equal = if is_event && left.is_none() {
             (!pattern::is_match("^(push|pull_request|merge_group)$", &right)).then_some(false)?
         } else {
             text_of(&left?) == right
@@ -133,6 +133,8 @@ impl Parser<'_> {
         }
         match term {
             "github.workspace" => return Some(".".into()),
+            "github.event.label.name" => return Some(Value::Null),
+            "github.event_name" => return self.context["event"].as_str().map(Value::from),
             "runner.os" => return Some("Linux".into()),
             _ if !term.contains('.') || term.starts_with(char::is_numeric) => {
                 return serde_json::from_str(term).ok();

@@ -26,10 +26,12 @@ pub fn read(root: Folder, ci: &mut Ci) {
     }
 }
 
+fn has_trigger(triggers: &Value, event: &str) -> bool {
+    triggers.get(event).is_some() || folder::strings(triggers).iter().any(|it| it == event)
+}
+
 fn runs_on_changes(triggers: &Value) -> bool {
-    let has = |event: &str| {
-        triggers.get(event).is_some() || folder::strings(triggers).iter().any(|it| it == event)
-    };
+    let has = |event| has_trigger(triggers, event);
     let push = &triggers["push"];
     let is_for_tags = push.get("tags").is_some() && push.get("branches").is_none();
     has("pull_request") || has("merge_group") || (has("push") && !is_for_tags)
@@ -38,10 +40,15 @@ fn runs_on_changes(triggers: &Value) -> bool {
 fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &mut Ci) {
     let workflow = root.document(file);
     let inputs = inputs(&workflow["on"]["workflow_call"]["inputs"], given);
+    let has = |event| has_trigger(&workflow["on"], event);
+    let is_only_for_requests =
+        has("pull_request") && !has("push") && !has("merge_group") && !has("workflow_call");
+    let event = is_only_for_requests.then_some("pull_request");
     for (name, spec) in folder::entries(&workflow["jobs"]) {
         // With a matrix, it is mostly meant to let the other entries finish.
         let may_fail = spec["continue-on-error"] == true && spec["strategy"].is_null();
-        if holds(&spec["if"], &json!({"inputs": inputs})) == Some(false) || may_fail {
+        if holds(&spec["if"], &json!({"inputs": inputs, "event": event})) == Some(false) || may_fail
+        {
             continue;
         }
         let mut job = Job::new(folder::base_name(file), name);
@@ -56,7 +63,8 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
         let mut called_with = Vec::new();
         let entries = matrix::entries(matrix);
         for (position, matrix) in entries.iter().enumerate() {
-            let mut context = json!({"matrix": matrix, "inputs": inputs, "env": {}});
+            let mut context =
+                json!({"matrix": matrix, "inputs": inputs, "env": {}, "event": event});
             if position > 0
                 && spec["continue-on-error"]
                     .as_str()

@@ -1,0 +1,107 @@
+//! A suite that CI runs in pieces must not lose any of them.
+
+use crate::written::{CI, PYTEST, checks, running, workflow};
+
+#[test]
+fn one_shard_is_never_taken_for_the_suite() {
+    let ci = workflow(
+        "strategy: {matrix: {shard: [1, 2]}}, env: {CI_SHARD: '${{ matrix.shard }}'}, steps: [\
+         {run: pytest}, {run: 'node run-e2e.js --shard ${{ matrix.shard }} --shards 2'}]",
+    );
+    let code = ("conftest.py", "os.environ['CI_SHARD']\n");
+    assert_eq!(
+        checks(&[(CI, &ci), code, ("run-e2e.js", ""), PYTEST]),
+        ["pytest [pytest]", "node run-e2e.js [] later"]
+    );
+}
+
+#[test]
+fn each_round_of_a_loop_is_a_check_however_many_there_are() {
+    let ci = running(&["for part in a b c d e f; do pytest tests/$part; done"]);
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let paths = names.map(|it| format!("tests/{it}/test_it.py"));
+    let mut files: Vec<(&str, &str)> = paths.iter().map(|it| (&**it, PYTEST.1)).collect();
+    files.push((CI, &ci));
+    assert_eq!(checks(&files), names.map(|it| format!("pytest tests/{it} [pytest]")));
+}
+
+#[test]
+fn a_go_workspace_is_tested_in_its_modules() {
+    let ci = running(&["for m in $(go list -m); do (cd $m && go test ./...); done"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("go.work", "use ./a\n"), ("a/go.mod", ""), ("a/a_test.go", "")]),
+        ["a: go test -v ./... [go]", "a: go vet ./... [go-vet]"]
+    );
+}
+
+#[test]
+fn the_operands_that_tox_and_nox_pass_on_are_kept() {
+    let tox = ("tox.ini", "[testenv]\ncommands = pytest {posargs:other}\n");
+    let ci = running(&["tox -e py311,py312 -- tests"]);
+    assert_eq!(checks(&[(CI, &ci), tox, ("other/a.py", ""), PYTEST]), ["pytest tests [pytest]"]);
+
+    let nox = "@nox.session\ndef mypy(session):\n    args = session.posargs or [\"src\", \"tests\"]\n    \
+               session.run(\"mypy\", *args)\n";
+    let ci = running(&["mypy --install-types --non-interactive", "nox -s mypy"]);
+    let written = checks(&[(CI, &ci), ("noxfile.py", nox), ("src/a.py", ""), ("tests/a.py", "")]);
+    assert_eq!(written, ["mypy src tests [mypy]"]);
+}
+
+#[test]
+fn system_tests_and_tests_of_a_server_wait_for_notyet_check() {
+    let ci = running(&["bin/rails db:test:prepare test test:system"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("bin/rails", "#!/usr/bin/env ruby\n"), ("Gemfile", "")]),
+        [
+            "bin/rails db:test:prepare test [minitest]",
+            "bin/rails db:test:prepare test:system [] later"
+        ]
+    );
+
+    let scripts = r#"{"scripts": {"dev": "wrangler dev", "test:integration": "vitest run api"}}"#;
+    let ci = running(&["npm run dev &", "npm run test:integration"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("package.json", scripts)]),
+        ["npm run test:integration [vitest] later"]
+    );
+}
+
+#[test]
+fn a_second_runner_and_the_tests_of_the_tooling_join_the_main_suite() {
+    let ci = running(&["bun test test/node", "node --test scripts/a.test.js"]);
+    let files = [
+        (CI, &*ci),
+        ("package.json", "{}"),
+        ("bun.lock", ""),
+        ("test/node/a.test.js", ""),
+        ("scripts/a.test.js", ""),
+    ];
+    let mut written = checks(&files);
+    written.sort();
+    assert_eq!(written, ["bun test test/node [bun]", "node --test scripts/a.test.js [node]"]);
+}
+
+#[test]
+fn the_stricter_of_two_runs_is_taken() {
+    let ci = running(&["vendor/bin/phpunit", "vendor/bin/phpunit --fail-on-risky"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("composer.json", "{}")]),
+        ["vendor/bin/phpunit --fail-on-risky [phpunit]"]
+    );
+
+    let ci = running(&["npx vitest run", "npx vitest run --coverage"]);
+    for (settings, option) in [("{\n  thresholds: { lines: 90 } }", " --coverage"), ("{}", "")] {
+        assert_eq!(
+            checks(&[(CI, &ci), ("package.json", "{}"), ("vitest.config.js", settings)]),
+            [format!("npx --no-install vitest run{option} [vitest]")]
+        );
+    }
+}
+
+#[test]
+fn a_job_that_only_a_label_starts_is_left_out() {
+    let ci = "on: pull_request\njobs:\n  a: {steps: [{run: pytest}]}\n  b:\n    \
+              if: github.event_name != 'pull_request' || github.event.label.name == 'full'\n    \
+              steps: [{run: mypy .}]\n";
+    assert_eq!(checks(&[(CI, ci), PYTEST]), ["pytest [pytest]"]);
+}
