@@ -8,6 +8,7 @@ mod own_files;
 mod pattern;
 mod raw;
 mod render;
+mod shape;
 mod source;
 pub mod tools;
 mod value;

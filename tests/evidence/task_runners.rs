@@ -8,7 +8,10 @@ const TEST: &str = "const { test } = require('node:test');\n\
 
 /// Packages `a` and `b` with one test of the same name. `b` depends on `a`, whose test fails.
 fn workspace(run: &str) -> Project {
-    let root = r#"{"name": "all", "private": true, "packageManager": "npm@10.0.0", "workspaces": ["packages/*"]}"#;
+    // turbo needs a package manager to be named, and pnpm refuses to work for another.
+    let manager = if run.starts_with("pnpm") { "" } else { r#""packageManager": "npm@11.0.0", "# };
+    let root =
+        format!(r#"{{"name": "all", "private": true, {manager}"workspaces": ["packages/*"]}}"#);
     let package = |name: &str, more: &str| {
         format!(
             r#"{{"name": "@x/{name}", "version": "1.0.0", "scripts": {{"test": "node --test"}}{more}}}"#
@@ -17,8 +20,11 @@ fn workspace(run: &str) -> Project {
     let mut project = running(
         run,
         &[
-            ("package.json", root),
-            ("pnpm-workspace.yaml", "packages: [packages/*]\n"),
+            ("package.json", &root),
+            (
+                "pnpm-workspace.yaml",
+                "packages: [packages/*]\nlinkWorkspacePackages: true\nverifyDepsBeforeRun: false\n",
+            ),
             ("turbo.json", r#"{"tasks": {"test": {"dependsOn": ["^test"], "cache": false}}}"#),
             ("nx.json", r#"{"targetDefaults": {"test": {"dependsOn": ["^test"]}}}"#),
             ("packages/a/package.json", &package("a", "")),
@@ -35,7 +41,6 @@ fn workspace(run: &str) -> Project {
         ("NX_DAEMON", "false"),
         ("NX_NO_CLOUD", "true"),
         ("npm_config_update_notifier", "false"),
-        ("npm_config_package_manager_strict", "false"),
     ] {
         project.env.push((name.into(), value.into()));
     }
@@ -50,8 +55,8 @@ fn workspace(run: &str) -> Project {
 #[ignore = "needs .ci/runners"]
 fn failures_are_named_with_their_package_and_excused_one_by_one() {
     for run in [
-        "pnpm -r --no-bail --stream test",
-        "pnpm -r --no-bail --workspace-concurrency=1 test",
+        "pnpm -r --no-bail --parallel test",
+        "pnpm -r --no-bail --no-sort --stream --workspace-concurrency=1 test",
         "npm test --workspaces",
         "turbo run test --continue",
         "turbo run test --continue --log-order=grouped --log-prefix=none",
@@ -71,6 +76,8 @@ fn failures_are_named_with_their_package_and_excused_one_by_one() {
 fn a_package_that_never_ran_cannot_hide_behind_an_accepted_failure() {
     for (run, why) in [
         ("pnpm -r test", "add --no-bail"),
+        ("pnpm -r --no-bail test", "add --no-sort --stream"),
+        ("pnpm -r --no-bail --no-sort --workspace-concurrency=1 test", "add --no-sort --stream"),
         ("turbo run test", "add --continue"),
         ("turbo run test --continue=dependencies-successful", "add --continue"),
         ("nx run-many -t test", "nx left out"),
@@ -83,7 +90,9 @@ fn a_package_that_never_ran_cannot_hide_behind_an_accepted_failure() {
 #[test]
 #[ignore = "needs .ci/runners"]
 fn a_task_that_fails_without_naming_a_test_is_not_excused() {
-    for run in ["pnpm -r --no-bail test", "npm test --workspaces", "turbo run test --continue"] {
+    for run in
+        ["pnpm -r --no-bail --parallel test", "npm test --workspaces", "turbo run test --continue"]
+    {
         let project = workspace(run);
         accept_and_commit(&project);
         project.edit("packages/b/package.json", "node --test", "exit 1");

@@ -17,6 +17,7 @@ static VARYING: LazyLock<Regex> = LazyLock::new(|| {
         | \b\d\d?:\d\d:\d\d([.,]\d+)?(\ [ap]m)? | \b\d\d:\d\d\.\d+
         | \b(\d+(h|m|\ min|\ minutes?)\ ?)*\d+(\.\d+)?(e-\d+)?\ ?(ns|us|(?u:µ)s|ms|s|secs?|seconds?|milliseconds?)\b
         | \b\d+(\.\d+)?\ (runs|assertions|tests|it)/s | \b\d+(\.\d+)?\ ?[kmg]i?b\b
+        | \bduration\ +[\d.]+m?s\ \(([a-z]+\ \d+%,?\ ?)+\)
         | \b(duration(_ms)?|elapsed|time|timestamp)["']?[:=\ ]+["']?\d[\d:.]*(\ ?m?s\b)?
         | \(cached\) | \b1[6-9]\d{8}(\d{3}){0,3}(\.\d+)?\b
         | \b0x[0-9a-f]{6,} | @[0-9a-f]{6,8}\b | \b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
