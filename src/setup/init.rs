@@ -267,7 +267,7 @@ impl Plan {
     /// Whether the file will still be here, or is in another worktree, which shares the exclusions.
     fn outlasts_removal(&self, repo: &Repo, path: &Path) -> Result<bool> {
         let is_deleted = |step: &Step| step.path == path && matches!(step.action, Action::Delete);
-        let below_top = path.strip_prefix(&repo.top).unwrap_or(path);
+        let below_top = path.trim_prefix(&repo.top);
         let listed = repo.run(["worktree", "list", "--porcelain"])?;
         let tops = listed.lines().filter_map(|line| line.strip_prefix(b"worktree "));
         let mut copies = tops.filter_map(|top| dunce::canonicalize(top.to_path_lossy()).ok());

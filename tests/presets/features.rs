@@ -63,3 +63,12 @@ fn a_release_run_keeps_its_assertions_and_needs_no_lock_file_that_git_lacks() {
         [format!("{run} --locked --release [cargo]")]
     );
 }
+
+#[test]
+fn cargo_in_a_subfolder_stands_for_its_package() {
+    let ci = running(&["cd src && cargo test && cargo clippy -- -D warnings"]);
+    assert_eq!(
+        checks(&[(CI, &ci), CRATE, ("src/lib.rs", "")]),
+        ["cargo test --no-fail-fast [cargo]", "cargo clippy -- -D warnings [clippy]"]
+    );
+}

@@ -128,3 +128,36 @@ fn cmake_keeps_what_ci_switches_off_and_starts_a_test_program_in_a_subfolder() {
           && build/notyet/tests/tests []"]
     );
 }
+
+#[test]
+fn tox_follows_a_label_and_a_value_that_names_another() {
+    let tox = "[tox]\nlabels =\n  all = lint\n[vars]\ncode = src\npaths = {[vars]code} tests\n\
+               [testenv:lint]\ncommands = ruff check {[vars]paths}\n";
+    let ci = running(&["pytest", "runuser -u ci -- tox -m all"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("tox.ini", tox), ("src/a.py", ""), PYTEST]),
+        ["pytest [pytest]", "ruff check src tests [ruff]"]
+    );
+}
+
+#[test]
+fn preks_own_settings_are_read_and_a_hook_on_all_files_outdoes_a_step_on_some() {
+    let hooks = ("prek.toml", "[[repos]]\nhooks = [{ id = 'ruff-check', args = ['--fix'] }]\n");
+    let project = ("pyproject.toml", "[dependency-groups]\ndev = ['pytest', 'ruff', 'prek']\n");
+    let ci = running(&["uv run pytest", "uv run ruff check src", "uv run prek run --all-files"]);
+    assert_eq!(
+        checks(&[(CI, &ci), hooks, project, ("src/a.py", ""), PYTEST]),
+        ["uv run pytest [pytest]", "uv run ruff check [ruff]"]
+    );
+}
+
+#[test]
+fn of_two_jobs_with_one_command_the_one_that_builds_is_followed() {
+    let manifest = r#"{"scripts": {"build": "vite build", "e2e": "playwright test"}}"#;
+    let ci = "on: push\njobs:\n  a: {steps: [{run: npm run e2e}]}\n  \
+              b: {steps: [{run: npm run build}, {run: npm run e2e}]}\n";
+    assert_eq!(
+        checks(&[(CI, ci), ("package.json", manifest)]),
+        ["npm run build && npm run e2e [] later"]
+    );
+}

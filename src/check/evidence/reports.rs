@@ -77,7 +77,7 @@ impl<'a> Reports<'a> {
     }
 
     fn read_one(&self, path: &Path, stat: &Stat, env: &Environment) -> Result<Reading, String> {
-        let shown = path.strip_prefix(self.dir).unwrap_or(path).display();
+        let shown = path.trim_prefix(self.dir).display();
         if stat.size > MAX_BYTES {
             return Err(format!("its report {shown} is larger than the limit of 64 MiB"));
         }
@@ -110,7 +110,7 @@ fn find(dir: &Path, typed: &str) -> Result<BTreeMap<PathBuf, Stat>, String> {
         .build();
     for entry in walk {
         let entry = entry.map_err(|error| error.to_string())?;
-        let below = RelPath::from_path(entry.path().strip_prefix(&folder).unwrap_or(entry.path()));
+        let below = RelPath::from_path(entry.path().trim_prefix(&folder));
         let is_other = OTHER_XML.iter().any(|name| entry.file_name() == *name);
         if is_xml(&below) && !is_other && pattern.matches(&below) && entry.path().is_file() {
             found.extend(with_stat(entry.into_path()));

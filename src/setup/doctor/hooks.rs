@@ -121,7 +121,7 @@ fn load(root: &Path, path: &Path, template: &Template) -> Option<SettingsFile> {
         ""
     };
     Some(SettingsFile {
-        name: path.strip_prefix(root).unwrap_or(path).display().to_string(),
+        name: path.trim_prefix(root).display().to_string(),
         mentions_us: text.as_ref().is_ok_and(|text| text.contains("notyet")),
         is_managed: (template.dialect.managed_files)().iter().any(|file| file == path),
         json: text.and_then(|text| registration::parse(&text, template)),
@@ -228,7 +228,7 @@ fn skill(root: &Path) -> Option<Observation> {
         return Some(Observation::Note(note.into()));
     }
     let (_, file) = found.iter().find(|(text, _)| !claude::is_person_only(text))?;
-    let name = file.strip_prefix(root).unwrap_or(file).display();
+    let name = file.trim_prefix(root).display();
     Some(problem(
         format!("{name} lacks `{}`, which keeps /notyet from the agent", claude::PERSON_ONLY_LINE),
         "delete that file and run `notyet init`.",

@@ -86,7 +86,10 @@ impl<'a> Adoption<'a> {
 
     fn pass_over(&mut self, call: &Call) -> Option<Candidate> {
         // What an unknown command does only now and then is mostly the script's own housekeeping.
-        if !(call.is_unknown() && call.command.is_conditional) && call.folder(self.files).exists() {
+        let is_scrap = !pattern::is_match(r"^['a-zA-Z./]", &call.command.line);
+        if !(call.is_unknown() && (call.command.is_conditional || is_scrap))
+            && call.folder(self.files).exists()
+        {
             self.passed_over.push(call.command.clone());
         }
         None

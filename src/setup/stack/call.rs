@@ -132,6 +132,9 @@ impl Follower<'_> {
                 .moved_to(&dir.unwrap_or_default())
                 .with_line(format!("{}{}", &found["start"], &found["end"]));
         }
+        if let Some(package) = cargo_package(&command, self.files) {
+            command.dir = package;
+        }
         let spelling = Spelling::of(&command.line, self.files.at(&command.dir));
         command.lacks_operands |= command.line.starts_with("xargs ");
         let meaning = self.meaning(&command.with_line(&spelling.core));
@@ -166,4 +169,11 @@ impl Follower<'_> {
             catalogue::hazard(&command.line).map_or(Meaning::Unknown, Meaning::Hazard)
         }
     }
+}
+
+/// Cargo looks for its package in the folders above.
+fn cargo_package(command: &Command, files: &Files) -> Option<String> {
+    let here = Some(files.at(&command.dir))
+        .filter(|it| it.exists() && command.line.starts_with("cargo "))?;
+    here.and_above().find(|it| it.has("Cargo.toml")).map(|it| it.dir.to_owned())
 }

@@ -229,6 +229,8 @@ impl Candidate {
             width,
             breadth,
             main().any(|part| part.has_services),
+            // One job may need the build that another can do without.
+            !self.run.contains(" && "),
             self.env.len(),
             self.run.len(),
             // The oldest version, as in `mypy --python-version`, is the one that new code breaks.

@@ -15,7 +15,7 @@ use super::{clue, pattern, tasks, workspace};
 /// Deep enough for `services/billing/api/`.
 const MAX_DEPTH: usize = 3;
 /// In the order of preference.
-const TASKS: &str = "test tests test:unit unit spec lint:check check:lint lint:ci lint typecheck type-check \
+const TASKS: &str = "test tests test:unit unit spec vitest jest lint:check check:lint lint:ci lint typecheck type-check \
     check-types check:types test:types types:check lint:types types typing tsc mypy check format:check fmt:check \
     prettier:check check:format check-format format-check test:e2e e2e";
 const SIDE_FOLDER: &str =

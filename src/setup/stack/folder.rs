@@ -39,7 +39,7 @@ impl Files {
         } else {
             for entry in ignore::WalkBuilder::new(root).hidden(false).require_git(false).build() {
                 let entry = entry.on_path("list", root)?;
-                let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
+                let path = entry.path().trim_prefix(root);
                 if entry.file_type().is_some_and(|kind| !kind.is_dir()) {
                     paths.push(path.to_string_lossy().replace('\\', "/"));
                 }

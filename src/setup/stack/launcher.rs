@@ -124,7 +124,8 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
     let in_environment =
         line.strip_prefix("python3 ").map_or(line.to_owned(), |rest| format!("python {rest}"));
     let is_uv = uses("uv.lock", r"^\[tool\.uv\b")
-        || (is_project && pattern::is_match(r"\buv (run|sync)\b", ci_lines));
+        || (is_project && pattern::is_match(r"\buv (run|sync)\b", ci_lines))
+        || (!ci_lines.contains("pip") && is_uv_in_ci(folder));
     // One that only a hook of pre-commit installs must be on the PATH.
     let lacks_it =
         |lock: String| lock.contains("[[package]]") && !lock.contains(&lock_entry(program));
@@ -149,6 +150,14 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
     } else {
         line.to_owned()
     }
+}
+
+/// Some job of CI runs this Python project with uv.
+pub fn is_uv_in_ci(folder: Folder) -> bool {
+    let root = folder.files.at("");
+    let mut workflows = root.matching(".github/workflows/*");
+    folder.mentions(PYPROJECT, r"^\[dependency-groups\]")
+        && workflows.any(|file| root.mentions(file, r"^[^#\n]*\buv (run|sync)\b"))
 }
 
 fn lock_entry(package: &str) -> String {

@@ -1,4 +1,4 @@
-//! Checks from `.pre-commit-config.yaml`.
+//! Checks from `.pre-commit-config.yaml`, or from prek's own settings.
 //!
 //! Many hooks rewrite files, and pre-commit cannot be told not to. So it runs only those that are
 //! known to check, and a fixer that we know runs directly, in its checking form.
@@ -19,11 +19,12 @@ use super::workflow::Job;
 use super::{launcher, pattern, shell};
 
 const SETTINGS: &str = ".pre-commit-config.yaml";
+const PREK_SETTINGS: &str = "prek.toml";
 const PYPROJECT: &str = "pyproject.toml";
 
 /// `job` is the one that runs pre-commit in CI; it is empty if there is none.
 pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
-    let settings = root.document(SETTINGS);
+    let settings = root.document(if root.has(PREK_SETTINGS) { PREK_SETTINGS } else { SETTINGS });
     let runner = runner(root, job);
     let mut found = Vec::new();
     let mut kept = BTreeSet::new();
@@ -31,9 +32,18 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
     let specs =
         folder::items(&settings["repos"]).iter().flat_map(|repo| folder::items(&repo["hooks"]));
     for hook in specs.filter_map(|spec| Hook::read(spec, &settings, root, job)) {
-        let is_run_already = |it: &Candidate| {
-            it.parts.iter().all(|part| part.name().is_some_and(|name| selection.runs(name)))
+        // In CI a linter's hook may take more files than its own step does.
+        let takes_all = !job.commands.is_empty()
+            && [&*settings, hook.spec]
+                .iter()
+                .all(|it| it["files"].is_null() && it["exclude"].is_null());
+        let is_run = |part: &Part| match part.name() {
+            Some(_) if takes_all && part.role == Role::Lint => {
+                selection.parts().any(|it| it.name() == part.name() && it.places() == [""])
+            }
+            name => name.is_some_and(|name| selection.runs(name)),
         };
+        let is_run_already = |it: &Candidate| it.parts.iter().all(is_run);
         if hook.is_plain_checker() && !hook.is_manual && !hook.direct.iter().any(is_run_already) {
             kept.insert(hook.id);
         } else {
@@ -66,10 +76,14 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
 }
 
 fn runner(root: Folder, job: &Job) -> String {
-    let uses_prek =
-        pattern::is_match(r"\bprek\b", &job.lines()) || root.mentions(PYPROJECT, r#""prek\b"#);
+    let uses_prek = root.has(PREK_SETTINGS)
+        || pattern::is_match(r"\bprek\b", &job.lines())
+        || root.mentions(PYPROJECT, r#""prek\b"#);
     let core = if uses_prek { "prek run" } else { "pre-commit run" };
-    if root.has("uv.lock") || root.mentions("poetry.lock", r#"^name = "(pre-commit|prek)""#) {
+    if root.has("uv.lock")
+        || launcher::is_uv_in_ci(root)
+        || root.mentions("poetry.lock", r#"^name = "(pre-commit|prek)""#)
+    {
         let spelling = Spelling { core: core.into(), ..Spelling::default() };
         launcher::launched(&spelling, Language::Python, root, "")
     } else {

@@ -317,7 +317,9 @@ pub fn paths_in(arguments: &str, folder: Folder) -> Vec<String> {
         let fixed = word.split("::").next().unwrap_or(word).trim_end_matches("...");
         !word.starts_with('-')
             && !pattern::is_match(SETTINGS, word)
-            && (word.contains('*') || folder.has(fixed) || folder.has_folder(fixed))
+            && (pattern::is_match(r"\*|\.(spec|test)\.\w+$", word)
+                || folder.has(fixed)
+                || folder.has_folder(fixed))
     };
     words.into_iter().filter(is_path).collect()
 }

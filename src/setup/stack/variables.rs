@@ -8,7 +8,7 @@ use super::folder::Files;
 use super::pattern;
 
 /// These change what a language's own tools do.
-const SHARED: &str = "^(DJANGO_SETTINGS_MODULE|PYTHON(PATH|DEVMODE|WARNINGS)|NODE_OPTIONS|GOEXPERIMENT|TZ\
+const SHARED: &str = "^(DJANGO_SETTINGS_MODULE|PYTHON(PATH|DEVMODE|WARNINGS)|NODE_OPTIONS|GOEXPERIMENT|TZ|QT_QPA_PLATFORM|MPLBACKEND|SDL_VIDEODRIVER\
     |(NODE|RAILS|MIX)_ENV|RUSTFLAGS)$";
 /// These belong to the machine that CI runs on.
 const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO[A-Z0-9]+$|^UV_|^[TN]OX\

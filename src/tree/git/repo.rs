@@ -104,7 +104,7 @@ impl Repo {
         let listed = self.run(status.iter().chain(&["--ignore-submodules=none", "--", "."]))?;
         let entry = |line: &[u8]| {
             let (letters, path) = line.split_at_checked(3)?;
-            let path = self.to_project(path.strip_suffix(b"/").unwrap_or(path))?;
+            let path = self.to_project(path.trim_suffix(b"/"))?;
             Some((path, letters.trim().to_str_lossy().into_owned()))
         };
         Ok(listed.split_str("\0").filter_map(entry).collect())

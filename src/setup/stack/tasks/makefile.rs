@@ -224,7 +224,7 @@ impl Makefile {
     fn rules_for(&self, target: &String) -> Vec<Rule> {
         let stem_in = |rule: &Rule| {
             let (start, end) = rule.targets.first()?.split_once('%')?;
-            Some(target.strip_prefix(start)?.strip_suffix(end)?.to_owned())
+            Some(target.strip_circumfix(start, end)?.to_owned())
         };
         let mut rules: Vec<Rule> =
             self.rules.iter().filter(|it| it.targets.contains(target)).cloned().collect();

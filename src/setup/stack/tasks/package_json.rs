@@ -118,7 +118,7 @@ fn selected(package: Folder, filters: &[&str]) -> Vec<String> {
             filter.trim_matches(['{', '}', '^']).trim_start_matches("./").trim_end_matches('/');
         let manifest = root.files.at(dir).document(MANIFEST);
         let name = manifest["name"].as_str().unwrap_or_default();
-        let relative = dir.strip_prefix(root.dir).unwrap_or(dir).trim_start_matches('/');
+        let relative = dir.trim_prefix(root.dir).trim_start_matches('/');
         let spellings = [name, folder::base_name(name), relative, folder::parent(relative)];
         filter.starts_with('[')
             || folder::compile(filter)

@@ -40,6 +40,11 @@ pub fn environment(words: &[String], command: &Command, folder: Folder) -> Optio
         typed.extend(command.variables.get("TOXENV").map(String::as_str));
     }
     let mut chosen: Vec<String> = typed.into_iter().flat_map(environment_names).collect();
+    for label in arguments.values("-m") {
+        let listed = format!(r"^{}\s*=(.*)", regex::escape(label));
+        let listed = pattern::capture(&listed, settings.get("tox", "labels").unwrap_or_default());
+        chosen.extend(listed.into_iter().flat_map(environment_names));
+    }
     if chosen.is_empty() {
         let mut all = settings.default_environments();
         if arguments.has("-f -m") {
@@ -170,10 +175,13 @@ impl Settings {
         let own = |name: &str, key: &str| self.get(&format!("{BASE}:{name}"), key);
         let inherited = || own(own(name, "base")?.trim().trim_start_matches("testenv:"), key);
         let value = own(name, key).or_else(inherited).or_else(|| self.get(BASE, key));
-        let value = pattern::regex(r"\{\[([^\]]+)\](\w+)\}")
-            .replace_all(value.unwrap_or_default(), |found: &Captures| {
+        let with_sections = |text: &str| {
+            let value_of = |found: &Captures| {
                 self.get(&found[1], &found[2]).unwrap_or_default().trim().to_owned()
-            });
+            };
+            pattern::regex(r"\{\[([^\]]+)\](\w+)\}").replace_all(text, value_of).into_owned()
+        };
+        let value = with_sections(&with_sections(value.unwrap_or_default()));
         let mut text = String::new();
         for line in value.lines() {
             let condition = pattern::capture(r"^([\w!{},.-]+):\s", line);
