@@ -15,7 +15,7 @@ import repos
 from rig import GUARDS, NO_OPS, PEERS, WITH_TOOLS, WORKSPACE, Rig, add_line, medians
 
 PROJECT = Path(__file__).resolve().parents[2]
-PACKAGES = ["lefthook==2.2.2", "prek==0.6.2"]
+PACKAGES = ["lefthook==2.2.2", "prek==0.6.3"]
 PROMPT, STOP, PASSED = "UserPromptSubmit", "Stop", "notyet: passed"
 STATUS = "git status --porcelain"
 

@@ -39,7 +39,7 @@ class Client(ABC):
 
 class Claude(Client):
     host = "claude"
-    package = Package("@anthropic-ai/claude-code", "2.1.358")
+    package = Package("@anthropic-ai/claude-code", "2.1.361")
     api = AnthropicMessages()
 
     def prepare(self, home: Path, project: Path, model_url: str, prompt: str) -> Launch:
@@ -60,7 +60,7 @@ class Claude(Client):
 
 class Codex(Client):
     host = "codex"
-    package = Package("@openai/codex", "0.177.4")
+    package = Package("@openai/codex", "0.182.0")
     api = OpenAiResponses()
 
     def prepare(self, home: Path, project: Path, model_url: str, prompt: str) -> Launch:
