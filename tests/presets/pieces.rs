@@ -1,5 +1,6 @@
 //! A suite that CI runs in pieces must not lose any of them.
 
+use crate::journey::installed;
 use crate::written::{CI, PYTEST, checks, running, workflow};
 
 #[test]
@@ -104,4 +105,31 @@ fn a_job_that_only_a_label_starts_is_left_out() {
               if: github.event_name != 'pull_request' || github.event.label.name == 'full'\n    \
               steps: [{run: mypy .}]\n";
     assert_eq!(checks(&[(CI, ci), PYTEST]), ["pytest [pytest]"]);
+}
+
+#[test]
+fn unittest_keeps_the_folder_that_it_starts_in() {
+    let ci = running(&["python -m unittest discover -s system/tests"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("system/tests/test_a.py", "import unittest\n")]),
+        ["python3 -m unittest discover -s system/tests [unittest]"]
+    );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_go_package_that_ci_builds_and_never_tests_is_still_compiled() {
+    let ci = running(&["go test ./pkg/...", "go build -o app cmd/app/main.go"]);
+    let project = installed(&[
+        (CI, &ci),
+        ("go.mod", "module a\ngo 1.22\n"),
+        ("pkg/a_test.go", "package pkg\nimport \"testing\"\nfunc TestA(t *testing.T) {}\n"),
+        ("cmd/app/main.go", "package main\nfunc main() {}\n"),
+    ]);
+    project.notyet(&["init"]).exits(0);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    assert_eq!(project.sh("git status --porcelain"), "");
+    project.edit("cmd/app/main.go", "{}", "{ missing() }");
+    project.notyet(&["check"]).exits(1).prints("undefined: missing");
 }
