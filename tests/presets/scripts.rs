@@ -1,5 +1,6 @@
 //! Commands that reach `init` through a project's own scripts and settings.
 
+use crate::common::Project;
 use crate::journey::installed;
 use crate::written::{CI, PYTEST, checks, checks_in, running, workflow};
 
@@ -160,4 +161,21 @@ fn of_two_jobs_with_one_command_the_one_that_builds_is_followed() {
         checks(&[(CI, ci), ("package.json", manifest)]),
         ["npm run build && npm run e2e [] later"]
     );
+}
+
+#[test]
+fn tests_of_a_live_service_and_a_browser_suite_that_ci_never_runs_are_no_checks() {
+    let manifest = r#"{"scripts": {"test": "vitest run", "test:live": "vitest run -c live.ts",
+        "test:e2e": "playwright test"}}"#;
+    let ci = running(&["npm test", "npm run test:live"]);
+    let project = Project::with_files(&[(CI, &ci), ("package.json", manifest)]);
+    project.notyet(&["init"]).exits(0).prints("`npm run test:live` (ci.yml)");
+    assert_eq!(checks_in(&project), ["npm test [vitest]"]);
+}
+
+#[test]
+fn cpp_modules_are_built_with_ninja() {
+    let lists = "project(a)\ntarget_sources(a PUBLIC FILE_SET CXX_MODULES)\nenable_testing()\n";
+    let written = checks(&[("CMakeLists.txt", lists), (".gitignore", "build\n")]);
+    assert!(written[0].starts_with("cmake -S . -B build/notyet -G Ninja &&"), "{written:?}");
 }

@@ -116,3 +116,31 @@ fn a_script_that_runs_in_every_package_after_a_build_is_named_for_itself() {
         .exits(0)
         .prints("[check.types]\nrun = \"npm run build &&");
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn turbos_cache_does_not_answer_for_a_file_outside_the_packages() {
+    let test = "require('node:test')('adds', () => \
+                require('assert').equal(require('../../vectors/sum.json'), 3));\n";
+    let mut project = crate::journey::installed(&[
+        (
+            "package.json",
+            r#"{"name": "all", "packageManager": "npm@11.0.0", "workspaces": ["packages/*"],
+                "scripts": {"test": "turbo run test"}}"#,
+        ),
+        ("turbo.json", r#"{"tasks": {"test": {}}}"#),
+        ("packages/a/package.json", r#"{"name": "a", "scripts": {"test": "node --test"}}"#),
+        ("packages/a/a.test.js", test),
+        ("vectors/sum.json", "3\n"),
+        (".gitignore", "node_modules\n.turbo\n"),
+    ]);
+    project.env.push(("TURBO_TELEMETRY_DISABLED".into(), "1".into()));
+    project.notyet(&["init"]).exits(0);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    let turn = project.turn();
+    project.write("vectors/sum.json", "4\n");
+    turn.stop().blocks("adds");
+    project.write("vectors/sum.json", "3 \n");
+    turn.stop().passes();
+}

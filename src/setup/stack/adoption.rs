@@ -12,6 +12,8 @@ use super::{builds, catalogue, launcher, packages, parts, pattern, task_shape, w
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
 const CHECK_IN_CONTAINER: &str = r"^(docker|podman)\S* .*\b(run|exec) .*\b(\w*test|lint|check)";
+/// A task of such a name works on a real service, with the person's own keys.
+const LIVE: &str = "(^|[:._-])live($|[:._-])";
 /// Past this many checks, one command for the whole workspace is easier to read.
 const MOST_PACKAGE_CHECKS: usize = 4;
 
@@ -53,6 +55,9 @@ impl<'a> Adoption<'a> {
         // Such a threshold is mostly on the sum of several runs.
         if pattern::is_match("^coverage .*--fail-under", &call.spelling.core) {
             self.pass_over(call);
+        }
+        if call.task().is_some_and(|it| pattern::is_match(LIVE, &it.name)) {
+            return Vec::from_iter(self.pass_over(call));
         }
         self.writer.note_if_install(&call.command);
         match &call.meaning {

@@ -14,6 +14,8 @@ pub struct Candidate {
     /// May end in `*`.
     pub dir: String,
     pub env: Variables,
+    /// It runs only when these change. Empty for all that its tool covers.
+    pub paths: BTreeSet<String>,
     /// The other variables that CI gives it.
     pub exported: Variables,
     /// The script or program, to tell it from another check with the same role.

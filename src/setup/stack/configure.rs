@@ -79,6 +79,10 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
         pattern::capture_all(r"(?i)-D ?(\w+)(?::BOOL)?=(?:OFF|FALSE|NO|0)\b", first_configure);
     let off = off.iter().filter(|it| declared.contains(it) && !it.to_uppercase().contains("TEST"));
     options.extend(off.map(|name| format!(" -D{name}=OFF")));
+    // Make cannot build C++ modules.
+    if text.contains("CXX_MODULES") {
+        options.push_str(" -G Ninja");
+    }
     let build = if folder.mentions("Makefile", "(?i)cmake") { BUILD_BESIDE_MAKE } else { BUILD };
     let hide = format!("mkdir -p {build} && echo '*' > {build}/.gitignore && ");
     let is_ignored = build == BUILD

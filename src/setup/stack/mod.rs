@@ -32,6 +32,7 @@ mod selection;
 mod shell;
 mod task_shape;
 mod tasks;
+mod turbo;
 mod variables;
 mod workflow;
 mod workspace;

@@ -104,6 +104,9 @@ fn keys(check: &Candidate, files: &Files) -> Vec<(&'static str, Value)> {
     if !check.dir.is_empty() {
         keys.push(("dir", check.dir.as_str().into()));
     }
+    if !check.paths.is_empty() {
+        keys.push(("paths", Vec::from_iter(check.paths.clone()).into()));
+    }
     if !check.env.is_empty() {
         keys.push(("env", check.env.clone().into()));
     }

@@ -9,7 +9,7 @@ use super::program::{Language, Program, Role};
 use super::selection::Selection;
 use super::workflow::{self, Job};
 use super::{
-    convention, features, packages, pattern, policy_text, pre_commit, variables, workspace,
+    convention, features, packages, pattern, policy_text, pre_commit, turbo, variables, workspace,
 };
 use crate::error::Result;
 use crate::text;
@@ -45,6 +45,7 @@ pub fn propose(root: &Path) -> Result<Option<Proposal>> {
         let likely = convention::likely_runner(files.at(&part.dir), part.language);
         part.program = likely.filter(|it| !known.contains(&it.name.as_str()));
     }
+    checks.extend(Vec::from_iter(checks.iter().filter_map(|it| turbo::uncached_run(it, &files))));
     checks.sort_by_key(|check| (check.role(), check.dir.clone()));
     checks.extend(selection.hooks);
 
@@ -136,13 +137,13 @@ impl CiView {
     fn admits_task(&self, task: &Candidate) -> bool {
         match task.role() {
             _ if !self.shows_all_linters => true,
-            Role::Tests | Role::E2e => true,
+            Role::Tests => true,
             // A package's type checker is installed with it, unlike one that a Makefile calls.
             Role::Types => {
                 task.standing == Standing::Known
                     && pattern::is_match("^(npm|pnpm|yarn|bun|composer) ", &task.run)
             }
-            Role::Lint | Role::Format => false,
+            Role::Lint | Role::Format | Role::E2e => false,
         }
     }
 
