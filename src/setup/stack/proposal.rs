@@ -75,6 +75,10 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     let ci = CiView {
         is_known: is_ci_known,
         shows_all_linters: is_ci_known && !offers.may_hide_linters(),
+        has_browser_tests: {
+            let mut workflows = files.at("").matching(".github/workflows/*");
+            workflows.any(|file| files.at("").mentions(file, "(?i)e2e|playwright|cypress"))
+        },
         builds_unchecked: offers.job_that_runs(r"\bbuild\b").is_some()
             && !selection.runs("tsc")
             && !selection.chosen.iter().any(|it| pattern::is_match(r"\bbuild\S* &&", &it.run)),
@@ -129,6 +133,8 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
 struct CiView {
     is_known: bool,
     shows_all_linters: bool,
+    /// In any workflow, even one that a change need not pass.
+    has_browser_tests: bool,
     /// It builds the project, and checks types in no other way.
     builds_unchecked: bool,
 }
@@ -138,12 +144,13 @@ impl CiView {
         match task.role() {
             _ if !self.shows_all_linters => true,
             Role::Tests => true,
+            Role::E2e => self.has_browser_tests,
             // A package's type checker is installed with it, unlike one that a Makefile calls.
             Role::Types => {
                 task.standing == Standing::Known
                     && pattern::is_match("^(npm|pnpm|yarn|bun|composer) ", &task.run)
             }
-            Role::Lint | Role::Format | Role::E2e => false,
+            Role::Lint | Role::Format => false,
         }
     }
 
