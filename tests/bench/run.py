@@ -22,9 +22,11 @@ STATUS = "git status --porcelain"
 Figures = dict[str, float]
 
 
-def prepare(work: Path) -> dict[str, str]:
+def prepare(work: Path, notyet: Path | None) -> dict[str, str]:
     """Gives a cleared environment whose PATH has notyet and the peers' native binaries."""
-    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=PROJECT, check=True)
+    if notyet is None:
+        subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=PROJECT, check=True)
+        notyet = Path(os.environ.get("CARGO_TARGET_DIR", PROJECT / "target"), "release/notyet")
     packages, programs = work / "packages", work / "bin"
     if not packages.exists():
         subprocess.run(
@@ -43,9 +45,7 @@ def prepare(work: Path) -> dict[str, str]:
             next(path for path in found if len(found) == 1 or f"linux-{machine}" in str(path)),
             programs,
         )
-    shutil.copy(
-        Path(os.environ.get("CARGO_TARGET_DIR", PROJECT / "target"), "release/notyet"), programs
-    )
+    shutil.copy(notyet, programs / "notyet")
     (work / ".gitconfig").write_text(
         "[user]\nname = Bench\nemail = bench@example.invalid\n"
         "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
@@ -167,6 +167,7 @@ def main() -> None:
     parser.add_argument(
         "--repo", type=Path, action="append", default=[], help="also time a clone of this"
     )
+    parser.add_argument("--notyet", type=Path, help="time this binary, and build none")
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--no-extremes", action="store_true")
     args = parser.parse_args()
@@ -174,7 +175,7 @@ def main() -> None:
     work = PROJECT / "target/bench"
     shutil.rmtree(work / "repos", ignore_errors=True)
     (work / "repos").mkdir(parents=True)
-    env = prepare(work)
+    env = prepare(work, args.notyet)
     rigs: dict[str, Rig] = {}
     for files in args.files:
         # Shorter files keep a million of them within a few gigabytes.
