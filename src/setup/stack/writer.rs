@@ -5,7 +5,7 @@ use super::call::{Call, Followed};
 use super::candidate::{Candidate, Part, Standing};
 use super::catalogue::{self, Spelling};
 use super::command::Command;
-use super::folder::{self, Files};
+use super::folder::{self, Files, Folder};
 use super::program::{self, Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
@@ -96,22 +96,13 @@ impl<'a> Writer<'a> {
         if folder.dir != call.command.dir && !program.always_usual {
             return None;
         }
-        let source = configure::source_in(self.job, self.files)
-            .filter(|it| program.name == "ctest" && *it != folder.dir && !folder::is_foreign(it));
-        // A folder of tests may be a CMake project of its own, which takes in the one above.
-        if let Some(source) = source.filter(|it| folder::is_within(it, folder.dir)) {
+        if let Some(source) = self.cmake_project_below(folder, program) {
             return self.direct(&Call::follow(call.command.moved_to(&source), self.files), program);
         }
         let part = parts::of_program(call, self.job, self.files)
             .filter(|part| !call.command.may_fail || part.role == Role::Tests)?;
         let spelling = parts::checking_form(call, program, self.files)?;
-        // `./...` finds nothing above the modules of a workspace.
-        let is_in_module = folder.and_above().any(|it| it.has("go.mod"));
-        if program.language == Language::Go
-            && folder.has("go.work")
-            && !is_in_module
-            && spelling.core.ends_with(" ./...")
-        {
+        if program.language == Language::Go && finds_no_package(&spelling, folder) {
             return None;
         }
         let run = launcher::launched(&spelling, program.language, folder, &self.installs(call));
@@ -131,6 +122,16 @@ impl<'a> Writer<'a> {
             stdout_empty: program.stdout_empty,
             dir: folder.dir.to_owned(),
             ..self.candidate(call, configure::filled_in(&run, folder, self.job), vec![part])
+        })
+    }
+
+    /// A folder of tests may be a CMake project of its own, which takes in the one above.
+    fn cmake_project_below(&self, here: Folder, program: &Program) -> Option<String> {
+        if program.name != "ctest" {
+            return None;
+        }
+        configure::source_in(self.job, self.files).filter(|it| {
+            it != here.dir && !folder::is_foreign(it) && folder::is_within(it, here.dir)
         })
     }
 
@@ -187,4 +188,11 @@ impl<'a> Writer<'a> {
         let run = self.builds.before(call, &parts, self.files) + &run;
         Candidate { run, dir, env, exported, parts, is_conditional, ..Candidate::default() }
     }
+}
+
+/// `./...` finds nothing above the modules of a Go workspace.
+fn finds_no_package(spelling: &Spelling, folder: Folder) -> bool {
+    spelling.core.ends_with(" ./...")
+        && folder.has("go.work")
+        && !folder.and_above().any(|it| it.has("go.mod"))
 }
