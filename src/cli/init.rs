@@ -133,15 +133,22 @@ fn say_whom_to_trust(plan: &Plan, hosts: &[Template]) {
 }
 
 fn say_what_the_policy_lacks(plan: &Plan) {
+    if !plan.left_out.is_empty() {
+        say("\nYour CI also runs these, which are not checks here:");
+        plan.left_out.iter().for_each(|line| say(format_args!("  {line}")));
+    }
     let Some(policy) = &plan.policy else {
         return say(format_args!(
             "\nNo known stack was found, so nothing is checked until you write {POLICY_FILE}. \
              For example:\n\n{EXAMPLE}\n\nNext: write it, and run `notyet check`."
         ));
     };
-    if !plan.left_out.is_empty() {
-        say("\nYour CI also runs these, which are not checks here:");
-        plan.left_out.iter().for_each(|line| say(format_args!("  {line}")));
+    if !plan.addresses.is_empty() {
+        let names = Vec::from_iter(plan.addresses.iter().cloned()).join(", ");
+        say(format_args!(
+            "\nWarning: CI starts services for its tests, and sets {names}. Without that, tests may fail \
+             or skip themselves.\nFix: start the services, and give their addresses in the check's `env`."
+        ));
     }
     for error in doctor::missing_programs(&plan.root, policy) {
         say(format_args!("\nWarning: {error}"));

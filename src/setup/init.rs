@@ -1,5 +1,6 @@
 //! What `init` would change. The whole plan is made before any file is touched.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -35,6 +36,8 @@ pub struct Plan {
     pub policy: Option<Policy>,
     /// Commands of the project's CI that a new policy does not run.
     pub left_out: Vec<String>,
+    /// The variables by which that CI leads its tests to a service.
+    pub addresses: BTreeSet<String>,
     repo: Option<Repo>,
 }
 
@@ -50,7 +53,8 @@ pub fn project_root(cwd: &Path) -> PathBuf {
 impl Plan {
     fn new(root: PathBuf, audience: Audience) -> Self {
         let repo = Repo::containing(&root).filter(|_| audience != Audience::User);
-        Self { root, audience, steps: Vec::new(), policy: None, left_out: Vec::new(), repo }
+        let (steps, left_out, addresses) = Default::default();
+        Self { root, audience, steps, policy: None, left_out, addresses, repo }
     }
 
     pub fn to_install(root: PathBuf, audience: Audience, hosts: &[Template]) -> Result<Self> {
@@ -148,13 +152,13 @@ impl Plan {
         let text = if let Some(text) = read_text(&path)? {
             self.steps.push(Step::new(path, Action::Keep, "it is yours"));
             text
-        } else if let Some(proposal) = stack::propose(&self.root)? {
-            let action = Action::Create(proposal.policy.clone());
-            self.steps.push(Step::new(path, action, &proposal.stacks.join(", ")));
-            self.left_out = proposal.left_out;
-            proposal.policy
         } else {
-            return Ok(());
+            let proposal = stack::propose(&self.root)?;
+            (self.left_out, self.addresses) = (proposal.left_out, proposal.addresses);
+            let Some(policy) = proposal.policy else { return Ok(()) };
+            let action = Action::Create(policy.clone());
+            self.steps.push(Step::new(path, action, &proposal.stacks.join(", ")));
+            policy
         };
         self.policy = Some(Policy::parse(&text, POLICY_FILE)?);
         Ok(())

@@ -25,6 +25,9 @@ fn a_runner_that_cannot_run_the_projects_tests_is_a_problem() {
         .exits(1)
         .prints("no test file");
     doctor("run = 'python3 -m unittest'", &[PYTEST]).exits(1).prints("plain functions");
+    let outside_a_package = [("tests/test_a.py", "class A(unittest.TestCase): ...\n")];
+    doctor("run = 'python3 -m unittest'", &outside_a_package).exits(1).prints("no __init__.py");
+    doctor("run = 'python3 -m unittest discover -s tests'", &outside_a_package).exits(0);
     doctor("run = 'tsc'", &[("tsconfig.json", r#"{"files": []}"#)])
         .exits(1)
         .prints("checks no file");

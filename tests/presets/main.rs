@@ -7,6 +7,7 @@ mod conventions;
 mod diagnosis;
 mod features;
 mod fixers;
+mod generators;
 mod journey;
 mod linters;
 mod matrices;

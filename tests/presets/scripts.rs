@@ -179,3 +179,29 @@ fn cpp_modules_are_built_with_ninja() {
     let written = checks(&[("CMakeLists.txt", lists), (".gitignore", "build\n")]);
     assert!(written[0].starts_with("cmake -S . -B build/notyet -G Ninja &&"), "{written:?}");
 }
+
+#[test]
+fn the_address_of_a_service_that_the_tests_read_is_named_but_not_set() {
+    let ci = workflow(
+        "services: {db: {image: postgres}}, steps: [{run: pytest}], \
+         env: {DATABASE_URL: 'postgres://localhost/a', UNREAD_URL: 'http://localhost'}",
+    );
+    let test = ("tests/conftest.py", "import os\nurl = os.environ.get('DATABASE_URL')\n");
+    let project = Project::with_files(&[(CI, &ci), PYTEST, test]);
+    project.notyet(&["init"]).exits(0).prints("and sets DATABASE_URL. Without that");
+    assert!(!project.read("notyet.toml").contains("DATABASE_URL"));
+}
+
+#[test]
+fn the_language_standard_that_ci_asks_for_is_kept() {
+    let ci = running(&["cmake -B build -DCMAKE_CXX_STANDARD=20", "ctest --test-dir build"]);
+    let lists = ("CMakeLists.txt", "project(a)\nenable_testing()\n");
+    let written = checks(&[(CI, &ci), lists, (".gitignore", "build\n")]);
+    assert!(written[0].contains("build/notyet -DCMAKE_CXX_STANDARD=20 &&"), "{written:?}");
+}
+
+#[test]
+fn cis_commands_are_listed_even_where_none_is_adopted() {
+    let project = Project::with_files(&[(CI, &running(&["frobnicate --all"]))]);
+    project.notyet(&["init"]).exits(1).prints("`frobnicate --all` (ci.yml)");
+}

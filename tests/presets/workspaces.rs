@@ -119,28 +119,41 @@ fn a_script_that_runs_in_every_package_after_a_build_is_named_for_itself() {
 
 #[test]
 #[ignore = "needs .ci/runners"]
-fn turbos_cache_does_not_answer_for_a_file_outside_the_packages() {
-    let test = "require('node:test')('adds', () => \
-                require('assert').equal(require('../../vectors/sum.json'), 3));\n";
-    let mut project = crate::journey::installed(&[
-        (
-            "package.json",
-            r#"{"name": "all", "packageManager": "npm@11.0.0", "workspaces": ["packages/*"],
-                "scripts": {"test": "turbo run test"}}"#,
-        ),
-        ("turbo.json", r#"{"tasks": {"test": {}}}"#),
-        ("packages/a/package.json", r#"{"name": "a", "scripts": {"test": "node --test"}}"#),
-        ("packages/a/a.test.js", test),
-        ("vectors/sum.json", "3\n"),
-        (".gitignore", "node_modules\n.turbo\n"),
-    ]);
-    project.env.push(("TURBO_TELEMETRY_DISABLED".into(), "1".into()));
-    project.notyet(&["init"]).exits(0);
-    project.commit();
-    project.notyet(&["check"]).exits(0);
-    let turn = project.turn();
-    project.write("vectors/sum.json", "4\n");
-    turn.stop().blocks("adds");
-    project.write("vectors/sum.json", "3 \n");
-    turn.stop().passes();
+fn no_task_cache_answers_for_a_file_outside_the_packages() {
+    let turbo = ("turbo run test", ("turbo.json", r#"{"tasks": {"test": {}}}"#));
+    let nx =
+        ("nx run-many -t test", ("nx.json", r#"{"targetDefaults": {"test": {"cache": true}}}"#));
+    for (script, settings) in [turbo, nx] {
+        for import in ["vectors/sum.json", "sum"] {
+            let test = format!(
+                "require('node:test')('adds', () => require('assert').equal(require('../../{import}'), 3));\n"
+            );
+            let manifest = format!(
+                r#"{{"name": "all", "packageManager": "npm@11.0.0", "workspaces": ["packages/*"],
+                    "scripts": {{"test": "{script}"}}}}"#
+            );
+            let data = &format!("{}.json", import.trim_end_matches(".json"));
+            let mut project = crate::journey::installed(&[
+                ("package.json", &manifest),
+                settings,
+                ("packages/a/package.json", r#"{"name": "a", "scripts": {"test": "node --test"}}"#),
+                ("packages/a/a.test.js", &test),
+                (data, "3\n"),
+                (".gitignore", "node_modules\n.turbo\n.nx\n"),
+            ]);
+            for (name, value) in
+                [("TURBO_TELEMETRY_DISABLED", "1"), ("NX_DAEMON", "false"), ("NX_NO_CLOUD", "true")]
+            {
+                project.env.push((name.into(), value.into()));
+            }
+            project.notyet(&["init"]).exits(0);
+            project.commit();
+            project.notyet(&["check"]).exits(0);
+            let turn = project.turn();
+            project.write(data, "4\n");
+            turn.stop().blocks("uncached");
+            project.write(data, "3 \n");
+            turn.stop().passes();
+        }
+    }
 }

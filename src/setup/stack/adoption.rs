@@ -8,7 +8,9 @@ use super::program::Role;
 use super::tasks::Kind;
 use super::workflow::Job;
 use super::writer::Writer;
-use super::{builds, catalogue, launcher, packages, parts, pattern, task_shape, workspace};
+use super::{
+    builds, catalogue, generator, launcher, packages, parts, pattern, task_shape, workspace,
+};
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
 const CHECK_IN_CONTAINER: &str = r"^(docker|podman)\S* .*\b(run|exec) .*\b(\w*test|lint|check)";
@@ -60,6 +62,10 @@ impl<'a> Adoption<'a> {
             return Vec::from_iter(self.pass_over(call));
         }
         self.writer.note_if_install(&call.command);
+        if generator::only_generates(call, self.files) {
+            self.writer.note_generator(call);
+            return Vec::new();
+        }
         match &call.meaning {
             Meaning::Check(program) => {
                 Vec::from_iter(self.writer.direct(call, program).or_else(|| self.pass_over(call)))
@@ -70,22 +76,30 @@ impl<'a> Adoption<'a> {
                     self.writer.built_tests(call).or_else(|| self.writer.unknown(call, caller));
                 Vec::from_iter(found.or_else(|| self.pass_over(call)))
             }
-            // An install runs the `prepare` script, which may be the only build that CI has.
             Meaning::Hazard(_) if pattern::is_match(INSTALL, &call.spelling.core) => {
-                let manager = launcher::package_manager(call.folder(self.files));
-                let line = format!("{manager} run prepare");
-                let prepare = Call::follow(call.command.with_line(line), self.files);
-                if let Some(build) =
-                    prepare.all().iter().find(|it| builds::is_build(it, self.files))
-                {
-                    self.writer.builds.add_script(self.writer.as_called(build, &[]));
-                }
+                self.note_install_scripts(call);
                 Vec::new()
             }
             Meaning::Hazard(_) if pattern::is_match(CHECK_IN_CONTAINER, &call.spelling.core) => {
                 Vec::from_iter(self.pass_over(call))
             }
             Meaning::Harmless | Meaning::Hazard(_) => Vec::new(),
+        }
+    }
+
+    /// The scripts that an install runs may be the only build or generator that CI has.
+    fn note_install_scripts(&mut self, install: &Call) {
+        let manager = launcher::package_manager(install.folder(self.files));
+        let [postinstall, prepare] = ["postinstall", "prepare"].map(|script| {
+            Call::follow(install.command.with_line(format!("{manager} run {script}")), self.files)
+        });
+        for step in [postinstall.all(), prepare.all()].concat() {
+            if generator::is_generator(step, self.files) {
+                self.writer.note_generator(step);
+            }
+        }
+        if let Some(build) = prepare.all().iter().find(|it| builds::is_build(it, self.files)) {
+            self.writer.builds.add_script(self.writer.as_called(build, &[]));
         }
     }
 

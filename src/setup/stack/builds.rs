@@ -7,7 +7,7 @@ use super::command::{Command, quote};
 use super::folder::{self, Files};
 use super::program::{Language, Role};
 use super::tasks::Kind;
-use super::{pattern, workspace};
+use super::{generator, pattern, workspace};
 
 /// A step that compiles the whole project, with no path of CI's machine.
 const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -\S+| \w+=\S*| \d+| all)*|(cargo|go) build( [^/~ ]\S*)*|(sh |bash )?\S*\bbuild\.sh)$";
@@ -19,6 +19,8 @@ const MOST_SCRIPTS: usize = 3;
 pub struct Builds {
     /// Package scripts, each as a check would call it.
     pub scripts: Vec<Command>,
+    /// Those of code that git ignores, likewise.
+    generators: Vec<Command>,
     compilation: Vec<Command>,
 }
 
@@ -50,6 +52,12 @@ impl Builds {
         }
     }
 
+    pub fn add_generator(&mut self, step: Command) {
+        if !self.generators.iter().any(|it| (&it.dir, &it.line) == (&step.dir, &step.line)) {
+            self.generators.push(step);
+        }
+    }
+
     pub fn add_if_compilation(&mut self, call: &Call, files: &Files) {
         if pattern::is_match(COMPILATION, &call.command.line) && call.is_safe(files) {
             self.compilation.push(call.command.clone());
@@ -76,7 +84,27 @@ impl Builds {
             let way: Vec<&str> = ups.chain(Some(&*build.dir).filter(|it| !it.is_empty())).collect();
             format!("(cd {} && {}) && ", quote(&way.join("/")), build.line)
         };
-        needed.map(step).collect()
+        self.generators_for(call, parts, files).chain(needed).map(step).collect()
+    }
+
+    fn generators_for(
+        &self,
+        call: &Call,
+        parts: &[Part],
+        files: &Files,
+    ) -> impl Iterator<Item = &Command> {
+        let reads_code = |part: &Part| {
+            part.language == Language::Node && (part.role.is_testing() || part.role == Role::Types)
+        };
+        let is_needed = parts.iter().any(reads_code)
+            && !call.all().iter().any(|it| generator::is_generator(it, files));
+        self.generators.iter().filter(move |step| {
+            let [own, checked] = [&step.dir, &call.command.dir];
+            let is_related = folder::is_within(own, checked)
+                || folder::is_within(checked, own)
+                || build_output::is_imported_by(files.at(checked), files.at(own));
+            is_needed && is_related
+        })
     }
 
     /// A test script that we cannot read would otherwise try whichever binary was built last.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::folder::{self, Folder};
+use super::generator::Generator;
 use super::pattern;
 use super::program::{Hazard, Program, Role};
 use crate::policy::{built_in, tools};
@@ -31,6 +32,7 @@ pub struct Commands {
     pub actions: Vec<(String, String)>,
     pub hooks: Vec<(String, String)>,
     pub checking_hooks: Vec<String>,
+    pub generator: Vec<Generator>,
 }
 
 pub static COMMANDS: LazyLock<Commands> = LazyLock::new(|| built_in(include_str!("commands.toml")));

@@ -79,6 +79,8 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
         pattern::capture_all(r"(?i)-D ?(\w+)(?::BOOL)?=(?:OFF|FALSE|NO|0)\b", first_configure);
     let off = off.iter().filter(|it| declared.contains(it) && !it.to_uppercase().contains("TEST"));
     options.extend(off.map(|name| format!(" -D{name}=OFF")));
+    let standards = pattern::capture_all(r"( -DCMAKE_C(?:XX)?_STANDARD=\d+)", first_configure);
+    options.extend(standards);
     // Make cannot build C++ modules.
     if text.contains("CXX_MODULES") {
         options.push_str(" -G Ninja");

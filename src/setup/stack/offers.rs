@@ -1,13 +1,16 @@
 //! What the jobs of CI offer as checks, and what is left of them in the end.
 
+use std::collections::BTreeSet;
+
 use super::adoption::Adoption;
 use super::builds::Builds;
 use super::candidate::{Candidate, Standing};
 use super::command::Command;
 use super::folder::Files;
-use super::pattern;
+use super::program::Role;
 use super::selection::Selection;
 use super::workflow::{Ci, Job};
+use super::{pattern, variables};
 use crate::text;
 
 const MOST_LEFT_OUT: usize = 12;
@@ -82,6 +85,15 @@ impl<'a> Offers<'a> {
     pub fn may_hide_tests(&self) -> bool {
         let mut commands = self.main().flat_map(|offer| &offer.passed_over);
         commands.any(|it| pattern::is_match(r"[ :'](test|unit)('| |$)", &it.line))
+    }
+
+    /// The names of the variables by which the tests reach CI's services.
+    pub fn addresses_for_tests(&self, files: &Files) -> BTreeSet<String> {
+        let served = self.main().filter(|offer| offer.job.has_services);
+        let with_tests =
+            served.filter(|it| it.candidates.iter().any(|it| it.role() == Role::Tests));
+        let commands = with_tests.flat_map(|offer| &offer.job.commands);
+        commands.flat_map(|it| variables::addresses(&it.exported, files)).collect()
     }
 
     /// A line for each command that no check runs.

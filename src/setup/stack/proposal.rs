@@ -1,5 +1,6 @@
 //! A first policy: what CI runs, and then by convention whatever is still missing.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::candidate::{Candidate, Part, Standing};
@@ -9,7 +10,8 @@ use super::program::{Language, Program, Role};
 use super::selection::Selection;
 use super::workflow::{self, Job};
 use super::{
-    convention, features, packages, pattern, policy_text, pre_commit, turbo, variables, workspace,
+    convention, features, packages, pattern, policy_text, pre_commit, task_cache, variables,
+    workspace,
 };
 use crate::error::Result;
 use crate::text;
@@ -17,13 +19,15 @@ use crate::text;
 pub struct Proposal {
     /// For example "vitest in web".
     pub stacks: Vec<String>,
-    pub policy: String,
+    /// `None` where nothing to check is found.
+    pub policy: Option<String>,
     /// A line for each command that CI runs and no check does.
     pub left_out: Vec<String>,
+    /// The variables by which CI leads its tests to a service, and which no check sets.
+    pub addresses: BTreeSet<String>,
 }
 
-/// `None` where nothing to check is found.
-pub fn propose(root: &Path) -> Result<Option<Proposal>> {
+pub fn propose(root: &Path) -> Result<Proposal> {
     let files = Files::list(root)?;
     let ci = workflow::read(files.at(""));
     let offers = Offers::of(&ci, &files);
@@ -45,14 +49,17 @@ pub fn propose(root: &Path) -> Result<Option<Proposal>> {
         let likely = convention::likely_runner(files.at(&part.dir), part.language);
         part.program = likely.filter(|it| !known.contains(&it.name.as_str()));
     }
-    checks.extend(Vec::from_iter(checks.iter().filter_map(|it| turbo::uncached_run(it, &files))));
+    checks.extend(Vec::from_iter(
+        checks.iter().filter_map(|it| task_cache::uncached_run(it, &files)),
+    ));
     checks.sort_by_key(|check| (check.role(), check.dir.clone()));
     checks.extend(selection.hooks);
 
     let mut stacks: Vec<String> = checks.iter().map(title).collect();
     stacks.dedup();
-    let policy = policy_text::render(&checks, &files);
-    Ok((!checks.is_empty()).then_some(Proposal { stacks, policy, left_out }))
+    let policy = (!checks.is_empty()).then(|| policy_text::render(&checks, &files));
+    let addresses = offers.addresses_for_tests(&files);
+    Ok(Proposal { stacks, policy, left_out, addresses })
 }
 
 fn unreadable(root: Folder) -> Vec<String> {

@@ -17,6 +17,7 @@ const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO
 const PERMISSION: &str =
     "(^|_)(CAN|ALLOW|FORCE|UNSAFE|SEED|RESET|DROP|TRUNCATE|DESTRUCTIVE|LIVE)(_|$)";
 const READ: &str = r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?[A-Z][A-Z0-9_]*"#;
+const SERVICE_ADDRESS: &str = r"localhost|127\.0\.0\.1|^(postgres|mysql|mongo|redis|amqp)\S*://";
 const SECRET_LIKE: &str = "TOKEN|SECRET|KEY|PASS";
 
 /// Whether it matters to every command of the job or script that sets it.
@@ -71,12 +72,20 @@ pub fn that_steer(variables: &Variables, files: &Files) -> impl Iterator<Item = 
 /// A key that a workflow spells out is a dummy, which keeps the tests from using a real one.
 pub fn read_by_code(variables: &Variables, files: &Files) -> Variables {
     let mut variables = portable_or_secret(variables);
+    variables.retain(|name, _| is_read(name, files));
+    variables
+}
+
+/// The names of those that the code reads, and that lead to a service on CI's own machine.
+pub fn addresses(variables: &Variables, files: &Files) -> Vec<String> {
+    let local = variables.iter().filter(|(_, value)| pattern::is_match(SERVICE_ADDRESS, value));
+    local.map(|(name, _)| name.clone()).filter(|name| is_read(name, files)).collect()
+}
+
+fn is_read(name: &str, files: &Files) -> bool {
     let names_read = || {
         let reads = files.matches_in_code(READ);
         Rc::new(pattern::capture_all(r"(\w+)$", &reads).into_iter().map(Into::into).collect())
     };
-    variables.retain(|name, _| {
-        files.remembered::<Rc<BTreeSet<String>>>("variables".into(), names_read).contains(name)
-    });
-    variables
+    files.remembered::<Rc<BTreeSet<String>>>("variables".into(), names_read).contains(name)
 }

@@ -70,6 +70,17 @@ impl<'a> Writer<'a> {
         ))
     }
 
+    /// Later checks of the job will start with this generator.
+    pub fn note_generator(&mut self, call: &Call) {
+        let step = if call.task().is_some() {
+            self.as_called(call, &[])
+        } else {
+            let folder = call.folder(self.files);
+            call.command.with_line(launcher::launched(&call.spelling, Language::Node, folder, ""))
+        };
+        self.builds.add_generator(step);
+    }
+
     pub fn whole(&self, call: &Call, task: &Followed, parts: Vec<Part>) -> Candidate {
         let run = self.as_called(call, &parts).line;
         let role = parts.iter().map(|part| part.role).min();

@@ -36,7 +36,11 @@ impl<'a> Loops<'a> {
                 let variable = words[1].text.clone();
                 self.open.push(Some(Loop { variable, values, body: lexer.clone() }));
             }
-            (Some("for" | "while" | "until"), _) => {
+            (Some(keyword @ ("for" | "while" | "until")), _) => {
+                // An earlier loop's last value is not this one's.
+                if let Some(variable) = words.get(1).filter(|_| keyword == "for") {
+                    variables.remove(&variable.text);
+                }
                 self.open.push(None);
                 return false;
             }

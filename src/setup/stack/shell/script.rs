@@ -257,6 +257,8 @@ mod tests {
         let script = "for m in a b; do (cd $m && for t in x y; do run $t; done); done";
         assert_eq!(lines(script), ["a:run x", "a:run y", "b:run x", "b:run y"]);
         assert_eq!(lines("for f in *.sh; do lint $f; done; end"), [":lint ...", ":end"]);
+        let twice = "for f in a; do x $f; done; for f in *.sh; do y $f; done";
+        assert_eq!(lines(twice), [":x a", ":y ..."]);
     }
 
     #[test]

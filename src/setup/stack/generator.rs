@@ -1,0 +1,34 @@
+//! Code generators whose output git ignores. A check that did not run them would try the old output.
+
+use serde::Deserialize;
+
+use super::call::{Call, Meaning};
+use super::catalogue::COMMANDS;
+use super::clue::{self, Clue};
+use super::folder::Files;
+use super::pattern;
+
+/// The format of `[[generator]]` in `commands.toml`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Generator {
+    command: String,
+    /// Its output is ignored in this project.
+    #[serde(default)]
+    when: Vec<Clue>,
+}
+
+/// Whether it runs such generators, and nothing else.
+pub fn only_generates(call: &Call, files: &Files) -> bool {
+    let mut steps = call.all();
+    steps.retain(|it| it.task().is_none() && !matches!(it.meaning, Meaning::Harmless));
+    !steps.is_empty() && steps.iter().all(|it| is_generator(it, files))
+}
+
+pub fn is_generator(call: &Call, files: &Files) -> bool {
+    COMMANDS.generator.iter().any(|it| {
+        pattern::leading(&it.command).is_match(&call.spelling.core)
+            && call.hazard(files).is_none()
+            && clue::allow(&it.when, call.folder(files))
+    })
+}

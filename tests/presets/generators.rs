@@ -1,0 +1,64 @@
+//! A check that reads generated code generates it first, unless that would rewrite a tracked file.
+
+use crate::journey::installed;
+use crate::written::{CI, Files, checks, checks_in, running};
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn types_are_checked_against_the_schema_as_it_is_now() {
+    let ci = running(&["npm run codegen", "npx tsc --noEmit"]);
+    let project = installed(&[
+        (CI, &ci),
+        ("package.json", r#"{"scripts": {"codegen": "graphql-codegen"}}"#),
+        (
+            "codegen.yml",
+            "schema: schema.graphql\ngenerates:\n  generated/types.ts: {plugins: [typescript]}\n",
+        ),
+        ("schema.graphql", "type Query { name: String! }\n"),
+        ("tsconfig.json", r#"{"files": ["a.ts"], "compilerOptions": {"types": []}}"#),
+        (
+            "a.ts",
+            "import type { Query } from './generated/types';\nexport const name = (it: Query) => it.name;\n",
+        ),
+        (".gitignore", "node_modules\ngenerated\n"),
+    ]);
+    project.notyet(&["init"]).exits(0).never_prints("Warning");
+    assert_eq!(checks_in(&project), ["npm run codegen && npx --no-install tsc --noEmit [tsc]"]);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    assert_eq!(project.sh("git status --porcelain"), "");
+
+    let turn = project.turn();
+    project.edit("schema.graphql", "name", "title");
+    turn.stop().blocks("'name' does not exist");
+    project.edit("a.ts", "it.name", "it.title");
+    turn.stop().passes();
+}
+
+#[test]
+fn a_generator_runs_only_where_git_ignores_its_output() {
+    let manifest = r#"{"scripts": {"postinstall": "prisma generate", "test": "vitest run", "lint": "eslint ."}}"#;
+    let ci = running(&["npm ci", "npm test", "npm run lint"]);
+    let written =
+        |files: Files| checks(&[&[(CI, &*ci), ("package.json", manifest)], files].concat());
+    let in_source =
+        ("prisma/schema.prisma", "generator client {\n  output = \"../generated\"\n}\n");
+    let generating =
+        ["npx --no-install prisma generate && npm test [vitest]", "npm run lint [eslint]"];
+    assert_eq!(written(&[("prisma/schema.prisma", "generator client {\n}\n")]), generating);
+    assert_eq!(written(&[in_source, (".gitignore", "/generated\n")]), generating);
+    let plain = ["npm test [vitest]", generating[1]];
+    assert_eq!(written(&[in_source]), plain);
+    assert_eq!(
+        written(&[in_source, (".gitignore", "generated.log\n"), ("generated/client.ts", "")]),
+        plain
+    );
+}
+
+#[test]
+fn a_script_that_generates_by_itself_is_left_as_it_is() {
+    let manifest =
+        r#"{"scripts": {"prepare": "svelte-kit sync", "test": "svelte-kit sync && vitest run"}}"#;
+    let ci = running(&["npm ci", "npm test"]);
+    assert_eq!(checks(&[(CI, &ci), ("package.json", manifest)]), ["npm test [vitest]"]);
+}
