@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -117,9 +118,7 @@ pub fn decode_state(bytes: &[u8], path: &Path) -> Result<Option<State>> {
         return Ok(Some(file.into()));
     }
     let old = of_earlier_version(bytes, path)?.filter(|old| old["version"] == 1);
-    Ok(old
-        .and_then(|old| serde_json::from_value::<StateFile>(migration::state_from_1(old)).ok())
-        .map(State::from))
+    Ok(old.map(migration::state_from_1).and_then(decode_migrated::<StateFile>).map(State::from))
 }
 
 /// `None` if the bytes are damaged.
@@ -130,10 +129,14 @@ pub fn decode_session(bytes: &[u8], path: &Path) -> Result<Option<Session>> {
     // Version 1 gave these files no version.
     let old = of_earlier_version(bytes, path)?.filter(|old| old["id"].is_string());
     Ok(old
-        .and_then(|old| {
-            serde_json::from_value::<StoredSession>(migration::session_from_1(old)).ok()
-        })
+        .map(migration::session_from_1)
+        .and_then(decode_migrated::<StoredSession>)
         .map(Session::from))
+}
+
+/// By way of bytes, since `from_value` would compile the whole state's reader a second time.
+fn decode_migrated<T: DeserializeOwned>(value: Value) -> Option<T> {
+    serde_json::from_slice(value.to_string().as_bytes()).ok()
 }
 
 fn of_earlier_version(bytes: &[u8], path: &Path) -> Result<Option<Value>> {

@@ -1,6 +1,8 @@
 //! A changed file, with its text on both sides.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::code::Code;
 use super::data::Language;
@@ -12,7 +14,7 @@ use crate::check::Finding;
 use crate::error::Result;
 use crate::process::secrets;
 use crate::text;
-use crate::tree::{Change, RelPath, Tree, Version};
+use crate::tree::{Change, Id, RelPath, Tree, Version};
 
 /// A larger file is generated. It is swapped for its original like any other, but not read.
 const MAX_READ_BYTES: u64 = 2 << 20;
@@ -20,8 +22,8 @@ const MAX_READ_BYTES: u64 = 2 << 20;
 pub struct Edit {
     pub change: Change,
     pub role: Role,
-    pub old: Side,
-    pub new: Side,
+    pub old: Rc<Side>,
+    pub new: Rc<Side>,
     /// Both sides are text that we have.
     pub is_readable: bool,
     /// It is a new setting or support file, in a folder that held nothing that it could affect.
@@ -55,7 +57,7 @@ impl Edit {
     #[cfg(test)]
     pub fn of_source(path: &str, old: &str, new: &str) -> Self {
         let change = Change { path: RelPath::new(path), before: None, after: None };
-        let [old, new] = [old, new].map(|text| Side::new(&change.path, text.into(), true));
+        let [old, new] = [old, new].map(|text| Rc::new(Side::new(&change.path, text.into(), true)));
         Self { change, role: Role::Source, old, new, is_readable: true, is_in_new_folder: false }
     }
 
@@ -93,6 +95,44 @@ impl Edit {
     }
 }
 
+/// The changes that have been read, so that the reviews of several checks read each once.
+#[derive(Default)]
+pub struct SideCache(RefCell<HashMap<SideKey, Sides>>);
+
+/// The path, both versions, and whether it is read as source.
+type SideKey = (RelPath, [Option<Id>; 2], bool);
+
+#[derive(Clone)]
+struct Sides {
+    old: Rc<Side>,
+    new: Rc<Side>,
+    is_readable: bool,
+}
+
+impl SideCache {
+    fn of(&self, tree: &Tree, wanted: &[(&Change, Role)]) -> Result<Vec<Sides>> {
+        let key = |(change, role): &(&Change, Role)| {
+            let ids = [change.before, change.after].map(|version| Some(version?.id));
+            (change.path.clone(), ids, *role == Role::Source)
+        };
+        let mut known = self.0.borrow_mut();
+        let unread: Vec<_> = wanted.iter().filter(|it| !known.contains_key(&key(it))).collect();
+        let earlier: Vec<_> =
+            unread.iter().map(|(change, _)| (&change.path, change.before)).collect();
+        for (old, item @ (change, role)) in texts(tree, &earlier)?.into_iter().zip(unread) {
+            let new =
+                change.after.map_or(Some(String::new()), |_| current_text(tree, &change.path));
+            let is_readable = old.is_some() && new.is_some();
+            let [old, new] = [old, new].map(|text| {
+                let text = text.filter(|_| is_readable).unwrap_or_default();
+                Rc::new(Side::new(&change.path, text, *role == Role::Source))
+            });
+            known.insert(key(item), Sides { old, new, is_readable });
+        }
+        Ok(wanted.iter().map(|it| known[&key(it)].clone()).collect())
+    }
+}
+
 /// Reads the changes for which `is_wanted` holds.
 pub fn read(
     request: &Request,
@@ -104,23 +144,11 @@ pub fn read(
     let mut wanted: Vec<(&Change, Role)> =
         changes.iter().map(|change| (change, definition.role(&change.path))).collect();
     wanted.retain(|(change, role)| is_wanted(&change.path, role));
-    let earlier: Vec<_> = wanted.iter().map(|(change, _)| (&change.path, change.before)).collect();
     let mut edits = Vec::new();
-    for (old, (change, role)) in texts(tree, &earlier)?.into_iter().zip(wanted) {
-        let new = change.after.map_or(Some(String::new()), |_| current_text(tree, &change.path));
-        let is_readable = old.is_some() && new.is_some();
-        let side = |text: Option<String>| {
-            let text = text.filter(|_| is_readable).unwrap_or_default();
-            Side::new(&change.path, text, role == Role::Source)
-        };
-        let mut edit = Edit {
-            change: change.clone(),
-            old: side(old),
-            new: side(new),
-            role,
-            is_readable,
-            is_in_new_folder: false,
-        };
+    for (sides, (change, role)) in request.sides.of(tree, &wanted)?.into_iter().zip(wanted) {
+        let Sides { old, new, is_readable } = sides;
+        let change = change.clone();
+        let mut edit = Edit { change, role, old, new, is_readable, is_in_new_folder: false };
         if matches!(edit.role, Role::Test | Role::Support) {
             edit.role = role_by_content(definition, &edit);
         }

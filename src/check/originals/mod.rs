@@ -41,6 +41,7 @@ mod variables;
 mod wording;
 
 pub use definition::{defined_by, defines, is_defined, naming_passes, watched};
+pub use edit::SideCache;
 pub use naming::is_new_test;
 pub use request::{Block, Receipt, Request, Review, prompt_words};
 pub use review::review;

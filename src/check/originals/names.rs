@@ -30,7 +30,7 @@ impl Names {
         let mut names = Self::default();
         let edits: Vec<&Edit> = edits.filter(|edit| edit.is_source_code()).collect();
         for edit in &edits {
-            let [old, new] = [&edit.old, &edit.new].map(declarations);
+            let [old, new] = [&*edit.old, &*edit.new].map(declarations);
             for (name, signatures) in &old {
                 let now = new.get(name).map_or(&[][..], Vec::as_slice);
                 let Some(lost) = signatures.iter().find(|it| !now.contains(it)) else {
@@ -50,7 +50,8 @@ impl Names {
             }
             let [before, now] = [&edit.old, &edit.new].map(|it| it.text.matches("eprecat").count());
             names.deprecates |= now > before;
-            for (side, words) in [&edit.old, &edit.new].map(source_words).into_iter().enumerate() {
+            for (side, words) in [&*edit.old, &*edit.new].map(source_words).into_iter().enumerate()
+            {
                 words.for_each(|word| names.counts.entry(word).or_default()[side] += 1);
             }
         }

@@ -67,7 +67,7 @@ fn changed<'s>(before: &'s Scripts, now: &'s Scripts, edit: &Edit) -> Vec<Script
     let keys = before.recipes.keys().chain(now.recipes.keys());
     let keys: BTreeSet<_> = keys.filter(|(file, _)| file == edit.path()).collect();
     let is_reformatted = || {
-        let [old, new] = [&edit.old, &edit.new].map(Side::code);
+        let [old, new] = [&*edit.old, &*edit.new].map(Side::code);
         old.digest(&old.all()) == new.digest(&new.all())
     };
     let has_changed_body = keys.iter().any(|key| {

@@ -8,6 +8,7 @@ use super::file_checks;
 use super::guards::Guards;
 use super::originals::Originals;
 use crate::authorship;
+use crate::check::originals::SideCache;
 use crate::check::parallel::Progress;
 use crate::check::passes::Reuse;
 use crate::check::{self, CheckResult};
@@ -108,6 +109,7 @@ impl Evaluator<'_> {
                 session: self.session_id(),
                 changes: &changes,
                 is_partial: !self.names.is_empty(),
+                sides: SideCache::default(),
             };
             originals.add_to(checkout, &mut evaluation, self.deadline)?;
         }

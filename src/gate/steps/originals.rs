@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::commands;
 use super::guards::Guards;
-use crate::check::originals::{self, Block, Request, Review};
+use crate::check::originals::{self, Block, Request, Review, SideCache};
 use crate::check::{CheckResult, Status};
 use crate::error::Result;
 use crate::model::{Attribution, InForce, Session, Turn};
@@ -23,6 +23,7 @@ pub struct Originals<'a> {
     pub changes: &'a Attribution,
     /// Only the checks that were asked for by name are in play.
     pub is_partial: bool,
+    pub sides: SideCache,
 }
 
 impl Originals<'_> {
@@ -117,6 +118,7 @@ impl Originals<'_> {
                 check,
                 tree,
                 now: evaluation.now,
+                sides: &self.sides,
                 changes: own,
                 all_changes: &self.changes.net(),
                 output: &text::decode(&output),
