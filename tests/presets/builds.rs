@@ -1,5 +1,6 @@
 //! A check that reads a build makes that build first, so that it cannot pass on stale output.
 
+use crate::common::Project;
 use crate::journey::installed;
 use crate::written::{CI, Files, PYTEST, checks, checks_in, running};
 
@@ -78,7 +79,7 @@ const SUM: (&str, &str) = ("sum.c", "int sum(int a, int b) { return a + b; }\n")
 const SUM_TEST: (&str, &str) =
     ("test.c", "int sum(int, int);\nint main(void) { return sum(2, 2) != 4; }\n");
 
-fn catches_a_bug_in_the_c_code(files: Files, command: &str) {
+fn catches_a_bug_in_the_c_code(files: Files, command: &str) -> Project {
     let project = installed(&[files, &[SUM]].concat());
     project.notyet(&["init"]).exits(0).never_prints("Warning");
     assert_eq!(checks_in(&project), [command]);
@@ -90,6 +91,7 @@ fn catches_a_bug_in_the_c_code(files: Files, command: &str) {
     project.edit("sum.c", "a + b", "a - b");
     project.sh("find . -name '*.o' -o -name '*.so' | xargs touch -d '1 minute ago'");
     project.notyet(&["check"]).exits(1);
+    project
 }
 
 #[test]
@@ -138,7 +140,7 @@ fn automake_is_configured_once() {
                      AC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n";
     let makefile = "check_PROGRAMS = sum\nsum_SOURCES = sum.c test.c\nTESTS = sum\n";
     let ignored = "*\n!*.c\n!*.a[cm]\n!*.toml\n!.gitignore\n!.github/\n!.github/**\n";
-    catches_a_bug_in_the_c_code(
+    let project = catches_a_bug_in_the_c_code(
         &[
             (CI, &ci),
             ("configure.ac", configure),
@@ -148,4 +150,7 @@ fn automake_is_configured_once() {
         ],
         "(test -f Makefile || (autoreconf --install && ./configure --enable-silent-rules)) && make check []",
     );
+    // The notices of a first run are no failures.
+    project.sh("git clean -qfdx");
+    project.notyet(&["check"]).exits(1).prints("FAIL: sum");
 }

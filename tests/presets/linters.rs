@@ -51,6 +51,22 @@ fn ruff_that_is_set_to_fix() {
     .goes_from_red_to_green();
 }
 
+#[test]
+#[ignore = "needs .ci/runners"]
+fn ruff_in_preview_which_gives_its_rules_by_name() {
+    for format in ["full", "concise"] {
+        let settings = format!("preview = true\noutput-format = '{format}'\n");
+        RedProject {
+            files: &[FEES_PY, PYTHON_CACHES, ("ruff.toml", &settings)],
+            commands: &["ruff check [ruff]"],
+            damage: ["lost: int", "import os\nlost: int"],
+            new_failure: "unused-import: `os` imported",
+            ..PYTHON_TYPES
+        }
+        .goes_from_red_to_green();
+    }
+}
+
 const SCRIPT: RedProject = RedProject { source: "src/fees.ts", ..PYTHON_TYPES };
 const FEES_TS: (&str, &str) =
     ("src/fees.ts", "export const late = missing;\nexport const lost = 10;\n");

@@ -8,6 +8,7 @@ mod diagnosis;
 mod features;
 mod fixers;
 mod generators;
+mod job_settings;
 mod journey;
 mod linters;
 mod matrices;

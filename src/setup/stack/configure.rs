@@ -10,6 +10,8 @@ const BUILD: &str = "build/notyet";
 /// A Makefile that wraps CMake would take the folder `build` for one that it has configured.
 const BUILD_BESIDE_MAKE: &str = "build-notyet";
 const BUILT_TESTS: &str = r"^(?:\S*?\bbuild\w*|\.)/((?:\w+/)?\w*[tT]ests?\w*)$";
+const TARGET_FOR_TESTS: &str = r"(?i)^cmake --build .*(?:--target|-t) ([\w-]*test[\w-]*)";
+const TARGET_THAT_RUNS: &str = r"(?i)^test$|run|cov|install";
 const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|PYTHON|WERROR|PEDANTIC";
@@ -19,8 +21,13 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     if run.contains("{configure}") {
         return with_cmake(run, folder, job);
     }
-    let lines = job.lines();
-    let typed = pattern::capture(r"^(?:meson|\S*/configure)( .*)", &lines).unwrap_or_default();
+    // CI may first configure the libraries that the project needs, each in its own folder.
+    let is_ours = |it: &&Command| {
+        it.dir == folder.dir || it.line.starts_with("..") || it.line.starts_with("meson")
+    };
+    let mut steps = job.commands.iter().filter(is_ours);
+    let typed = steps.find_map(|it| pattern::capture(r"^(?:meson|\S*/configure)( .*|$)", &it.line));
+    let typed = typed.unwrap_or_default();
     let options = pattern::capture_all(r"( (?:-D|--(?:en|dis)able-|--with)[\w=+.-]+)", typed);
     let options = options.into_iter().filter(|it| !pattern::is_match("(?i)san|cov|valgrind", it));
     run.replace("{options}", &options.collect::<String>()).replace("{build}", BUILD)
@@ -93,5 +100,12 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
             .any(|it| it.mentions(".gitignore", r"^(/|\*\*/)?\*?(build|\[Bb\]uild)\*?/?\*?$"));
     let configure =
         format!("{}cmake -S . -B {build}{options}", if is_ignored { "" } else { &hide });
+    // What only the tests need may be left out of the default build.
+    let mut targets = pattern::capture_all(TARGET_FOR_TESTS, &lines);
+    targets.retain(|it| !pattern::is_match(TARGET_THAT_RUNS, it));
+    targets.dedup();
+    let more: String =
+        targets.iter().map(|it| format!(" && cmake --build {build} --target {it}")).collect();
+    let run = run.replace(" && ctest ", &format!("{more} && ctest "));
     run.replace("{configure}", &configure).replace("{build}", build)
 }

@@ -16,6 +16,8 @@ const LAUNCHERS: [(&str, Language); 4] = [
     ("^composer |vendor/bin/", Language::Php),
 ];
 const NPX_WITH_PACKAGE: &str = r"^(npx (?:-y |--yes )?(?:-p |--package[= ])\S+ )";
+/// Before version 2, Poetry needed its own table in pyproject.toml.
+const OLD_POETRY_LOCK: &str = r#"^lock-version = "(1\.|2\.0)"#;
 const PYTHON_TESTS: &str = "^(pytest|unittest)$";
 /// Programs, and the packages of other names that have them.
 const PACKAGES: [(&str, &str); 4] = [
@@ -131,10 +133,16 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
         |lock: String| lock.contains("[[package]]") && !lock.contains(&lock_entry(program));
     let is_absent = pattern::is_match(ON_PYPI, program)
         && ["poetry.lock", "pdm.lock"].iter().filter_map(|it| folder.read(it)).any(lacks_it);
+    // A project that has left Poetry may still have its old lock file.
+    let is_poetry = folder.and_above().any(|it| {
+        it.mentions(PYPROJECT, r"^\[tool\.poetry\]")
+            || (it.has("poetry.lock")
+                && (it.mentions(PYPROJECT, "poetry")
+                    || !it.mentions("poetry.lock", OLD_POETRY_LOCK)))
+    });
     if is_absent && !is_uv {
         line.to_owned()
-    } else if uses("poetry.lock", r"^\[tool\.poetry\]") && (!is_uv || ci_lines.contains("poetry "))
-    {
+    } else if is_poetry && (!is_uv || ci_lines.contains("poetry ")) {
         format!("poetry run {in_environment}")
     } else if is_uv {
         format!("uv run {}{in_environment}", uv_options(program, folder, ci_lines))

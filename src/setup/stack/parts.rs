@@ -7,7 +7,7 @@ use super::folder::Files;
 use super::program::{Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{context, pattern, variables};
+use super::{clue, context, pattern, variables};
 
 /// Such an option names the tests that do not run.
 const LEAVING_OUT: &str = "(?i)not |ignore|skip";
@@ -81,7 +81,7 @@ pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
 /// For the name of a task, a job, a folder or a build tag.
 pub fn is_end_to_end(name: &str, job: &Job) -> bool {
     catalogue::role_of_task(name) == Some(Role::E2e)
-        || (job.has_services && name.contains("integration"))
+        || ((job.has_services || job.has_secrets) && name.contains("integration"))
 }
 
 pub fn checking_form(call: &Call, program: &Program, files: &Files) -> Option<Spelling> {
@@ -97,7 +97,8 @@ pub fn checking_form(call: &Call, program: &Program, files: &Files) -> Option<Sp
     let core = pattern::without_words(&with_local_path, &call.spelling.core);
     let has_local_operand = pattern::is_match(r" '?~?/\w", &core);
     let mut spelling = Spelling { core, ..call.spelling.clone() };
-    let gets_operands = program.add.iter().any(|it| it.unless_paths);
+    let gets_operands =
+        program.add.iter().any(|it| it.unless_paths && clue::allow(&it.when, folder));
     if (call.command.lacks_operands && !gets_operands) || has_local_operand {
         spelling = Spelling::of(program.usual_line(folder)?, folder);
     }

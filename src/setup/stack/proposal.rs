@@ -10,8 +10,8 @@ use super::program::{Language, Program, Role};
 use super::selection::Selection;
 use super::workflow::{self, Job};
 use super::{
-    convention, features, packages, pattern, policy_text, pre_commit, task_cache, variables,
-    workspace,
+    catalogue, convention, features, packages, pattern, policy_text, pre_commit, task_cache,
+    variables, workspace,
 };
 use crate::error::Result;
 use crate::text;
@@ -33,6 +33,10 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     let offers = Offers::of(&ci, &files);
     let selection = select(&files, &offers, ci.has_unread_parts);
     let mut left_out = unreadable(files.at(""));
+    let elsewhere = ci.unread_workflows.iter().map(|(name, file)| {
+        text::printable(&format!("whatever is in {name}, which is in another repository ({file})"))
+    });
+    left_out.extend(elsewhere);
     left_out.extend(offers.left_out(&selection));
 
     let split = |check: Candidate| packages::split(&check, &files).unwrap_or_else(|| vec![check]);
@@ -166,6 +170,11 @@ impl CiView {
             return program.role == Role::Tests || !self.shows_all_linters;
         }
         let is_built = self.builds_unchecked && folder.mentions("package.json", r#""build"\s*:"#);
+        // Such a folder has packages of its own, which few people install.
+        let is_of_browser_tests = catalogue::role_of_task(folder.dir) == Some(Role::E2e);
+        if self.is_known && is_of_browser_tests {
+            return false;
+        }
         !self.is_known || is_built || workspace::root_of(folder, Language::Node).is_none()
     }
 }

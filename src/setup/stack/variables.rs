@@ -16,7 +16,9 @@ const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO
 /// These lift a safeguard, which is right only on a machine that is thrown away.
 const PERMISSION: &str =
     "(^|_)(CAN|ALLOW|FORCE|UNSAFE|SEED|RESET|DROP|TRUNCATE|DESTRUCTIVE|LIVE)(_|$)";
-const READ: &str = r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?[A-Z][A-Z0-9_]*"#;
+/// A variable's name where it is looked up, or the start from which code puts names together.
+const READ: &str =
+    r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?[A-Z][A-Z0-9_]*|["'`][A-Z][A-Z0-9_]*_[{%$#]"#;
 const SERVICE_ADDRESS: &str = r"localhost|127\.0\.0\.1|^(postgres|mysql|mongo|redis|amqp)\S*://";
 const SECRET_LIKE: &str = "TOKEN|SECRET|KEY|PASS";
 
@@ -85,7 +87,10 @@ pub fn addresses(variables: &Variables, files: &Files) -> Vec<String> {
 fn is_read(name: &str, files: &Files) -> bool {
     let names_read = || {
         let reads = files.matches_in_code(READ);
-        Rc::new(pattern::capture_all(r"(\w+)$", &reads).into_iter().map(Into::into).collect())
+        Rc::new(
+            pattern::capture_all(r"(\w+)[{%$#]?$", &reads).into_iter().map(Into::into).collect(),
+        )
     };
-    files.remembered::<Rc<BTreeSet<String>>>("variables".into(), names_read).contains(name)
+    let read: Rc<BTreeSet<String>> = files.remembered("variables".into(), names_read);
+    read.contains(name) || name.match_indices('_').any(|(at, _)| read.contains(&name[..=at]))
 }

@@ -6,8 +6,7 @@ use crate::setup::stack::folder::Folder;
 use crate::setup::stack::pattern;
 
 const NEEDS: &str = r#"^\s*task[ (]+:?["']?([\w:]*\w)["']?(?::\s|\s*=>)\s*(%[iw]\([^)]*\)|(?:%[iw])?\[[^\]]*\]|\S+)"#;
-const LIBRARY_TASK: &str =
-    r#"(RSpec::Core::RakeTask|RuboCop::RakeTask|TestTask)\.(?:new|create)[ (]*(?:[:"']([\w:]+))?"#;
+const LIBRARY_TASK: &str = r#"(RSpec::Core::RakeTask|RuboCop::RakeTask|TestTask)\.(?:new|create)[ (]*(?:[:"']([\w:]+))?(.*\bdo\b|.*\{)?"#;
 
 /// `None` for a task that does the work itself.
 pub fn task(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
@@ -29,8 +28,8 @@ pub fn task(words: &[String], command: &Command, folder: Folder) -> Option<Task>
         if found.get(2).map_or(usual_name, |it| it.as_str())
             == name.rsplit(':').next().unwrap_or(name)
         {
-            // A task of another name has settings of its own.
-            let program = program.filter(|_| name == usual_name);
+            // A block under another name mostly chooses other files.
+            let program = program.filter(|_| name == usual_name || found.get(3).is_none());
             return program.map(|program| Task::list([command.with_line(program)]));
         }
     }

@@ -14,6 +14,7 @@ use crate::setup::stack::{pattern, shell, variables};
 
 const MAX_NESTING: usize = 3;
 const SERVICE_ACTION: &str = "(?i)postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch";
+const TOKEN_OF_CI: &str = "^(GITHUB|GH|CODECOV|COVERALLS|NPM|NODE_AUTH|TURBO|NX|SONAR)_";
 const FOR_LATER_STEPS: &str = r#"^echo ["']?(\w+)=([^"'$`\n]*?)["']? *>> *"?\$\{?GITHUB_ENV"#;
 /// An input by which another repository's workflow is told what to run.
 const COMMAND_INPUT: &str = "^(((test|lint)[-_])?(command|cmd)|test|lint|typecheck)$";
@@ -55,6 +56,11 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
         let mut actions = folder::items(&spec["steps"]).iter().filter_map(|it| it["uses"].as_str());
         job.has_services = spec.get("services").is_some()
             || actions.any(|it| pattern::is_match(SERVICE_ACTION, it));
+        let scripts = folder::items(&spec["steps"]).iter().filter(|it| it.get("run").is_some());
+        let mut values = scripts.chain([spec]).flat_map(|it| folder::entries(&it["env"]));
+        job.has_secrets = values.any(|(name, value)| {
+            value.to_string().contains("secrets.") && !pattern::is_match(TOKEN_OF_CI, name)
+        });
         job.needs = folder::strings(&spec["needs"]);
         let matrix = &spec["strategy"]["matrix"];
         let machines = format!("{} {}", spec["runs-on"], matrix);
@@ -84,6 +90,9 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
                 }
                 if !used.starts_with('.') {
                     job.add(commands_among(&given));
+                    let name = used.split('@').next().unwrap_or(used).to_owned();
+                    ci.unread_workflows
+                        .extend((!job.is_sideline).then(|| (name, job.file.clone())));
                 }
                 called_with.push(given);
                 continue;

@@ -1,5 +1,7 @@
 //! What is read from any kind of CI.
 
+use std::collections::BTreeSet;
+
 use crate::setup::stack::command::Command;
 use crate::setup::stack::pattern;
 
@@ -15,6 +17,8 @@ pub struct Ci {
     pub jobs: Vec<Job>,
     /// Some of it is in a workflow of another repository, or is worked out as it runs.
     pub has_unread_parts: bool,
+    /// The workflows of other repositories that it runs, each with the file that names it.
+    pub unread_workflows: BTreeSet<(String, String)>,
 }
 
 #[derive(Default)]
@@ -27,6 +31,8 @@ pub struct Job {
     /// Its commands count only where no other job has any for the same purpose.
     pub is_sideline: bool,
     pub has_services: bool,
+    /// Its commands are given keys, and so may work on a real service.
+    pub has_secrets: bool,
     pub has_unread_steps: bool,
     /// It mostly repeats other jobs, before a release or on an old compiler.
     is_repeat: bool,

@@ -1,0 +1,123 @@
+//! What a job of CI gives its commands, and a check must keep or stay clear of.
+
+use crate::common::Project;
+use crate::journey::installed;
+use crate::written::{CI, PYTEST, checks, checks_in, running, workflow};
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn pylint_on_gits_list_of_files_sees_new_ones_and_not_deleted_ones() {
+    let ci = running(&["pylint $(git ls-files '*.py') --disable=C,R"]);
+    let project = installed(&[(CI, &ci), ("a.py", "A = 1\n"), ("b.py", "B = 1\n")]);
+    project.notyet(&["init"]).exits(0);
+    assert_eq!(
+        checks_in(&project),
+        ["pylint --disable=C,R $(git grep -l --untracked '' '*.py') []"]
+    );
+    project.commit();
+    project.sh("rm b.py");
+    project.notyet(&["check"]).exits(0);
+    project.write("new.py", "print(missing)\n");
+    project.notyet(&["check"]).exits(1).prints("missing");
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_cmake_target_that_only_the_tests_need_is_built() {
+    let ci = running(&[
+        "cmake -B build && cmake --build build",
+        "cmake --build build --target test_data",
+        "ctest --test-dir build",
+    ]);
+    let lists = "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\nenable_testing()\n\
+                 add_custom_target(test_data COMMAND touch data)\nadd_test(NAME reads COMMAND cat data)\n";
+    let project = installed(&[(CI, &ci), ("CMakeLists.txt", lists), (".gitignore", "build\n")]);
+    project.notyet(&["init"]).exits(0);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+}
+
+#[test]
+fn automake_gets_the_options_of_the_projects_own_first_configure() {
+    let ci = running(&[
+        "cd modules/lib && ./configure --enable-static",
+        "./configure && make check",
+        "./configure --enable-devel",
+    ]);
+    let files = [(CI, &*ci), ("configure.ac", "AM_INIT_AUTOMAKE"), ("Makefile.am", "TESTS = a\n")];
+    let written = checks(&files);
+    assert!(written[0].contains("./configure))"), "{written:?}");
+}
+
+#[test]
+fn a_rake_task_of_another_name_is_followed_unless_it_has_settings() {
+    let ci = workflow("env: {TEST_PLUGINS: true}, steps: [{run: bundle exec rake rspec}]");
+    let written = |rakefile| {
+        let spec = ("spec/a_spec.rb", "ENV['TEST_PLUGINS']\n");
+        checks(&[(CI, &ci), ("Gemfile", ""), (".rspec", ""), ("Rakefile", rakefile), spec])
+    };
+    let followed = ["TEST_PLUGINS=true bundle exec rspec [rspec]"];
+    assert_eq!(written("RSpec::Core::RakeTask.new(:rspec)\n"), followed);
+    assert_ne!(written("RSpec::Core::RakeTask.new(:rspec) { |t| t.pattern = 'a' }\n"), followed);
+}
+
+#[test]
+fn a_variable_is_kept_if_the_code_puts_its_name_together() {
+    let ci = workflow("env: {APP_SALT: salt, OTHER_SALT: salt}, steps: [{run: pytest}]");
+    let code =
+        ("app.py", "def setting(name):\n    name = f'APP_{name}'\n    return os.getenv(name)\n");
+    assert_eq!(checks(&[(CI, &ci), PYTEST, code]), ["APP_SALT=salt pytest [pytest]"]);
+}
+
+#[test]
+fn a_lock_file_from_before_the_project_left_poetry_does_not_count() {
+    let written = |version: &str| {
+        let lock = format!("[metadata]\nlock-version = \"{version}\"\n");
+        checks(&[("pyproject.toml", "[project]\nname = 'a'\n"), ("poetry.lock", &lock), PYTEST])
+    };
+    assert_eq!(written("1.1"), ["python3 -m pytest [pytest]"]);
+    assert_eq!(written("2.1"), ["poetry run python -m pytest [pytest]"]);
+}
+
+#[test]
+fn integration_tests_that_get_keys_run_at_no_stop() {
+    let manifest = ("package.json", r#"{"scripts": {"test:integration": "mocha it"}}"#);
+    for (name, expected) in [
+        ("BUCKET_KEY", "npm run test:integration [mocha] later"),
+        ("CODECOV_TOKEN", "npm run test:integration [mocha]"),
+    ] {
+        let step =
+            format!("run: 'npm run test:integration', env: {{{name}: '${{{{ secrets.A }}}}'}}");
+        assert_eq!(
+            checks(&[(CI, &workflow(&format!("steps: [{{{step}}}]"))), manifest]),
+            [expected]
+        );
+    }
+}
+
+#[test]
+fn another_repositorys_workflow_is_named_and_a_cargo_alias_stands_in_for_it() {
+    let ci = "on: push\njobs:\n  ci: {uses: org/shared/.github/workflows/rust.yml@v1}\n";
+    let aliases = (".cargo/config.toml", "[alias]\nlint = 'clippy --all-targets -- -D warnings'\n");
+    let project =
+        Project::with_files(&[(CI, ci), ("Cargo.toml", "[package]\nname = 'a'\n"), aliases]);
+    project
+        .notyet(&["init"])
+        .exits(0)
+        .prints("org/shared/.github/workflows/rust.yml, which is in another");
+    let written = checks_in(&project);
+    assert!(written.iter().any(|it| it.contains("-- -D warnings")), "{written:?}");
+}
+
+#[test]
+fn the_types_of_browser_tests_that_ci_never_checks_are_left_out() {
+    let manifest = r#"{"devDependencies": {"typescript": "7"}, "scripts": {"test": "jest"}}"#;
+    let written = checks(&[
+        (CI, &running(&["npm test"])),
+        ("package.json", manifest),
+        ("e2e/package.json", r#"{"devDependencies": {"typescript": "7"}}"#),
+        ("e2e/tsconfig.json", "{}"),
+        ("e2e/a.ts", ""),
+    ]);
+    assert_eq!(written, ["npm test [jest]"]);
+}
