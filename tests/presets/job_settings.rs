@@ -26,7 +26,7 @@ fn pylint_on_gits_list_of_files_sees_new_ones_and_not_deleted_ones() {
 fn a_cmake_target_that_only_the_tests_need_is_built() {
     let ci = running(&[
         "cmake -B build && cmake --build build",
-        "cmake --build build --target test_data",
+        "cmake --build ${{ steps.a.outputs.dir }} --target test_data",
         "ctest --test-dir build",
     ]);
     let lists = "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\nenable_testing()\n\
@@ -59,6 +59,19 @@ fn a_rake_task_of_another_name_is_followed_unless_it_has_settings() {
     let followed = ["TEST_PLUGINS=true bundle exec rspec [rspec]"];
     assert_eq!(written("RSpec::Core::RakeTask.new(:rspec)\n"), followed);
     assert_ne!(written("RSpec::Core::RakeTask.new(:rspec) { |t| t.pattern = 'a' }\n"), followed);
+}
+
+#[test]
+fn a_gemfile_is_kept_unless_it_is_one_of_a_matrix() {
+    for (value, kept) in
+        [("gemfiles/all", "BUNDLE_GEMFILE=gemfiles/all "), ("${{ matrix.gems }}", "")]
+    {
+        let ci = workflow(&format!(
+            "strategy: {{matrix: {{gems: [a, b]}}}}, env: {{BUNDLE_GEMFILE: '{value}'}}, steps: [{{run: bundle exec rspec}}]"
+        ));
+        let written = checks(&[(CI, &ci), ("Gemfile", ""), ("spec/a_spec.rb", "")]);
+        assert_eq!(written, [format!("{kept}bundle exec rspec [rspec]")]);
+    }
 }
 
 #[test]

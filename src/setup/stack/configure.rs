@@ -10,7 +10,7 @@ const BUILD: &str = "build/notyet";
 /// A Makefile that wraps CMake would take the folder `build` for one that it has configured.
 const BUILD_BESIDE_MAKE: &str = "build-notyet";
 const BUILT_TESTS: &str = r"^(?:\S*?\bbuild\w*|\.)/((?:\w+/)?\w*[tT]ests?\w*)$";
-const TARGET_FOR_TESTS: &str = r"(?i)^cmake --build .*(?:--target|-t) ([\w-]*test[\w-]*)";
+const TARGET_FOR_TESTS: &str = r"(?i)^cmake (?:.* )?(?:--target|-t) ([\w-]*test[\w-]*)";
 const TARGET_THAT_RUNS: &str = r"(?i)^test$|run|cov|install";
 const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;

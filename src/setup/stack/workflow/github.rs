@@ -137,7 +137,11 @@ fn filled(table: &Value, context: &Value) -> Value {
 
 fn add_env(context: &mut Value, table: &Value) {
     for (name, value) in folder::entries(&filled(table, context)) {
-        context["env"][name] = value.clone();
+        // A matrix of Gemfiles tries other versions, whose gems few people have installed.
+        let is_one_of_many = name == "BUNDLE_GEMFILE" && table[name] != *value;
+        if !is_one_of_many {
+            context["env"][name] = value.clone();
+        }
     }
 }
 
