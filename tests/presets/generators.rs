@@ -49,10 +49,20 @@ fn a_generator_runs_only_where_git_ignores_its_output() {
     assert_eq!(written(&[in_source, (".gitignore", "/generated\n")]), generating);
     let plain = ["npm test [vitest]", generating[1]];
     assert_eq!(written(&[in_source]), plain);
+    let with_diagram = "generator client {\n}\ngenerator erd {\n}\n";
+    assert_eq!(written(&[("prisma/schema.prisma", with_diagram)]), plain);
     assert_eq!(
         written(&[in_source, (".gitignore", "generated.log\n"), ("generated/client.ts", "")]),
         plain
     );
+}
+
+#[test]
+fn a_script_that_copies_its_output_onto_a_tracked_file_is_not_run() {
+    let manifest = r#"{"scripts": {"sync": "astro sync && cp .astro/types.d.ts types.d.ts", "test": "vitest run"}}"#;
+    let ci = running(&["npm run sync", "npm test"]);
+    let written = checks(&[(CI, &ci), ("package.json", manifest), ("types.d.ts", "")]);
+    assert_eq!(written, ["npx --no-install astro sync && npm test [vitest]"]);
 }
 
 #[test]

@@ -21,7 +21,8 @@ pub struct Generator {
 /// Whether it runs such generators, and nothing else.
 pub fn only_generates(call: &Call, files: &Files) -> bool {
     let mut steps = call.all();
-    steps.retain(|it| it.task().is_none() && !matches!(it.meaning, Meaning::Harmless));
+    let is_idle = |it: &Call| matches!(it.meaning, Meaning::Harmless) && it.hazard(files).is_none();
+    steps.retain(|it| it.task().is_none() && !is_idle(it));
     !steps.is_empty() && steps.iter().all(|it| is_generator(it, files))
 }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::command::Variables;
 use super::folder::Files;
 use super::pattern;
+use crate::text;
 
 /// These change what a language's own tools do.
 const SHARED: &str = "^(DJANGO_SETTINGS_MODULE|PYTHON(PATH|DEVMODE|WARNINGS)|NODE_OPTIONS|GOEXPERIMENT|TZ|QT_QPA_PLATFORM|MPLBACKEND|SDL_VIDEODRIVER\
@@ -81,7 +82,7 @@ pub fn read_by_code(variables: &Variables, files: &Files) -> Variables {
 /// The names of those that the code reads, and that lead to a service on CI's own machine.
 pub fn addresses(variables: &Variables, files: &Files) -> Vec<String> {
     let local = variables.iter().filter(|(_, value)| pattern::is_match(SERVICE_ADDRESS, value));
-    local.map(|(name, _)| name.clone()).filter(|name| is_read(name, files)).collect()
+    local.filter(|(name, _)| is_read(name, files)).map(|(name, _)| text::printable(name)).collect()
 }
 
 fn is_read(name: &str, files: &Files) -> bool {
