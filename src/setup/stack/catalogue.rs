@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::clue::Clue;
 use super::folder::{self, Folder};
-use super::generator::Generator;
 use super::pattern;
 use super::program::{Hazard, Program, Role};
 use crate::policy::{built_in, tools};
@@ -33,6 +33,15 @@ pub struct Commands {
     pub hooks: Vec<(String, String)>,
     pub checking_hooks: Vec<String>,
     pub generator: Vec<Generator>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Generator {
+    pub command: String,
+    /// Git ignores its output in this project.
+    #[serde(default)]
+    pub when: Vec<Clue>,
 }
 
 pub static COMMANDS: LazyLock<Commands> = LazyLock::new(|| built_in(include_str!("commands.toml")));

@@ -1,22 +1,9 @@
 //! Code generators whose output git ignores. A check that did not run them would try the old output.
 
-use serde::Deserialize;
-
 use super::call::{Call, Meaning};
 use super::catalogue::COMMANDS;
-use super::clue::{self, Clue};
 use super::folder::Files;
-use super::pattern;
-
-/// The format of `[[generator]]` in `commands.toml`.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Generator {
-    command: String,
-    /// Its output is ignored in this project.
-    #[serde(default)]
-    when: Vec<Clue>,
-}
+use super::{clue, pattern};
 
 /// Whether it runs such generators, and nothing else.
 pub fn only_generates(call: &Call, files: &Files) -> bool {
