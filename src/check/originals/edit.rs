@@ -136,6 +136,7 @@ impl SideCache {
 /// Reads the changes for which `is_wanted` holds.
 pub fn read(
     request: &Request,
+    cache: &SideCache,
     definition: &Definition,
     changes: &[Change],
     is_wanted: impl Fn(&RelPath, &Role) -> bool,
@@ -145,7 +146,7 @@ pub fn read(
         changes.iter().map(|change| (change, definition.role(&change.path))).collect();
     wanted.retain(|(change, role)| is_wanted(&change.path, role));
     let mut edits = Vec::new();
-    for (sides, (change, role)) in request.sides.of(tree, &wanted)?.into_iter().zip(wanted) {
+    for (sides, (change, role)) in cache.of(tree, &wanted)?.into_iter().zip(wanted) {
         let Sides { old, new, is_readable } = sides;
         let change = change.clone();
         let mut edit = Edit { change, role, old, new, is_readable, is_in_new_folder: false };

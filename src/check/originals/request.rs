@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::edit::SideCache;
 use crate::check::Finding;
 pub use crate::check::Receipt;
 use crate::policy::{Accepted, Check};
@@ -15,7 +14,6 @@ pub struct Request<'a> {
     pub check: &'a Check,
     pub tree: &'a Tree,
     pub now: Snapshot,
-    pub sides: &'a SideCache,
     /// The agent's own, sorted. Each `before` is the file without the agent's change.
     pub changes: &'a [Change],
     /// Everyone's since the turn began, sorted. Undoing them gives the old code.

@@ -2,7 +2,7 @@
 
 use super::data::Language;
 use super::definition::{Definition, Role};
-use super::edit::{self, Edit};
+use super::edit::{self, Edit, SideCache};
 use super::excuses::Excuses;
 use super::names::Names;
 use super::request::{Block, Request, Review};
@@ -16,7 +16,7 @@ use super::{bypass, examples, fitted, left_out, naming, passing, script_edits, s
 use crate::error::Result;
 use crate::tree::{Change, RelPath};
 
-pub fn review(request: &Request) -> Result<Review> {
+pub fn review(request: &Request, sides: &SideCache) -> Result<Review> {
     let Some(definition) = Definition::of(request.check) else {
         return Ok(Review::default());
     };
@@ -41,10 +41,11 @@ pub fn review(request: &Request) -> Result<Review> {
             || hooks.any(|hook| hook.files.matches(inner))
             || definition.lists(path, |guard| &guard.shadows)
     };
-    let edits = edit::read(request, &definition, request.changes, is_wanted)?;
+    let read = |changes: &[Change]| edit::read(request, sides, &definition, changes, is_wanted);
+    let edits = read(request.changes)?;
     let edits_since_blocks = (request.blocks.iter())
         .filter(|_| definition.runs_tests())
-        .map(|block| edit::read(request, &definition, &changes_since(request, block)?, is_wanted))
+        .map(|block| read(&changes_since(request, block)?))
         .collect::<Result<Vec<_>>>()?;
     let trials = Trials::new(request, &definition, &scripts_now, &edits);
 

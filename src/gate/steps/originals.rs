@@ -114,11 +114,10 @@ impl Originals<'_> {
             })
         };
         let review = |tree: &Tree, deadline| {
-            originals::review(&Request {
+            let request = Request {
                 check,
                 tree,
                 now: evaluation.now,
-                sides: &self.sides,
                 changes: own,
                 all_changes: &self.changes.net(),
                 output: &text::decode(&output),
@@ -130,7 +129,8 @@ impl Originals<'_> {
                 cache_dir: &project.dir.join("originals"),
                 env: &commands::environment(&project),
                 deadline,
-            })
+            };
+            originals::review(&request, &self.sides)
         };
         // Most reviews only read, and are over sooner than the state could be saved and let go.
         match review(&checkout.tree, None) {
