@@ -154,3 +154,23 @@ fn automake_is_configured_once() {
     project.sh("git clean -qfdx");
     project.notyet(&["check"]).exits(1).prints("FAIL: sum");
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_ruby_extension_is_compiled_before_its_tests() {
+    let rakefile = "task(:compile) { sh 'cd ext && ruby extconf.rb && make clean all' }\n";
+    let wrapper = "#include <ruby.h>\n#include \"../sum.c\"\n\
+                   void Init_a(void) { rb_define_global_const(\"FOUR\", INT2NUM(sum(2, 2))); }\n";
+    let spec = "require './ext/a'\nRSpec.describe('sum') { it('adds') { expect(FOUR).to eq 4 } }\n";
+    catches_a_bug_in_the_c_code(
+        &[
+            ("Rakefile", rakefile),
+            ("ext/extconf.rb", "require 'mkmf'\ncreate_makefile 'a'\n"),
+            ("ext/a.c", wrapper),
+            (".rspec", ""),
+            ("spec/a_spec.rb", spec),
+            (".gitignore", "*.o\n*.so\nMakefile\n"),
+        ],
+        "rake compile && rspec [rspec]",
+    );
+}

@@ -58,7 +58,11 @@ fn a_rake_task_of_another_name_is_followed_unless_it_has_settings() {
     };
     let followed = ["TEST_PLUGINS=true bundle exec rspec [rspec]"];
     assert_eq!(written("RSpec::Core::RakeTask.new(:rspec)\n"), followed);
-    assert_ne!(written("RSpec::Core::RakeTask.new(:rspec) { |t| t.pattern = 'a' }\n"), followed);
+    let by_convention = ["bundle exec rspec [rspec]"];
+    assert_eq!(
+        written("RSpec::Core::RakeTask.new(:rspec) { |t| t.pattern = 'a' }\n"),
+        by_convention
+    );
 }
 
 #[test]
@@ -133,4 +137,59 @@ fn the_types_of_browser_tests_that_ci_never_checks_are_left_out() {
         ("e2e/a.ts", ""),
     ]);
     assert_eq!(written, ["npm test [jest]"]);
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn phps_settings_are_kept_but_for_those_of_coverage() {
+    let ci = running(&["php -d zend.assertions=1 -d pcov.enabled=1 vendor/bin/phpunit tests"]);
+    let test = "<?php\nclass ATest extends PHPUnit\\Framework\\TestCase {\n  \
+                function testIt() { assert(1 < 2); $this->assertTrue(true); }\n}\n";
+    let project = installed(&[
+        (CI, &ci),
+        ("composer.json", "{}"),
+        ("tests/ATest.php", test),
+        (".gitignore", "vendor\n"),
+    ]);
+    project.sh("mkdir -p vendor/bin && ln -s \"$(command -v phpunit)\" vendor/bin/");
+    project.notyet(&["init"]).exits(0).never_prints("Warning");
+    assert_eq!(
+        checks_in(&project),
+        ["php -d zend.assertions=1 vendor/bin/phpunit tests [phpunit]"]
+    );
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    project.edit("tests/ATest.php", "1 < 2", "2 < 1");
+    project.notyet(&["check"]).exits(1).prints("testIt");
+}
+
+#[test]
+fn a_coverage_threshold_in_the_settings_is_kept_unless_ci_lifts_it() {
+    let settings = ("pyproject.toml", "[tool.coverage.report]\nfail_under = 90\n");
+    for (step, expected) in [
+        ("pytest --cov=a --cov-report=xml", "pytest --cov=a [pytest]"),
+        ("pytest --cov=a --cov-fail-under=0", "pytest [pytest]"),
+    ] {
+        assert_eq!(checks(&[(CI, &running(&[step])), settings, PYTEST]), [expected]);
+    }
+}
+
+#[test]
+fn what_only_a_coverage_run_of_cargo_understands_is_dropped() {
+    let step = "RUSTFLAGS='--cfg coverage_nightly' cargo llvm-cov --branch --fail-under-lines 50 --summary-only";
+    let written = checks(&[(CI, &running(&[step])), ("Cargo.toml", "[package]\nname = 'a'\n")]);
+    assert_eq!(written, ["cargo test --no-fail-fast [cargo]"]);
+}
+
+#[test]
+fn a_projects_own_script_counts_if_it_is_a_test_file_or_is_told_to_check() {
+    let steps =
+        ["python tests/test_data.py", "python tests/test_live.py", "python tools/api.py --check"];
+    let written = checks(&[
+        (CI, &running(&steps)),
+        ("tests/test_data.py", ""),
+        ("tests/test_live.py", ""),
+        ("tools/api.py", ""),
+    ]);
+    assert_eq!(written, ["python3 tests/test_data.py []", "python3 tools/api.py --check []"]);
 }

@@ -1,8 +1,10 @@
 //! What `notyet init` writes, and that it works with the real tools.
 
 mod builds;
+mod bundlers;
 #[path = "../common/mod.rs"]
 mod common;
+mod conditions;
 mod conventions;
 mod diagnosis;
 mod features;

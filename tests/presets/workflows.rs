@@ -329,7 +329,10 @@ fn a_second_check_of_a_program_is_named_for_how_it_differs() {
 fn a_task_is_found_in_a_folder_above() {
     let ci = workflow("steps: [{run: poe check, working-directory: app}]");
     let tasks = ("pyproject.toml", "[tool.poe.tasks]\ncheck = 'basedpyright ${PWD}'\n");
-    assert_eq!(checks(&[(CI, &ci), tasks, ("app/pyproject.toml", "")]), ["basedpyright [pyright]"]);
+    assert_eq!(
+        checks(&[(CI, &ci), tasks, ("app/pyproject.toml", "")]),
+        ["basedpyright . [pyright]"]
+    );
 }
 
 #[test]

@@ -4,12 +4,13 @@ use super::call::{Call, Followed, Meaning};
 use super::candidate::{Candidate, Part, Standing};
 use super::command::Command;
 use super::folder::{self, Files};
-use super::program::Role;
+use super::program::{Language, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
 use super::writer::Writer;
 use super::{
-    builds, catalogue, generator, launcher, packages, parts, pattern, task_shape, workspace,
+    builds, bundler, catalogue, generator, launcher, packages, parts, pattern, task_shape,
+    workspace,
 };
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
@@ -152,15 +153,26 @@ impl<'a> Adoption<'a> {
         let passed_over = self.passed_over.len();
         let cleans =
             call.all().iter().any(|it| pattern::is_match("^tsc .*--clean", &it.command.line));
-        let found = if (cleans || parts.iter().any(is_tied)) && call.folder(self.files).exists() {
-            vec![self.writer.whole(call, task, parts)]
+        let is_whole = (cleans || parts.iter().any(is_tied)) && call.folder(self.files).exists();
+        let mut found = if is_whole {
+            vec![self.writer.whole(call, task, parts.clone())]
         } else {
             let mut steps = self.of_steps(call, task);
-            steps.retain(|it| !it.run.contains("&&"));
-            self.passed_over.truncate(passed_over + usize::from(steps.is_empty()));
+            steps.retain(|it| {
+                !it.run.contains("&&") && it.parts.iter().all(|it| it.role != Role::Build)
+            });
             steps
         };
+        self.passed_over.truncate(passed_over);
         self.writer.builds = earlier;
+        if bundler::is_run_by(call, self.files) {
+            // Where the types have a check of their own, only the second of these adds something.
+            let bundling = Part::unknown(Role::Build, Language::Node, &call.command.dir);
+            let both = [[parts, vec![bundling.clone()]].concat(), vec![bundling]];
+            found.extend(both.map(|parts| self.writer.whole(call, task, parts)));
+        } else if !is_whole && call.all().iter().any(|it| it.is_unknown()) {
+            self.pass_over(call);
+        }
         self.writer.builds.add_script(self.writer.as_called(call, &[]));
         as_incidental(found)
     }
@@ -189,7 +201,11 @@ impl<'a> Adoption<'a> {
 
 /// Of the steps of a task that makes something, tests count in full and other checks a little.
 fn as_incidental(mut steps: Vec<Candidate>) -> Vec<Candidate> {
-    steps.retain(|it| it.role() <= Role::Types || (it.role() == Role::Lint && !it.was_fixer));
+    steps.retain(|it| match it.role() {
+        Role::Tests | Role::Types | Role::Build => true,
+        Role::Lint => !it.was_fixer,
+        Role::Format | Role::E2e => false,
+    });
     let others = steps.iter_mut().filter(|it| it.role() != Role::Tests);
     others.for_each(|it| it.standing = Standing::Incidental);
     steps

@@ -8,7 +8,6 @@ use super::call::Call;
 use super::candidate::Part;
 use super::folder::{self, Folder};
 use super::program::{Language, Role};
-use super::tasks::Kind;
 use super::{pattern, workspace};
 
 const MANIFEST: &str = "package.json";
@@ -29,10 +28,9 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
     let all = check.all();
     let builds_itself = |call: &&Call| {
         call.task().is_some_and(|task| {
-            let is_orchestrated = task.kind == Kind::Script && task.launched_as == Language::Node;
             let ignores_order = pattern::is_match("turbo .*--(parallel|only)", &call.command.line);
             (task.is_build() && call.command.dir == built.dir)
-                || (is_orchestrated && !ignores_order && orders_builds(built, &task.name))
+                || (task.is_orchestrated() && !ignores_order && orders_builds(built, &task.name))
         })
     };
     if all.iter().any(builds_itself) {
@@ -65,6 +63,7 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
                 (says("--type-(aware|check)") || lints_with_types(home))
                     && is_imported_by_packages(built, home, Role::Types)
             }
+            Role::Build => is_imported_by_packages(built, home, part.role),
             Role::Format => false,
         }
     })

@@ -80,9 +80,7 @@ impl Builds {
             if build.dir == *here {
                 return format!("{} && ", build.line);
             }
-            let ups = here.split('/').filter(|name| !name.is_empty()).map(|_| "..");
-            let way: Vec<&str> = ups.chain(Some(&*build.dir).filter(|it| !it.is_empty())).collect();
-            format!("(cd {} && {}) && ", quote(&way.join("/")), build.line)
+            format!("(cd {} && {}) && ", quote(&folder::way(here, &build.dir)), build.line)
         };
         self.generators_for(call, parts, files).chain(needed).map(step).collect()
     }
@@ -94,7 +92,7 @@ impl Builds {
         files: &Files,
     ) -> impl Iterator<Item = &Command> {
         let reads_code = |part: &Part| {
-            part.language == Language::Node && (part.role.is_testing() || part.role == Role::Types)
+            part.language == Language::Node && ![Role::Lint, Role::Format].contains(&part.role)
         };
         let is_needed = parts.iter().any(reads_code)
             && !call.all().iter().any(|it| generator::is_generator(it, files));

@@ -40,6 +40,11 @@ impl Followed {
         pattern::is_match("^(build|compile|bundle)", &self.name)
     }
 
+    /// turbo, nx or lerna runs it, in each package that has it.
+    pub fn is_orchestrated(&self) -> bool {
+        self.kind == Kind::Script && self.launched_as == Language::Node
+    }
+
     /// Generated code and a `dist` folder may be kept in git.
     fn may_rewrite(&self, folder: Folder) -> bool {
         let is_generator = pattern::is_match(

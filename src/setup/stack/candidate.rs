@@ -208,6 +208,11 @@ impl Candidate {
         self.parts.iter().map(|part| part.role).min().unwrap_or_default()
     }
 
+    /// Whether it has this command as a step before its own.
+    pub fn has_step(&self, line: &str) -> bool {
+        self.run.contains(&format!("{line} &&"))
+    }
+
     pub fn tools(&self) -> Vec<&'static str> {
         let mut tools = Vec::new();
         for tool in self.parts.iter().filter_map(|part| part.program?.tool) {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::clue::Clue;
+use super::clue::{self, Clue};
 use super::folder::{self, Folder};
 use super::pattern;
 use super::program::{Hazard, Program, Role};
@@ -32,16 +32,24 @@ pub struct Commands {
     pub actions: Vec<(String, String)>,
     pub hooks: Vec<(String, String)>,
     pub checking_hooks: Vec<String>,
-    pub generator: Vec<Generator>,
+    pub bundler: Producer,
+    pub generator: Vec<Producer>,
 }
 
+/// A program that writes files.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Generator {
-    pub command: String,
+pub struct Producer {
+    command: String,
     /// Git ignores its output in this project.
     #[serde(default)]
-    pub when: Vec<Clue>,
+    when: Vec<Clue>,
+}
+
+impl Producer {
+    pub fn runs(&self, core: &str, folder: Folder) -> bool {
+        pattern::leading(&self.command).is_match(core) && clue::allow(&self.when, folder)
+    }
 }
 
 pub static COMMANDS: LazyLock<Commands> = LazyLock::new(|| built_in(include_str!("commands.toml")));

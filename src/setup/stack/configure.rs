@@ -16,7 +16,7 @@ const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|PYTHON|WERROR|PEDANTIC";
 
-/// Fills in the marks of a `usual` command: `{configure}` for CMake, and `{options}` for the others.
+/// Fills in the marks of a `usual` command: `{configure}` and `{targets}` for CMake, and `{options}` for the others.
 pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     if run.contains("{configure}") {
         return with_cmake(run, folder, job);
@@ -106,6 +106,5 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     targets.dedup();
     let more: String =
         targets.iter().map(|it| format!(" && cmake --build {build} --target {it}")).collect();
-    let run = run.replace(" && ctest ", &format!("{more} && ctest "));
-    run.replace("{configure}", &configure).replace("{build}", build)
+    run.replace("{configure}", &configure).replace("{targets}", &more).replace("{build}", build)
 }

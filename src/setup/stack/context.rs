@@ -14,9 +14,12 @@ const MAY_FIX: &str = "(?i)fmt|format|fix|sort|strip|gen|toc|pretty|tidy|upgrade
 const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
 /// It writes or installs something, has a path of CI's machine, or is about the package or its history.
 const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
+/// The rest of such a name says what is tested, be it the data or the version.
+const TEST_FILE: &str = r"(^|/)test_\w+\.py$|[._](test|spec)\.\w+$";
+const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|smoke";
 const ROLES: [(&str, Role); 3] = [
     (r"(?i)type.?check|\btyp(es|ing)\b", Role::Types),
-    (r"(?i)lint|analy[sz]|\bstyle\b| --check\b", Role::Lint),
+    (r"(?i)lint|analy[sz]|\bstyle\b", Role::Lint),
     (r"(?i)(\b|_|run|unit)(tests?|specs?)(\b|_)", Role::Tests),
 ];
 
@@ -38,8 +41,9 @@ pub fn role_of_unknown(
     let script = pattern::capture(r"^(?:(?:python3|node|tsx|ruby|php) )?(\S+)", line)?;
     let is_of_prose = pattern::leading(&COMMANDS.checking_hooks.join("|")).is_match(line);
     let may_fix = pattern::is_match(MAY_FIX, start) && !pattern::is_match(ONLY_CHECKS, line);
-    let is_on_the_side =
-        [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
+    let is_test_file = pattern::is_match(TEST_FILE, script) && !pattern::is_match(COSTLY, script);
+    let is_on_the_side = !is_test_file
+        && [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
     let is_at_hand = language != Language::Other || folder.has(script);
     let is_certain = !call.command.is_conditional && !call.command.lacks_operands;
     if is_of_prose
@@ -53,7 +57,9 @@ pub fn role_of_unknown(
     }
     let by_own_words =
         ROLES.iter().find(|(regex, _)| pattern::is_match(regex, start)).map(|it| it.1);
-    match by_own_words.or(of_task.filter(|it| [Role::Types, Role::Lint].contains(it)))? {
+    let by_task = of_task.filter(|it| [Role::Types, Role::Lint].contains(it));
+    let by_option = pattern::is_match(" --check( |$)", line).then_some(Role::Lint);
+    match by_own_words.or(by_task).or(by_option)? {
         Role::Tests if catalogue::role_of_task(&as_name(start)) == Some(Role::E2e) => {
             Some(Role::E2e)
         }

@@ -1,4 +1,4 @@
-//! A Python package's compiled part, which its tests would otherwise take as it was last built.
+//! A package's compiled part, which its tests would otherwise take as it was last built.
 
 use super::command::quote;
 use super::folder::Folder;
@@ -17,10 +17,16 @@ pub fn uv_option(folder: Folder) -> Option<String> {
         .then(|| format!("--reinstall-package {}", quote(name)))
 }
 
-/// For any other environment.
-pub fn build_command(folder: Folder) -> Option<&'static str> {
+/// For any other Python environment.
+pub fn python_build(folder: Folder) -> Option<&'static str> {
     if folder.mentions(PYPROJECT, r"^build-backend\W+maturin") {
         return Some("maturin develop");
     }
     folder.mentions("setup.py", IN_SETUP).then_some("python3 setup.py -q build_ext --inplace")
+}
+
+pub fn ruby_build(folder: Folder) -> Option<&'static str> {
+    let is_compiled = folder.matching("ext/**/extconf.rb").next().is_some()
+        && folder.mentions("Rakefile", r"ExtensionTask|^task\W+compile\b");
+    is_compiled.then_some("rake compile")
 }

@@ -184,6 +184,12 @@ pub fn join(dir: &str, path: &str) -> Option<String> {
     scope::joined(dir, path).filter(|_| !path.starts_with('~'))
 }
 
+/// The path that leads from one folder to another, by way of the root.
+pub fn way(from: &str, to: &str) -> String {
+    let ups = from.split('/').filter(|name| !name.is_empty()).map(|_| "..");
+    ups.chain(Some(to).filter(|it| !it.is_empty())).collect::<Vec<_>>().join("/")
+}
+
 /// A scalar of a document, as text.
 pub fn scalar(value: &Value) -> Option<String> {
     match value {

@@ -1,9 +1,8 @@
 //! Code generators whose output git ignores. A check that did not run them would try the old output.
 
 use super::call::{Call, Meaning};
-use super::catalogue::COMMANDS;
+use super::catalogue::{COMMANDS, Producer};
 use super::folder::Files;
-use super::{clue, pattern};
 
 /// Whether it runs such generators, and nothing else.
 pub fn only_generates(call: &Call, files: &Files) -> bool {
@@ -14,9 +13,6 @@ pub fn only_generates(call: &Call, files: &Files) -> bool {
 }
 
 pub fn is_generator(call: &Call, files: &Files) -> bool {
-    COMMANDS.generator.iter().any(|it| {
-        pattern::leading(&it.command).is_match(&call.spelling.core)
-            && call.hazard(files).is_none()
-            && clue::allow(&it.when, call.folder(files))
-    })
+    let is_this = |it: &Producer| it.runs(&call.spelling.core, call.folder(files));
+    COMMANDS.generator.iter().any(is_this) && call.hazard(files).is_none()
 }

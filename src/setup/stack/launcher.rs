@@ -19,6 +19,7 @@ const NPX_WITH_PACKAGE: &str = r"^(npx (?:-y |--yes )?(?:-p |--package[= ])\S+ )
 /// Before version 2, Poetry needed its own table in pyproject.toml.
 const OLD_POETRY_LOCK: &str = r#"^lock-version = "(1\.|2\.0)"#;
 const PYTHON_TESTS: &str = "^(pytest|unittest)$";
+const RUBY_TESTS: &str = r"^(rspec|rake (test|spec))\b";
 /// Programs, and the packages of other names that have them.
 const PACKAGES: [(&str, &str); 4] = [
     ("poe", "poethepoet"),
@@ -76,7 +77,7 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
         Language::Python => {
             let run = python(&line, program, folder, ci_lines);
             let is_stale = pattern::is_match(PYTHON_TESTS, program) && !run.starts_with("uv ");
-            match extension::build_command(folder).filter(|_| is_stale) {
+            match extension::python_build(folder).filter(|_| is_stale) {
                 Some(build) => format!("{} && {run}", python(build, "python3", folder, ci_lines)),
                 None => run,
             }
@@ -85,9 +86,15 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
         Language::Rust if !is_beside("Cargo.lock") => {
             pattern::without_words(&["--locked|--frozen".into()], &line)
         }
-        Language::Ruby if is_beside("Gemfile") => format!("bundle exec {line}"),
+        Language::Ruby => {
+            let launcher = if is_beside("Gemfile") { "bundle exec " } else { "" };
+            let build =
+                extension::ruby_build(folder).filter(|_| pattern::is_match(RUBY_TESTS, &line));
+            let steps = build.into_iter().chain([line.as_str()]);
+            steps.map(|step| format!("{launcher}{step}")).collect::<Vec<_>>().join(" && ")
+        }
         Language::Php
-            if first != "php"
+            if program != "php"
                 && (is_in_composer(program, folder)
                     || ci_lines.lines().any(|it| {
                         it.trim_start_matches("./").starts_with(&format!("vendor/bin/{program}"))
@@ -95,7 +102,7 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
         {
             let manifest = folder.document("composer.json");
             let bin = manifest["config"]["bin-dir"].as_str().unwrap_or("vendor/bin");
-            format!("{}/{line}", bin.trim_end_matches('/'))
+            format!("{}{}/{}", spelling.carrier, bin.trim_end_matches('/'), spelling.core)
         }
         _ => line,
     }

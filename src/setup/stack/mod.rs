@@ -7,6 +7,7 @@
 mod adoption;
 mod build_output;
 mod builds;
+mod bundler;
 mod call;
 mod candidate;
 mod catalogue;

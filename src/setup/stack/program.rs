@@ -28,6 +28,7 @@ pub enum Role {
     Types,
     Lint,
     Format,
+    Build,
     /// Needs a browser or a running system, so it does not run at a stop.
     E2e,
 }
@@ -43,6 +44,7 @@ impl Role {
             Self::Types => "types",
             Self::Lint => "lint",
             Self::Format => "format",
+            Self::Build => "build",
             Self::E2e => "e2e",
         }
     }
@@ -260,9 +262,10 @@ impl Program {
             .against
     }
 
-    /// With `--cov-append` it has none of its own, since other runs help to reach it.
+    /// It has none of its own where other runs help to reach it, or where an option takes it away.
     pub fn has_threshold(&self, words: &str, folder: Folder) -> bool {
-        self.threshold.iter().any(|it| it.applies(words, folder)) && !words.contains("-append")
+        self.threshold.iter().any(|it| it.applies(words, folder))
+            && !pattern::is_match(r"-append|fail-under[= ]0\b", words)
     }
 
     pub fn without_needless(&self, words: &str, folder: Folder) -> String {

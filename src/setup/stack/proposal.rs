@@ -116,7 +116,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
         selection.fill_gaps(task);
     }
     let mut incidental = offers.with_standing(&[Standing::Incidental]);
-    incidental.retain(|it| !selection.has_step(&it.run));
+    incidental.retain(|it| !selection.has_step_at_stop(&it.run));
     selection.fill_gaps(incidental);
 
     // CI takes a Go project's modules in a loop, of which we follow one round.
@@ -161,7 +161,7 @@ impl CiView {
                 task.standing == Standing::Known
                     && pattern::is_match("^(npm|pnpm|yarn|bun|composer) ", &task.run)
             }
-            Role::Lint | Role::Format => false,
+            Role::Lint | Role::Format | Role::Build => false,
         }
     }
 

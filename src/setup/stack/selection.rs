@@ -79,9 +79,12 @@ impl<'a> Selection<'a> {
         self.chosen.iter().any(|it| features::is_compiled_by(candidate, it))
     }
 
-    /// Whether a check has this command as a step before its own.
     pub fn has_step(&self, line: &str) -> bool {
-        self.chosen.iter().any(|it| it.run.contains(&format!("{line} &&")))
+        self.chosen.iter().any(|it| it.has_step(line))
+    }
+
+    pub fn has_step_at_stop(&self, line: &str) -> bool {
+        self.chosen.iter().any(|it| it.role() != Role::E2e && it.has_step(line))
     }
 
     /// Whether it is covered, and with every option that it has.

@@ -2,7 +2,7 @@
 
 use super::call::{Call, Followed, Meaning};
 use super::candidate::Part;
-use super::program::{Language, Role};
+use super::program::Role;
 use super::tasks::Kind;
 use super::{catalogue, context, pattern};
 
@@ -44,7 +44,7 @@ pub fn is_best_whole(call: &Call, task: &Followed, parts: &[Part], needs_build: 
         Kind::List if call.spelling.core.starts_with("nr ") => false,
         Kind::List | Kind::Missing => needs_build,
         // turbo and nx, which know best which packages to run.
-        Kind::Script if task.launched_as == Language::Node => true,
+        Kind::Script if task.is_orchestrated() => true,
         Kind::Script => needs_build || !is_aggregate(task),
         Kind::Recipe if matches!(steps(task)[..], [only] if is_checking_task(only)) => false,
         Kind::Recipe => {

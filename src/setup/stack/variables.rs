@@ -28,6 +28,11 @@ pub fn is_shared(name: &str) -> bool {
     pattern::is_match(SHARED, name)
 }
 
+/// A matrix of these tries other versions of the dependencies, which few people have installed.
+pub fn chooses_versions(name: &str) -> bool {
+    name == "BUNDLE_GEMFILE"
+}
+
 /// With services, most of a job's variables are for reaching those. One such as `APP_ENV=test` keeps
 /// the tests away from the person's own data.
 pub fn without_those_for_services(variables: &mut Variables) {
@@ -43,15 +48,7 @@ pub fn portable(variables: &Variables) -> Variables {
 
 fn portable_or_secret(variables: &Variables) -> Variables {
     let keep = |(name, value): (&String, &String)| {
-        // Other flags would only make cargo build everything a second time.
-        let value = match name.as_str() {
-            "RUSTFLAGS" => pattern::capture_all(
-                r"(--cfg[= ]\S+|-C ?(?:debug-assertions|overflow-checks)\S*)",
-                value,
-            )
-            .join(" "),
-            _ => value.clone(),
-        };
+        let value = if name == "RUSTFLAGS" { steering_flags(value) } else { value.clone() };
         let is_local = value.starts_with('/')
             || (value.contains("://") && !value.starts_with("sqlite:"))
             || (value.is_empty() && name != "TZ");
@@ -60,6 +57,14 @@ fn portable_or_secret(variables: &Variables) -> Variables {
         (is_wanted && !is_local).then(|| (name.clone(), value))
     };
     variables.iter().filter_map(keep).collect()
+}
+
+/// Other flags would only make cargo build everything a second time, or need a nightly compiler.
+fn steering_flags(flags: &str) -> String {
+    let mut kept =
+        pattern::capture_all(r"(--cfg[= ]\S+|-C ?(?:debug-assertions|overflow-checks)\S*)", flags);
+    kept.retain(|flag| !pattern::is_match("nightly|docsrs", flag));
+    kept.join(" ")
 }
 
 /// Those with which a command runs other code, each as `NAME=value`.

@@ -33,7 +33,7 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     let mut in_array = false;
     let mut loops = Loops::default();
     loop {
-        let token = match lexer.next(&shell.context.variables) {
+        let token = match lexer.next(&shell.context) {
             Some(Token::Words(more)) => {
                 words.extend(more);
                 continue;

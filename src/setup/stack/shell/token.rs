@@ -1,7 +1,11 @@
 //! Cuts a shell script into words and operators, and fills in the variables that are known.
 
-use crate::setup::stack::command::{Variables, quote};
+use crate::setup::stack::command::{Command, quote};
 use crate::setup::stack::{folder, pattern};
+
+/// A variable of such a name is the top folder, however it was worked out. Further down, it may be a package's.
+const ROOT: &str =
+    r"(?i)\A((repo(sitory)?|project|git)_?(root|dir|root_dir)|(root|top)_?dir|root)\z";
 
 pub enum Token {
     Words(Vec<Word>),
@@ -58,13 +62,13 @@ impl<'a> Lexer<'a> {
         Self { rest: script, here_document: None, substitutions: Vec::new() }
     }
 
-    pub fn next(&mut self, variables: &Variables) -> Option<Token> {
+    pub fn next(&mut self, context: &Command) -> Option<Token> {
         self.take(r"(?:[ \t]|\\\n)*(?:#.*)?");
         if self.rest.is_empty() {
             return None;
         }
         if let Some(redirect) = self.take(r"[0-9&]?(?:<<<|<<-?|>>|>&|<&|>\|?|<)[ \t]*") {
-            let target = self.words(variables).pop().unwrap_or_default();
+            let target = self.words(context).pop().unwrap_or_default();
             if redirect.contains('>') {
                 return Some(Token::Output(target));
             }
@@ -85,7 +89,7 @@ impl<'a> Lexer<'a> {
             Some("(") => Token::Open,
             Some(")") => Token::Close,
             Some(_) => Token::End,
-            None => Token::Words(self.words(variables)),
+            None => Token::Words(self.words(context)),
         })
     }
 
@@ -101,7 +105,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// One word as typed, which an unquoted variable may turn into several.
-    fn words(&mut self, variables: &Variables) -> Vec<Word> {
+    fn words(&mut self, context: &Command) -> Vec<Word> {
         let mut words = Vec::new();
         let mut word = Word::default();
         let mut in_quotes = false;
@@ -130,7 +134,7 @@ impl<'a> Lexer<'a> {
                     self.substitutions.push(script.trim_end_matches('`'));
                     word.unknown = Some(String::new());
                 }
-                '$' => match self.expansion(variables) {
+                '$' => match self.expansion(context) {
                     Ok(value) if in_quotes || is_assignment => word.text.push_str(&value),
                     Ok(value) => {
                         for (position, part) in value.split([' ', '\t', '\n']).enumerate() {
@@ -155,15 +159,17 @@ impl<'a> Lexer<'a> {
     }
 
     /// What follows a `$`: its value, or else the name of what is unknown.
-    fn expansion(&mut self, variables: &Variables) -> Result<String, String> {
+    fn expansion(&mut self, context: &Command) -> Result<String, String> {
         if let Some(script) = self.bracketed('(', ')') {
             self.substitutions.push(script);
             if pattern::is_match(r"\Adirname .*(\$\{?0|BASH_SOURCE)", script)
-                && let Some(file) = variables.get("0")
+                && let Some(file) = context.variables.get("0")
             {
                 return Ok(format!("./{}", folder::parent(file)));
             }
-            return if script == "pwd" { Ok(".".into()) } else { Err(String::new()) };
+            let is_here = script == "pwd"
+                || (context.dir.is_empty() && script.ends_with("git rev-parse --show-toplevel"));
+            return if is_here { Ok(".".into()) } else { Err(String::new()) };
         }
         let Some(inside) = self.bracketed('{', '}').or_else(|| self.take(r"\w+|[@*#?!]")) else {
             return Ok("$".into());
@@ -171,8 +177,11 @@ impl<'a> Lexer<'a> {
         let name = pattern::capture(r"\A(\w+|[@*])", inside).unwrap_or(inside);
         let modifier = &inside[name.len()..];
         let default = pattern::capture(r#"\A:?[-=]"?([^$"]*)"?\z"#, modifier);
-        let value = variables.get(name).filter(|_| modifier.is_empty() || default.is_some());
-        value.map(String::as_str).or(default).map(str::to_owned).ok_or_else(|| name.to_owned())
+        let value =
+            context.variables.get(name).filter(|_| modifier.is_empty() || default.is_some());
+        let is_here = name == "PWD" || (context.dir.is_empty() && pattern::is_match(ROOT, name));
+        let value = value.map(String::as_str).or(default).or(is_here.then_some("."));
+        value.map(str::to_owned).ok_or_else(|| name.to_owned())
     }
 
     fn bracketed(&mut self, open: char, close: char) -> Option<&'a str> {

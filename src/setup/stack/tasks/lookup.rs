@@ -3,7 +3,7 @@
 use super::task::Task;
 use super::{makefile, nox, package_json, rakefile, script_file, shorthand, table, tox};
 use crate::setup::stack::command::{Command, line_of, quote};
-use crate::setup::stack::folder::{self, Folder};
+use crate::setup::stack::folder::Folder;
 use crate::setup::stack::launcher;
 
 /// `None` if the command calls no task.
@@ -43,9 +43,7 @@ pub fn offered(folder: Folder) -> Vec<(String, String)> {
     ];
     runners.extend(table::names(folder));
     runners.push(("nox -s".to_owned(), nox::names(folder)));
-    let settings = folder.document(".cargo/config.toml");
-    let aliases = folder::entries(&settings["alias"]).map(|it| it.0.clone());
-    runners.push(("cargo".to_owned(), aliases.collect()));
+    runners.push(("cargo".to_owned(), shorthand::cargo_aliases(folder)));
     let mut tasks = Vec::new();
     for (runner, names) in runners {
         tasks.extend(

@@ -2,6 +2,7 @@
 
 use regex::{Captures, NoExpand};
 
+use super::make_conditions::Conditions;
 use super::task::{Arguments, Kind, Task};
 use crate::setup::stack::command::{Command, Variables, line_of};
 use crate::setup::stack::folder::{self, Folder};
@@ -138,10 +139,12 @@ impl Makefile {
         let text = pattern::regex(r"^\w.*: \(\n[^)]*\)").replace_all(&text, one_line);
         let mut file = Self { is_just, variables: given.clone(), rules: Vec::new() };
         let mut lines = text.lines();
-        let mut conditions = 0;
+        let mut conditions = Conditions::default();
         while let Some(line) = lines.next() {
-            conditions += i32::from(pattern::is_match(r"^\s*ifn?(eq|def)", line));
-            conditions -= i32::from(pattern::is_match(r"^\s*endif", line));
+            let is_directive = !is_just && conditions.follow(line, |text| file.known_value(text));
+            if is_directive || conditions.is_skipping() {
+                continue;
+            }
             let is_recipe = line.starts_with('\t') || (is_just && line.starts_with(' '));
             if let Some(name) = pattern::capture(r"^define +([\w-]+)", line) {
                 let body: Vec<&str> =
@@ -155,18 +158,25 @@ impl Makefile {
             } else if let Some(found) = pattern::regex(ASSIGNMENT).captures(line) {
                 let replaces =
                     found[2].trim_start_matches(':') == "=" && !found[3].contains(&found[1]);
-                if replaces && conditions == 0 && !given.contains_key(&found[1]) {
+                if replaces && !conditions.is_in_doubt() && !given.contains_key(&found[1]) {
                     file.variables.remove(&found[1]);
                 }
                 file.assign(line, &found);
-            } else if !pattern::is_match(r"^\s*(#|\[|ifn?(eq|def)|else|set )", line) {
+            } else if !pattern::is_match(r"^\s*(#|\[|set )", line) {
                 file.add_rule(line);
             }
         }
         Some(file)
     }
 
-    /// The first value stands, since a later one is in the other branch of a condition.
+    /// A variable that nothing sets is empty, as it is to make. What a function gives is unknown.
+    fn known_value(&self, text: &str) -> Option<String> {
+        let expanded = self.expand(text, &Rule::default());
+        let value = pattern::regex(r"\$\{\w+\}").replace_all(&expanded, "");
+        (!value.contains('$')).then(|| value.trim().to_owned())
+    }
+
+    /// The first value stands, since a later one is in the other branch of a doubtful condition.
     fn assign(&mut self, line: &str, found: &Captures) {
         let name = found[1].to_owned();
         let value = found[3].replace(&format!("$({name})"), "");

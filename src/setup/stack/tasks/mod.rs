@@ -1,6 +1,7 @@
 //! A project's named commands, one file for each place where they are kept.
 
 mod lookup;
+mod make_conditions;
 mod makefile;
 mod nox;
 mod package_json;

@@ -5,10 +5,15 @@ use crate::setup::stack::command::{Command, line_of};
 use crate::setup::stack::folder::{self, Folder};
 use crate::setup::stack::{pattern, shell};
 
-/// An alias in `.cargo/config.toml`.
+const CARGO_SETTINGS: &str = ".cargo/config.toml";
+
+pub fn cargo_aliases(folder: Folder) -> Vec<String> {
+    folder::entries(&folder.document(CARGO_SETTINGS)["alias"]).map(|it| it.0.clone()).collect()
+}
+
 pub fn cargo_alias(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
     let (name, passed_on) = words.split_first()?;
-    let settings = folder.and_above().map(|it| it.document(".cargo/config.toml"));
+    let settings = folder.and_above().map(|it| it.document(CARGO_SETTINGS));
     let mut bodies = settings.map(|it| folder::strings(&it["alias"][name]).join(" "));
     // One that runs a program of the project's, as `xtask` does, tells us no more than its name.
     let body = bodies.find(|body| !body.is_empty()).filter(|body| !body.starts_with("run"))?;

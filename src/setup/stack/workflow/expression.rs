@@ -3,6 +3,7 @@
 use regex::Captures;
 use serde_json::{Value, json};
 
+use crate::check::keys;
 use crate::setup::stack::{folder, pattern};
 
 const TOKEN: &str = r"('(?:[^']|'')*'|[\w.*-]+|[=!<>]=|&&|\|\||\S)";
@@ -22,6 +23,16 @@ pub fn fill_in(text: &str, context: &Value) -> String {
         })
     });
     replaced.into_owned()
+}
+
+/// `value`, with each entry that is one expression, such as `${{ fromJSON(inputs.list) }}`, worked out.
+pub fn with_known_entries(value: &Value, context: &Value) -> Value {
+    if value.is_object() {
+        let entries = folder::entries(value);
+        return entries.map(|(key, it)| (key.clone(), with_known_entries(it, context))).collect();
+    }
+    let expression = value.as_str().and_then(|it| pattern::capture(r"\A\$\{\{(.*)\}\}\z", it));
+    expression.and_then(|it| evaluate(it, context, None)).unwrap_or_else(|| value.clone())
 }
 
 /// Whether an `if` holds on Linux for an ordinary change. `None` if only CI can tell.
@@ -161,7 +172,7 @@ fn call(name: &str, arguments: &[Value]) -> Option<Value> {
             items.iter().any(|it| text_of(it) == text_of(item)).into()
         }
         ("contains", [text, part]) => text_of(text).contains(&text_of(part)).into(),
-        ("fromjson", [text]) => serde_json::from_str(text.as_str()?).ok()?,
+        ("fromjson", [text]) => keys::parse_json(text.as_str()?).ok()?,
         ("format", [template, values @ ..]) => {
             let fill = |text: String, (at, value): (usize, &Value)| {
                 text.replace(&format!("{{{at}}}"), &folder::scalar(value).unwrap_or_default())

@@ -3,7 +3,7 @@
 use regex::Captures;
 use serde_json::{Value, json};
 
-use super::expression::{fill_in, holds};
+use super::expression::{fill_in, holds, with_known_entries};
 use super::job::{Ci, Job};
 use super::matrix;
 use crate::setup::stack::catalogue::{self, COMMANDS, PROGRAMS};
@@ -62,7 +62,7 @@ fn read_workflow(root: Folder, file: &str, given: &Value, nesting: usize, ci: &m
             value.to_string().contains("secrets.") && !pattern::is_match(TOKEN_OF_CI, name)
         });
         job.needs = folder::strings(&spec["needs"]);
-        let matrix = &spec["strategy"]["matrix"];
+        let matrix = &with_known_entries(&spec["strategy"]["matrix"], &json!({"inputs": inputs}));
         let machines = format!("{} {}", spec["runs-on"], matrix);
         job.is_sideline |= pattern::is_match("(?i)windows", &machines)
             && !pattern::is_match("(?i)ubuntu|linux|macos", &machines);
@@ -137,9 +137,8 @@ fn filled(table: &Value, context: &Value) -> Value {
 
 fn add_env(context: &mut Value, table: &Value) {
     for (name, value) in folder::entries(&filled(table, context)) {
-        // A matrix of Gemfiles tries other versions, whose gems few people have installed.
-        let is_one_of_many = name == "BUNDLE_GEMFILE" && table[name] != *value;
-        if !is_one_of_many {
+        let is_fixed = table[name] == *value;
+        if is_fixed || !variables::chooses_versions(name) {
             context["env"][name] = value.clone();
         }
     }

@@ -1,0 +1,43 @@
+//! A JavaScript build that can be a check, since a bundler finds errors that tests and types do not.
+
+use std::collections::BTreeSet;
+
+use super::call::{Call, Followed, Meaning};
+use super::catalogue::COMMANDS;
+use super::folder::Files;
+use super::{generator, pattern};
+
+const SETTINGS: &str = "{vite,rollup,rolldown,webpack,rspack,rsbuild,rslib,tsup,tsdown,build}.*";
+/// It also takes the `public` of `path: resolve(__dirname, "public")`.
+const OUTPUT_SETTING: &str =
+    r#"\b(?:out[dD]ir|outfile|dir|file|path)\s*:[^'"`\n,]*(?:__dirname, *)?['"`]([^'"`\n]+)"#;
+const OUTPUT_OPTION: &str = r" (?:-d|--(?:out-?[dD]ir|dir|dist-dir|file|output-path))[= ](\S+)";
+
+/// Whether it runs a bundler, and no step that we do not know. Without turbo or nx, the build of a
+/// whole workspace would run for every change, and so does not count.
+pub fn is_run_by(build: &Call, files: &Files) -> bool {
+    let steps = build.all();
+    let is_known = |step: &&Call| {
+        !matches!(step.meaning, Meaning::Unknown)
+            || is_bundler(step, files)
+            || generator::is_generator(step, files)
+    };
+    let bundlers = steps.iter().filter(|it| is_bundler(it, files));
+    let places: BTreeSet<&String> = bundlers.map(|it| &it.command.dir).collect();
+    let is_cached = steps.iter().any(|it| it.task().is_some_and(Followed::is_orchestrated));
+    (places.len() == 1 || (is_cached && !places.is_empty())) && steps.iter().all(is_known)
+}
+
+fn is_bundler(call: &Call, files: &Files) -> bool {
+    COMMANDS.bundler.runs(&call.spelling.core, call.folder(files)) && !has_kept_output(call, files)
+}
+
+fn has_kept_output(call: &Call, files: &Files) -> bool {
+    let folder = call.folder(files);
+    let settings: String = folder.matching(SETTINGS).filter_map(|it| folder.read(it)).collect();
+    let manifest = folder.document("package.json");
+    let mut outputs = pattern::capture_all(OUTPUT_SETTING, &settings);
+    outputs.extend(pattern::capture_all(OUTPUT_OPTION, &call.spelling.core));
+    outputs.extend(manifest["main"].as_str().filter(|_| settings.contains(".main")));
+    outputs.iter().any(|path| folder.has(path) || folder.has_folder(path))
+}
