@@ -136,8 +136,8 @@ impl Entry {
 
     /// Equal apart from the name.
     pub fn same_as(&self, other: &Self) -> bool {
-        const NAMELESS: usize = std::mem::offset_of!(Entry, name_length);
-        self.as_bytes()[..NAMELESS] == other.as_bytes()[..NAMELESS]
+        let facts = |it: &Self| (it.stamp, it.size, it.id, it.kind, it.flags);
+        facts(self) == facts(other)
     }
 }
 

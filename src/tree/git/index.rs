@@ -84,8 +84,10 @@ impl Index {
     /// It may lack any file whose path does not end in one of `paths`.
     pub fn load_for(repo: &Repo, ignores_case: bool, paths: &[&[u8]]) -> Result<Self> {
         let is_wanted = |path: &[u8]| {
+            // Paths share their starts, so a comparison from the end is over sooner.
             let is_its_end = |end: &&[u8]| {
-                path.len() >= end.len() && path[path.len() - end.len()..].eq_ignore_ascii_case(end)
+                let mut pairs = path.iter().rev().zip(end.iter().rev());
+                pairs.all(|(one, other)| one.eq_ignore_ascii_case(other))
             };
             paths.len() > FEW_PATHS || paths.iter().any(is_its_end)
         };
@@ -214,12 +216,12 @@ fn stamp(changed: [u32; 2], modified: [u32; 2], inode: u32, size: u32) -> u64 {
     xxh3_64([changed[0], changed[1], modified[0], modified[1], inode, size].as_bytes())
 }
 
-/// Git's offset encoding.
 #[expect(unsafe_code, reason = "mapping a file is unsafe if it shrinks, and git only replaces it")]
 fn map(file: &File) -> Option<Mmap> {
     unsafe { Mmap::map(file) }.ok()
 }
 
+/// Git's offset encoding.
 fn read_varint(reader: &mut impl Read) -> Option<usize> {
     let mut value = 0usize;
     loop {
