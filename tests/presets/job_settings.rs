@@ -193,3 +193,33 @@ fn a_projects_own_script_counts_if_it_is_a_test_file_or_is_told_to_check() {
     ]);
     assert_eq!(written, ["python3 tests/test_data.py []", "python3 tools/api.py --check []"]);
 }
+
+#[test]
+fn a_cmake_preset_gives_its_options_and_those_that_it_inherits() {
+    let presets = r#"{"configurePresets": [
+        {"name": "base", "inherits": "ci", "cacheVariables": {"A_CHECKS": true, "A_GUI": "ON"}},
+        {"name": "ci", "inherits": ["base"], "cacheVariables": {"A_GUI": {"type": "BOOL", "value": "OFF"}}}]}"#;
+    let written = checks(&[
+        (CI, &running(&["cmake --preset ci", "ctest --preset ci"])),
+        ("CMakePresets.json", presets),
+        ("CMakeLists.txt", "option(A_CHECKS \"\")\noption(A_GUI \"\" ON)\n"),
+    ]);
+    assert!(written[0].contains("build/notyet -DA_CHECKS=ON -DA_GUI=OFF && "), "{written:?}");
+}
+
+#[test]
+fn a_linter_keeps_its_options_where_ci_runs_only_on_windows() {
+    let ci = running(&["cargo test", "cargo clippy -- -D warnings"]).replace("ubuntu", "windows");
+    let written = checks(&[(CI, &ci), ("Cargo.toml", "[package]\nname = 'a'\n")]);
+    assert_eq!(
+        written,
+        ["cargo test --no-fail-fast [cargo]", "cargo clippy -- -D warnings [clippy]"]
+    );
+}
+
+#[test]
+fn tests_lose_their_sudo_and_a_script_that_waits_is_none() {
+    let ci = running(&["ruby spec/wait_for_db.rb", "sudo go test -race ./..."]);
+    let written = checks(&[(CI, &ci), ("go.mod", ""), ("spec/wait_for_db.rb", "")]);
+    assert_eq!(written, ["go test -v -race ./... [go]"]);
+}

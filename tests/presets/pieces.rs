@@ -133,3 +133,28 @@ fn a_go_package_that_ci_builds_and_never_tests_is_still_compiled() {
     project.edit("cmd/app/main.go", "{}", "{ missing() }");
     project.notyet(&["check"]).exits(1).prints("undefined: missing");
 }
+
+#[test]
+fn a_plain_run_does_not_stand_for_a_narrow_one_that_looks_harder() {
+    let ci = running(&["go test ./...", "go test -race ./pool"]);
+    let written = checks(&[(CI, &ci), ("go.mod", ""), ("pool/a_test.go", "")]);
+    assert_eq!(written, ["go test -v ./... [go]", "go test -v -race ./pool [go]"]);
+
+    let ci = running(&["cargo test", "cargo test --lib --all-features"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("Cargo.toml", "[package]\nname = 'a'\n")]),
+        [
+            "cargo test --no-fail-fast [cargo]",
+            "cargo test --no-fail-fast --lib --all-features [cargo]"
+        ]
+    );
+}
+
+#[test]
+fn each_of_mavens_groups_is_a_check() {
+    let ci = running(&["mvn -B test -Dgroups=unit", "mvn -B test -Dgroups=service"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("pom.xml", "")]),
+        ["mvn -B test -Dgroups=unit [maven]", "mvn -B test -Dgroups=service [maven]"]
+    );
+}

@@ -67,7 +67,8 @@ pub struct Part {
     pub enabled: BTreeSet<String>,
     /// Its other options, whose meaning we do not know.
     pub flags: BTreeSet<String>,
-    width: usize,
+    /// The entries of its program's `widening` that it has.
+    widened_by: BTreeSet<&'static String>,
     pub takes_workspace: bool,
 }
 
@@ -87,7 +88,7 @@ impl Part {
             has_services: false,
             enabled: BTreeSet::new(),
             flags: BTreeSet::new(),
-            width: 0,
+            widened_by: BTreeSet::new(),
             takes_workspace: false,
         }
     }
@@ -131,11 +132,9 @@ impl Part {
             variant: program.variant(line, folder),
             flags: program.other_options(arguments),
             enabled,
-            width: program
-                .widening
-                .chunks(1)
-                .filter(|words| pattern::has_words(words, line))
-                .count(),
+            widened_by: (program.widening.iter())
+                .filter(|words| pattern::has_words(std::slice::from_ref(words), line))
+                .collect(),
             takes_workspace,
             ..Self::unknown(program.role, program.language, folder.dir)
         }
@@ -199,7 +198,8 @@ impl Part {
             && self.narrowed_by.is_subset(&other.narrowed_by)
             && self.redirected_by == other.redirected_by
             && (self.variant == other.variant || other.has_services)
-            && (self.width > 0 || other.enabled.is_subset(&self.enabled))
+            && other.widened_by.is_subset(&self.widened_by)
+            && (!self.widened_by.is_empty() || other.enabled.is_subset(&self.enabled))
     }
 }
 
@@ -227,7 +227,7 @@ impl Candidate {
     pub fn rank(&self) -> impl Ord + use<> {
         let main = || self.parts.iter().filter(|part| part.role == self.role());
         let is_partial = !main().any(Part::is_whole);
-        let width = Reverse(main().map(|part| (part.takes_workspace, part.width)).max());
+        let width = Reverse(main().map(|part| (part.takes_workspace, part.widened_by.len())).max());
         let breadth = Reverse(self.parts.len());
         (
             self.was_fixer,

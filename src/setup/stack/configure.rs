@@ -1,6 +1,8 @@
 //! How a check configures a C or C++ project.
 
-use super::command::{Command, quote};
+use std::collections::VecDeque;
+
+use super::command::{Command, Variables, quote};
 use super::folder::{self, Files, Folder};
 use super::pattern;
 use super::workflow::Job;
@@ -65,6 +67,24 @@ fn source_of(step: &Command, files: &Files) -> Option<String> {
     places.flatten().find(|dir| files.at(dir).has("CMakeLists.txt"))
 }
 
+/// The variables of a preset and of those that it inherits from, as options.
+fn options_of_presets(first: Option<&str>, folder: Folder) -> String {
+    let document = folder.document("CMakePresets.json");
+    let mut unread: Vec<_> = folder::items(&document["configurePresets"]).iter().collect();
+    let mut wanted = VecDeque::from_iter(first.map(str::to_owned));
+    let mut variables = Variables::new();
+    while let Some(name) = wanted.pop_front() {
+        for preset in unread.extract_if(.., |it| it["name"] == *name) {
+            for (name, value) in folder::entries(&preset["cacheVariables"]) {
+                let value = folder::scalar(value.get("value").unwrap_or(value));
+                variables.entry(name.clone()).or_insert(value.unwrap_or_default());
+            }
+            wanted.extend(folder::strings(&preset["inherits"]));
+        }
+    }
+    variables.iter().map(|(name, value)| format!(" -D{name}={value}")).collect()
+}
+
 /// With the options that switch on tests, or that CI sets.
 fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     let text = folder.read("CMakeLists.txt").unwrap_or_default();
@@ -72,7 +92,10 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
         folder.matching("cmake/*.cmake").filter_map(|it| folder.read(it)).collect();
     let declared = [&text, &included].map(|it| pattern::capture_all(OPTION, it)).concat();
     let lines = job.lines();
-    let first_configure = pattern::capture(r"^(cmake .*-D.*)", &lines).unwrap_or_default();
+    let typed = pattern::capture(r"^(cmake (?:.*-D|(?:-[SBG] ?\S+ )*--preset).*)", &lines)
+        .unwrap_or_default();
+    let preset = pattern::capture(r"--preset[= ](\S+)", typed);
+    let first_configure = &format!("{typed}{}", options_of_presets(preset, folder));
     let mut names =
         pattern::capture_all(r"(?i)-D ?(\w+)(?::BOOL)?=(?:ON|TRUE|YES|1)\b", first_configure);
     names.retain(|name| name.to_uppercase().contains("TEST") || declared.contains(name));

@@ -13,7 +13,7 @@ const TESTING: &str = r"(?i)^\W*(run(ning)? )?(the |all )?(unit )?(tests?|specs?
 const MAY_FIX: &str = "(?i)fmt|format|fix|sort|strip|gen|toc|pretty|tidy|upgrade|sync|migrat";
 const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
 /// It writes or installs something, has a path of CI's machine, or is about the package or its history.
-const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
+const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report|\bwait| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
 /// The rest of such a name says what is tested, be it the data or the version.
 const TEST_FILE: &str = r"(^|/)test_\w+\.py$|[._](test|spec)\.\w+$";
 const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|smoke";

@@ -240,7 +240,7 @@ impl Program {
         let known = [&self.narrowing, &self.enabling, &self.widening];
         let rest =
             known.iter().fold(arguments.to_owned(), |rest, it| pattern::without_words(it, &rest));
-        let options = pattern::capture_all(r" (--?[a-zA-Z][\w-]*)", &rest).into_iter();
+        let options = pattern::capture_all(r" (-[DP]\S+|--?[a-zA-Z][\w-]*)", &rest).into_iter();
         options.filter(|it| !pattern::is_match(COSMETIC, it)).map(Into::into).collect()
     }
 
@@ -319,7 +319,7 @@ pub fn paths_in(arguments: &str, folder: Folder) -> Vec<String> {
     let is_path = |word: &String| {
         let fixed = word.split("::").next().unwrap_or(word).trim_end_matches("...");
         !word.starts_with('-')
-            && !pattern::is_match(SETTINGS, word)
+            && (word.contains('*') || !pattern::is_match(SETTINGS, word))
             && (pattern::is_match(r"\*|\.(spec|test)\.\w+$", word)
                 || folder.has(fixed)
                 || folder.has_folder(fixed))

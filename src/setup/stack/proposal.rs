@@ -94,6 +94,12 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
             && !selection.runs("tsc")
             && !selection.chosen.iter().any(|it| pattern::is_match(r"\bbuild\S* &&", &it.run)),
     };
+    if !ci.is_known {
+        // CI may run only on Windows, and its linters have options that no convention would give.
+        let mut linters = offers.of_sidelines();
+        linters.retain(|it| it.role() == Role::Lint && !it.was_fixer);
+        selection.fill_gaps(linters);
+    }
     let hook_runner = offers.job_that_runs(r"\b(pre[-_]commit|prek)\b").unwrap_or(&no_job);
     pre_commit::add_checks(files.at(""), hook_runner, &mut selection);
 
