@@ -205,3 +205,11 @@ fn cis_commands_are_listed_even_where_none_is_adopted() {
     let project = Project::with_files(&[(CI, &running(&["frobnicate --all"]))]);
     project.notyet(&["init"]).exits(1).prints("`frobnicate --all` (ci.yml)");
 }
+
+#[test]
+fn a_file_that_bun_runs_keeps_its_interpreter() {
+    for step in ["bun scripts/lint.ts", "bun run scripts/lint.ts"] {
+        let files = [(CI, &*running(&[step])), ("package.json", "{}"), ("scripts/lint.ts", "")];
+        assert_eq!(checks(&files), ["bun scripts/lint.ts []"]);
+    }
+}

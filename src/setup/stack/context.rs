@@ -38,7 +38,7 @@ pub fn role_of_unknown(
 ) -> Option<Role> {
     let line = &call.spelling.core;
     let start = pattern::capture(r"^([\w./-]+(?: \S+)?)", line)?;
-    let script = pattern::capture(r"^(?:(?:python3|node|tsx|ruby|php) )?(\S+)", line)?;
+    let script = pattern::capture(r"^(?:(?:python3|node|bun|tsx|ruby|php) )?(\S+)", line)?;
     let is_of_prose = pattern::leading(&COMMANDS.checking_hooks.join("|")).is_match(line);
     let may_fix = pattern::is_match(MAY_FIX, start) && !pattern::is_match(ONLY_CHECKS, line);
     let is_test_file = pattern::is_match(TEST_FILE, script) && !pattern::is_match(COSTLY, script);

@@ -174,7 +174,7 @@ impl<'a> Writer<'a> {
         }
         let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
         let label = context::as_name(pattern::capture(
-            r"^(?:python3 |node )?(\S+(?: [a-z][\w:]*\b)?)",
+            r"^(?:python3 |node |bun )?(\S+(?: [a-z][\w:]*\b)?)",
             &call.spelling.core,
         )?);
         let part = Part::named(&label, role, language, folder.dir);

@@ -44,6 +44,9 @@ pub fn script(manager: &str, words: &[String], command: &Command, folder: Folder
         _ => return None,
     };
     let name = lead.get(position).map(|name| if *name == "t" { "test" } else { name })?;
+    if manager == "bun" && pattern::is_match(r"\.[cm]?[jt]s$", name) && folder.has(name) {
+        return None;
+    }
     // Only npm reads its own options after the script's name.
     let own =
         Arguments::parse(words, &valued, if manager == "npm" { usize::MAX } else { position + 1 });

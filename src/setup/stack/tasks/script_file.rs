@@ -7,7 +7,8 @@ use crate::setup::stack::program::Language;
 use crate::setup::stack::{catalogue, pattern, shell};
 
 pub fn script(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
-    let interpreter = pattern::capture("^(sh|bash|zsh|python3|node|tsx|ruby|php) ", &command.line);
+    let interpreter =
+        pattern::capture("^(sh|bash|zsh|python3|node|bun|tsx|ruby|php) ", &command.line);
     let is_shell = interpreter.is_some_and(|it| it.ends_with("sh"));
     let skipped = interpreter
         .map_or(0, |_| 1 + words[1..].iter().take_while(|it| it.starts_with('-')).count());
