@@ -1,6 +1,7 @@
 //! No command that `init` writes rewrites files, waits for changes or hides a failure.
 
-use crate::written::{CI, PYTEST, checks, running};
+use crate::common::Project;
+use crate::written::{CI, PYTEST, checks, checks_in, running};
 
 fn of_scripts(scripts: &str) -> Vec<String> {
     checks(&[("package.json", &format!("{{\"scripts\": {{{scripts}}}}}")), ("src/a.js", "")])
@@ -72,4 +73,26 @@ fn pre_commit_runs_only_the_hooks_that_are_known_to_check() {
 fn a_script_whose_output_option_names_a_tracked_file_is_taken_apart() {
     let manifest = ("package.json", r#"{"scripts": {"test": "jest && badge -o badge.svg"}}"#);
     assert_eq!(checks(&[manifest, ("badge.svg", "")]), ["npx --no-install jest [jest]"]);
+}
+
+#[test]
+fn a_hooks_linter_keeps_its_version_and_an_unknown_hook_is_listed() {
+    let hooks = "repos:\n\
+        - {repo: https://example.org/ruff-pre-commit, rev: v0.14.1, hooks: [{id: ruff, args: [--fix]}]}\n\
+        - {repo: https://example.org/a, rev: v1, hooks: [{id: ast-grep}, {id: a-rule}, {id: end-of-file-fixer}]}\n";
+    let written = |hooks: &str| {
+        let project = Project::with_files(&[
+            (CI, &running(&["pre-commit run"])),
+            (".pre-commit-config.yaml", hooks),
+            ("pyproject.toml", ""),
+            ("uv.lock", ""),
+            ("a.py", ""),
+        ]);
+        project.notyet(&["init"]).exits(0).prints("`a-rule`").never_prints("`end-of");
+        checks_in(&project)
+    };
+    let ruff = "uv run --with ruff==0.14.1 ruff check [ruff]";
+    let rest = "SKIP=a-rule,end-of-file-fixer,ruff uv run --with pre-commit pre-commit run --files {files} []";
+    assert_eq!(written(hooks), [ruff, rest]);
+    assert_eq!(written(&hooks.replace("ast-grep", "ast-grep, args: [--update-all]")), [ruff]);
 }

@@ -223,3 +223,32 @@ fn tests_lose_their_sudo_and_a_script_that_waits_is_none() {
     let written = checks(&[(CI, &ci), ("go.mod", ""), ("spec/wait_for_db.rb", "")]);
     assert_eq!(written, ["go test -v -race ./... [go]"]);
 }
+
+#[test]
+fn a_job_that_tests_and_does_more_is_one_that_a_change_must_pass() {
+    let other = (".github/workflows/b.yml", &*running(&["pytest unit"]));
+    let both = ["pytest api [pytest]", "pytest unit [pytest]"];
+    for (job, expected) in
+        [("test-and-deploy", &both[..]), ("build-test-publish", &both), ("test-docs", &both[1..])]
+    {
+        let ci = running(&["pytest api"]).replace("main", job);
+        let files = [(CI, &*ci), other, ("api/test_a.py", ""), ("unit/test_a.py", "")];
+        assert_eq!(checks(&files), expected, "{job}");
+    }
+}
+
+#[test]
+fn ctests_action_and_a_shells_syntax_check_are_adopted() {
+    let ci = workflow("steps: [{uses: threeal/ctest-action@v1}, {run: bash -n a.sh}]");
+    let written = checks(&[(CI, &ci), ("CMakeLists.txt", ""), ("a.sh", "sudo reboot\n")]);
+    assert!(written[0].ends_with("[ctest]"), "{written:?}");
+    assert_eq!(written[1..], ["bash -n a.sh []"]);
+}
+
+#[test]
+fn uv_gets_the_extra_that_ci_names_with_the_project() {
+    let project = "[project.optional-dependencies]\ndev = ['pytest', 'ruff']\ntest = ['pytest']\n";
+    let ci = running(&["uv run --with '.[test]' pytest"]);
+    let written = checks(&[(CI, &ci), ("pyproject.toml", project), PYTEST]);
+    assert_eq!(written, ["uv run --extra test pytest [pytest]"]);
+}

@@ -188,3 +188,40 @@ fn a_makefile_that_wraps_cmake_still_configures_its_own_build() {
     project.commit().notyet(&["check"]).exits(0).prints("2 passed");
     assert_eq!(project.sh("git status --porcelain"), "");
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn flake8_and_compileall_stay_out_of_the_persons_environment() {
+    let ci = running(&["flake8 .", "python -m compileall -q ."]);
+    for settings in ["[flake8]\nexclude = old\n", "[flake8]\nextend-exclude = old\n"] {
+        let project = installed(&[
+            (CI, &ci),
+            (".flake8", settings),
+            (".gitignore", ".venv\n__pycache__\n"),
+            ("a.py", "A = 1\n"),
+            ("old/b.py", "import os\n"),
+        ]);
+        project.write(".venv/lib/python2.py", "print 'a'\n");
+        project.notyet(&["init"]).exits(0);
+        project.commit();
+        project.notyet(&["check"]).exits(0).prints("2 passed");
+        project.write("a.py", "A = missing\n");
+        project.notyet(&["check"]).exits(1).prints("F821");
+    }
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_program_that_ci_builds_must_compile_without_its_tests() {
+    let project = installed(&[
+        (CI, &running(&["cargo build", "cargo test"])),
+        ("Cargo.toml", "[package]\nname = 'a'\nedition = '2024'\n"),
+        ("src/main.rs", "fn greet() {}\nfn main() { greet() }\n#[test]\nfn runs() { main() }\n"),
+        (".gitignore", "target\nCargo.lock\n"),
+    ]);
+    project.notyet(&["init"]).exits(0);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    project.edit("src/main.rs", "fn greet", "#[cfg(test)]\nfn greet");
+    project.notyet(&["check"]).exits(1).prints("greet");
+}

@@ -40,6 +40,11 @@ fn is_cargo(candidate: &Candidate) -> bool {
         && candidate.run.starts_with("cargo ")
 }
 
+/// Whether it is a `cargo check` with a set of features.
+pub fn is_check_of_features(candidate: &Candidate) -> bool {
+    candidate.parts[0].name() == Some("cargo-check")
+}
+
 fn tests_with_defaults(candidate: &Candidate) -> bool {
     is_cargo(candidate) && candidate.role() == Role::Tests && !candidate.run.contains(NO_DEFAULT)
 }
@@ -75,7 +80,7 @@ pub fn is_compiled_by(check: &Candidate, other: &Candidate) -> bool {
     };
     is_cargo(check)
         && is_cargo(other)
-        && check.role() == Role::Types
+        && is_check_of_features(check)
         && [Role::Tests, Role::Lint].contains(&other.role())
         && folder::is_within(&check.dir, &other.dir)
         && takes_its_crates()

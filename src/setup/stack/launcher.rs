@@ -187,7 +187,8 @@ fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
         .iter()
         .map(|it| it.replace('=', " "))
         .collect();
-    let extras = pattern::capture_all(r"pip3? install .*\.\[([\w,-]+)\]", ci_lines).join(",");
+    let extras =
+        pattern::capture_all(r"(?:pip3? install|--with\S*) .*\.\[([\w,-]+)\]", ci_lines).join(",");
     options.extend(extras.split(',').filter(|it| !it.is_empty()).map(|it| format!("--extra {it}")));
     options.retain(|it| it != "--group dev");
     options
@@ -209,11 +210,24 @@ fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
         let is_fetched_in_ci = ci_lines.contains(&format!("uvx {program}"))
             || ci_lines.contains(&format!("tool run {program}"));
         let may_fetch = !is_locked && (pattern::is_match(ON_PYPI, program) || is_fetched_in_ci);
-        options.extend(homes.into_iter().next().or(may_fetch.then(|| format!("--with {program}"))));
+        let version = version_of_hook(program, folder).filter(|_| !is_fetched_in_ci);
+        let fetching = format!("--with {program}{}", version.unwrap_or_default());
+        options.extend(homes.into_iter().next().or(may_fetch.then_some(fetching)));
     }
     options.sort();
     options.dedup();
     options.iter().map(|option| format!("{option} ")).collect()
+}
+
+/// As `==1.2`. A newer linter has new rules, and would be red where pre-commit is green.
+fn version_of_hook(program: &str, folder: Folder) -> Option<String> {
+    let settings = folder.files.at("").document(".pre-commit-config.yaml");
+    let is_its_own = |repo: &&serde_json::Value| {
+        let name = folder::base_name(repo["repo"].as_str().unwrap_or_default());
+        name.split(['-', '.']).any(|word| word == program)
+    };
+    let revision = folder::items(&settings["repos"]).iter().find(is_its_own)?["rev"].as_str()?;
+    pattern::capture(r"^v?(\d+(\.\d+)+)$", revision).map(|version| format!("=={version}"))
 }
 
 /// For each list of dependencies that has `program`, the option that selects it: empty if none is needed.

@@ -20,6 +20,8 @@ use super::{launcher, pattern, shell};
 
 const SETTINGS: &str = ".pre-commit-config.yaml";
 const PREK_SETTINGS: &str = "prek.toml";
+/// Nobody misses a hook of such a name, which only tidies files.
+const TIDYING: &str = "(?i)fix|fmt|format|sort|whitespace|line-ending|upgrade|strip|lock|sync|export|update|black|pretty|prettier|tabs|crlf|comma|^auto|toc";
 const PYPROJECT: &str = "pyproject.toml";
 
 /// `job` is the one that runs pre-commit in CI; it is empty if there is none.
@@ -29,6 +31,7 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
     let mut found = Vec::new();
     let mut kept = BTreeSet::new();
     let mut skipped = BTreeSet::new();
+    let mut unknown = BTreeSet::new();
     let specs =
         folder::items(&settings["repos"]).iter().flat_map(|repo| folder::items(&repo["hooks"]));
     for hook in specs.filter_map(|spec| Hook::read(spec, &settings, root, job)) {
@@ -48,6 +51,9 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
             kept.insert(hook.id);
         } else {
             skipped.extend((!hook.is_manual).then_some(hook.id));
+            if hook.direct.is_empty() && !pattern::is_match(TIDYING, hook.id) {
+                unknown.insert(hook.id.to_owned());
+            }
             found.extend(
                 hook.own_checks(&runner, root).into_iter().filter(|it| !is_run_already(it)),
             );
@@ -58,6 +64,7 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
         || ["tox.ini", "noxfile.py", "Makefile"]
             .iter()
             .any(|it| root.mentions(it, r"pre.commit\W+run"));
+    selection.unknown_hooks.extend(unknown.into_iter().filter(|_| is_enforced));
     found.retain(|it| is_enforced || it.role() != Role::Format || selection.chosen.is_empty());
     selection.add(found);
     if !kept.is_subset(&skipped) {

@@ -38,6 +38,10 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     });
     left_out.extend(elsewhere);
     left_out.extend(offers.left_out(&selection));
+    if !selection.unknown_hooks.is_empty() {
+        let hooks = text::list(selection.unknown_hooks.iter().map(|it| format!("`{it}`")), 8);
+        left_out.push(text::printable(&format!("pre-commit's {hooks}, in case of rewriting")));
+    }
 
     let split = |check: Candidate| packages::split(&check, &files).unwrap_or_else(|| vec![check]);
     let mut checks =
@@ -141,7 +145,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     let mut last_resorts = offers.of_sidelines();
     last_resorts.extend(offers.with_standing(&[Standing::SecondChoice]));
     last_resorts.retain(|it| !it.was_fixer && it.role() != Role::E2e);
-    last_resorts.retain(|it| it.parts[0].name() != Some("cargo-check"));
+    last_resorts.retain(|it| !features::is_check_of_features(it));
     selection.fill_gaps(last_resorts);
     selection
 }

@@ -1,5 +1,7 @@
 //! The checks chosen so far. A candidate joins them only if it adds something.
 
+use std::collections::BTreeSet;
+
 use super::candidate::{Candidate, Part};
 use super::folder::{self, Files, Folder};
 use super::program::{Language, Role};
@@ -14,11 +16,13 @@ pub struct Selection<'a> {
     pub chosen: Vec<Candidate>,
     /// The rest of the hooks of pre-commit, which stand in for no other check.
     pub hooks: Option<Candidate>,
+    /// Those that CI runs and no check does, since they might rewrite files.
+    pub unknown_hooks: BTreeSet<String>,
 }
 
 impl<'a> Selection<'a> {
     pub fn new(files: &'a Files) -> Self {
-        Self { files, chosen: Vec::new(), hooks: None }
+        Self { files, chosen: Vec::new(), hooks: None, unknown_hooks: BTreeSet::new() }
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &Part> {

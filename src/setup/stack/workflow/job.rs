@@ -7,6 +7,8 @@ use crate::setup::stack::pattern;
 
 /// A workflow or job of such a name is not what a change has to pass.
 const SIDELINE: &str = r"(?i)(^|[^a-z])(release|publish|deploy|docs?|documentation|pages|website|bench\w*|perf\w*|codspeed|nightly|canary|fuzz\w*|codeql|sonar\w*|miri|sanitizers?|[atm]san|valgrind|mutation|minimal|downstream|ecosystem|autofix|cross|wasm|examples?|size|preview|min_version|unstable|experimental|windows|macos)($|[^a-z])";
+/// A job of such a name checks the change, whatever else it does.
+const ALSO_CHECKING: &str = "(?i)lint|clippy|fmt|tests?[-_](and|deploy|publish)|and[-_]test";
 /// A command that is sent to the background with such a word is there for the tests to call.
 const SERVER: &str = r"\b(dev|start|serve|runserver|uvicorn)\b";
 /// Variables that choose what a command does.
@@ -46,7 +48,7 @@ impl Job {
         let is_before_release =
             pattern::is_match("(?i)release|publish|deploy", file) && names_a_check(name);
         let is_side_job =
-            pattern::is_match(SIDELINE, name) && !pattern::is_match("(?i)lint|clippy|fmt", name);
+            pattern::is_match(SIDELINE, name) && !pattern::is_match(ALSO_CHECKING, name);
         let is_side_workflow =
             pattern::is_match(SIDELINE, file) && !names_a_check(file) && !is_before_release;
         let is_sideline = is_side_job || is_side_workflow;
