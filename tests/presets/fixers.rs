@@ -94,5 +94,8 @@ fn a_hooks_linter_keeps_its_version_and_an_unknown_hook_is_listed() {
     let ruff = "uv run --with ruff==0.14.1 ruff check [ruff]";
     let rest = "SKIP=a-rule,end-of-file-fixer,ruff uv run --with pre-commit pre-commit run --files {files} []";
     assert_eq!(written(hooks), [ruff, rest]);
-    assert_eq!(written(&hooks.replace("ast-grep", "ast-grep, args: [--update-all]")), [ruff]);
+    for option in ["--update-all", "-U"] {
+        let fixing = hooks.replace("ast-grep", &format!("ast-grep, args: [{option}]"));
+        assert_eq!(written(&fixing), [ruff], "{option}");
+    }
 }

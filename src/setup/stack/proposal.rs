@@ -40,7 +40,7 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     left_out.extend(offers.left_out(&selection));
     if !selection.unknown_hooks.is_empty() {
         let hooks = text::list(selection.unknown_hooks.iter().map(|it| format!("`{it}`")), 8);
-        left_out.push(text::printable(&format!("pre-commit's {hooks}, in case of rewriting")));
+        left_out.push(text::printable(&format!("pre-commit's {hooks}, which might rewrite files")));
     }
 
     let split = |check: Candidate| packages::split(&check, &files).unwrap_or_else(|| vec![check]);
