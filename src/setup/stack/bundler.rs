@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::call::{Call, Followed, Meaning};
+use super::call::{Call, Followed};
 use super::catalogue::COMMANDS;
 use super::folder::Files;
 use super::{generator, pattern};
@@ -17,15 +17,12 @@ const OUTPUT_OPTION: &str = r" (?:-d|--(?:out-?[dD]ir|dir|dist-dir|file|output-p
 /// whole workspace would run for every change, and so does not count.
 pub fn is_run_by(build: &Call, files: &Files) -> bool {
     let steps = build.all();
-    let is_known = |step: &&Call| {
-        !matches!(step.meaning, Meaning::Unknown)
-            || is_bundler(step, files)
-            || generator::is_generator(step, files)
-    };
-    let bundlers = steps.iter().filter(|it| is_bundler(it, files));
-    let places: BTreeSet<&String> = bundlers.map(|it| &it.command.dir).collect();
     let is_cached = steps.iter().any(|it| it.task().is_some_and(Followed::is_orchestrated));
-    (places.len() == 1 || (is_cached && !places.is_empty())) && steps.iter().all(is_known)
+    let (bundlers, others): (Vec<_>, Vec<_>) =
+        steps.into_iter().partition(|it| is_bundler(it, files));
+    let places: BTreeSet<&String> = bundlers.iter().map(|it| &it.command.dir).collect();
+    let is_known = |step: &Call| !step.is_unknown() || generator::is_generator(step, files);
+    (places.len() == 1 || (is_cached && !places.is_empty())) && others.into_iter().all(is_known)
 }
 
 fn is_bundler(call: &Call, files: &Files) -> bool {
