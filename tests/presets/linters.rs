@@ -225,3 +225,15 @@ fn a_program_that_ci_builds_must_compile_without_its_tests() {
     project.edit("src/main.rs", "fn greet", "#[cfg(test)]\nfn greet");
     project.notyet(&["check"]).exits(1).prints("greet");
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_linter_that_find_starts_takes_each_file() {
+    let ci = running(&[r"find . -name '*.php' -exec php -l {} \;"]);
+    let project = installed(&[(CI, &ci), ("a.php", "<?php\n"), ("b c.php", "<?php\n")]);
+    project.notyet(&["init"]).exits(0);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    project.write("new file.php", "<?php function (\n");
+    project.notyet(&["check"]).exits(1).prints("new file.php");
+}

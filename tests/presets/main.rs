@@ -4,8 +4,10 @@ mod builds;
 mod bundlers;
 #[path = "../common/mod.rs"]
 mod common;
+mod compiled_tests;
 mod conditions;
 mod conventions;
+
 mod diagnosis;
 mod features;
 mod fixers;
@@ -14,8 +16,10 @@ mod job_settings;
 mod journey;
 mod linters;
 mod matrices;
+mod overwriting;
 mod pieces;
 mod scripts;
+mod stand_ins;
 mod tasks;
 mod test_runners;
 mod workflows;

@@ -213,3 +213,13 @@ fn a_file_that_bun_runs_keeps_its_interpreter() {
         assert_eq!(checks(&files), ["bun scripts/lint.ts []"]);
     }
 }
+
+#[test]
+fn a_smoke_test_waits_for_notyet_check() {
+    let scripts = r#"{"scripts": {"test": "jest", "smoke": "node smoke.js"}}"#;
+    let ci = running(&["npm test", "npm run smoke"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("package.json", scripts), ("smoke.js", "")]),
+        ["npm test [jest]", "npm run smoke [] later"]
+    );
+}

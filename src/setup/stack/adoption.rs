@@ -9,12 +9,11 @@ use super::tasks::Kind;
 use super::workflow::Job;
 use super::writer::Writer;
 use super::{
-    builds, bundler, catalogue, generator, launcher, packages, parts, pattern, task_shape,
-    workspace,
+    builds, bundler, catalogue, context, features, generator, launcher, packages, parts, pattern,
+    task_shape, workspace,
 };
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
-const CHECK_IN_CONTAINER: &str = r"^(docker|podman)\S* .*\b(run|exec) .*\b(\w*test|lint|check)";
 /// A task of such a name works on a real service, with the person's own keys.
 const LIVE: &str = "(^|[:._-])live($|[:._-])";
 /// Past this many checks, one command for the whole workspace is easier to read.
@@ -38,10 +37,12 @@ impl<'a> Adoption<'a> {
         self.writer.typed.clone_from(&command.line);
         let call = Call::follow(command.clone(), self.files);
         let mut found = if command.may_fail { Vec::new() } else { self.gather(&call, None) };
-        if found.is_empty() {
+        if found.iter().all(features::is_check_of_features) {
             self.writer.builds.add_if_compilation(&call, self.files);
         }
-        for step in found.iter_mut().flat_map(|it| self.writer.builds.compile_before(it)) {
+        for step in
+            found.iter_mut().flat_map(|it| self.writer.builds.compile_before(it, self.files))
+        {
             self.passed_over.retain(|it| it.line != step.line);
         }
         let count = found.len();
@@ -49,8 +50,12 @@ impl<'a> Adoption<'a> {
         if count > 0 && found.is_empty() {
             self.pass_over(&call);
         }
-        // A project inside the tests is a fixture.
-        found.retain(|it| !pattern::is_match("(^|/)tests?/", &it.dir) || it.role() == Role::E2e);
+        // A project inside the tests is a fixture, unless CI goes there to run it.
+        found.retain(|it| {
+            !pattern::is_match("(^|/)tests?/", &it.dir)
+                || it.role() == Role::E2e
+                || it.dir == command.dir
+        });
         found
     }
 
@@ -81,7 +86,7 @@ impl<'a> Adoption<'a> {
                 self.note_install_scripts(call);
                 Vec::new()
             }
-            Meaning::Hazard(_) if pattern::is_match(CHECK_IN_CONTAINER, &call.spelling.core) => {
+            Meaning::Hazard(_) if context::checks_in_a_container(call) => {
                 Vec::from_iter(self.pass_over(call))
             }
             Meaning::Harmless | Meaning::Hazard(_) => Vec::new(),

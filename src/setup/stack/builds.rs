@@ -10,7 +10,8 @@ use super::tasks::Kind;
 use super::{generator, pattern, workspace};
 
 /// A step that compiles the whole project, with no path of CI's machine.
-const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -\S+| \w+=\S*| \d+| all)*|(cargo|go) build( [^/~ ]\S*)*|(sh |bash )?\S*\bbuild\.sh)$";
+const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -\S+| \w+=\S*| \d+| all)*|(cargo|go) build( [^/~ ]\S*)*|(g?cc|[gc]\+\+|clang(\+\+)?)(-\d+)?( [^/~ ]\S*)+|(sh |bash )?\S*\bbuild\.sh)$";
+const COMPILED_CODE: &str = "**/*.{c,cc,cpp,cxx,go,rs}";
 /// No check reads what these build.
 const SIDE_BUILD: &str = "doc|site|example|stor(y|ies)|playground|demo|size|bench|watch";
 const MOST_SCRIPTS: usize = 3;
@@ -105,14 +106,37 @@ impl Builds {
         })
     }
 
-    /// A test script that we cannot read would otherwise try whichever binary was built last.
+    pub fn compilation_in(&self, dir: &str) -> impl Iterator<Item = &Command> {
+        self.compilation.iter().filter(move |it| it.dir == dir)
+    }
+
+    pub fn as_check(&self) -> Option<Candidate> {
+        let dir = self.compilation.first()?.dir.clone();
+        let lines: Vec<&str> = self.compilation_in(&dir).map(|it| it.line.as_str()).collect();
+        let parts = vec![Part::unknown(Role::Build, Language::C, &dir)];
+        Some(Candidate {
+            run: lines.join(" && "),
+            label: "build".into(),
+            parts,
+            dir,
+            ..Candidate::default()
+        })
+    }
+
+    /// Tests that compile nothing themselves would otherwise try whichever binary was built last.
     /// Gives the steps that it has put first.
-    pub fn compile_before(&self, check: &mut Candidate) -> Vec<&Command> {
-        let is_script = check.role() == Role::Tests
-            && check.parts.iter().all(|part| part.program.is_none())
+    pub fn compile_before(&self, check: &mut Candidate, files: &Files) -> Vec<Command> {
+        let has_compiled_code = || files.at(&check.dir).matching(COMPILED_CODE).next().is_some();
+        let runs_what_is_there = |part: &Part| match part.program {
+            Some(program) => program.language.is_interpreted() && has_compiled_code(),
+            None => true,
+        };
+        let is_needed = check.role() == Role::Tests
+            && !self.compilation.is_empty()
+            && check.parts.iter().all(runs_what_is_there)
             && !pattern::is_match("^make |cmake --build", &check.run);
-        let steps: Vec<&Command> =
-            self.compilation.iter().filter(|it| is_script && it.dir == check.dir).collect();
+        let steps: Vec<Command> =
+            self.compilation_in(&check.dir).filter(|_| is_needed).cloned().collect();
         for step in steps.iter().rev() {
             check.run = format!("{} && {}", step.line, check.run);
         }

@@ -3,9 +3,9 @@
 use super::catalogue::{self, Spelling};
 use super::command::Command;
 use super::folder::{self, Files, Folder};
-use super::pattern;
 use super::program::{Hazard, Language, Program};
 use super::tasks::{self, Kind};
+use super::{overwriting, pattern};
 
 /// Scripts may call each other in circles, or fan out without end.
 const MAX_DEPTH: usize = 12;
@@ -93,7 +93,9 @@ impl Call {
     /// Of this call alone.
     pub fn hazard(&self, files: &Files) -> Option<Hazard> {
         match self.meaning {
-            _ if self.overwrites_a_kept_file(files) => Some(Hazard::Rewriting),
+            _ if overwriting::changes_kept_files(self, self.folder(files)) => {
+                Some(Hazard::Rewriting)
+            }
             Meaning::Task(ref task) => {
                 task.may_rewrite(self.folder(files)).then_some(Hazard::Rewriting)
             }
@@ -101,15 +103,6 @@ impl Call {
             Meaning::Hazard(hazard) => Some(hazard),
             _ => None,
         }
-    }
-
-    fn overwrites_a_kept_file(&self, files: &Files) -> bool {
-        let target = pattern::capture(r"^(?:cp|mv|tee|rm) (?:.* )?(\S+)$", &self.spelling.core);
-        let output =
-            pattern::capture(r" (?:-o|--out|--output|--outfile)[= ](\S+)", &self.spelling.core);
-        let mut written =
-            self.command.outputs.iter().map(String::as_str).chain(target).chain(output);
-        written.any(|file| self.folder(files).has(file))
     }
 
     /// It only checks, it ends, and a failure of any of its checks fails it.
@@ -141,7 +134,7 @@ impl Follower<'_> {
             command.dir = package;
         }
         let spelling = Spelling::of(&command.line, self.files.at(&command.dir));
-        command.lacks_operands |= command.line.starts_with("xargs ");
+        command.lacks_operands |= pattern::is_match("^(xargs|find .* -exec) ", &command.line);
         let meaning = self.meaning(&command.with_line(&spelling.core));
         Call { command, spelling, meaning }
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::command::Variables;
 use super::folder::{self, Folder};
 use super::program::{self, Language, Program, Role};
-use super::{pattern, workspace};
+use super::{options, pattern, workspace};
 
 #[derive(Clone, Default)]
 pub struct Candidate {
@@ -59,6 +59,8 @@ pub struct Part {
     /// It takes the files that its settings list, which need not be all.
     has_no_operand: bool,
     narrowed_by: BTreeSet<String>,
+    /// Those, and any other words that might narrow it.
+    filters: BTreeSet<String>,
     pub redirected_by: BTreeSet<String>,
     /// Options and variables with which it takes the same files, but runs other code in them.
     pub variant: BTreeSet<String>,
@@ -70,6 +72,8 @@ pub struct Part {
     /// The entries of its program's `widening` that it has.
     widened_by: BTreeSet<&'static String>,
     pub takes_workspace: bool,
+    /// A run on the whole Cargo workspace takes its crate too.
+    is_member: bool,
 }
 
 impl Part {
@@ -83,6 +87,7 @@ impl Part {
             paths: Vec::new(),
             has_no_operand: false,
             narrowed_by: BTreeSet::new(),
+            filters: BTreeSet::new(),
             redirected_by: BTreeSet::new(),
             variant: BTreeSet::new(),
             has_services: false,
@@ -90,11 +95,14 @@ impl Part {
             flags: BTreeSet::new(),
             widened_by: BTreeSet::new(),
             takes_workspace: false,
+            is_member: false,
         }
     }
 
     /// A task or a program that we know only by its name.
     pub fn named(name: &str, role: Role, language: Language, dir: &str) -> Self {
+        // A smoke test mostly starts the program as a whole.
+        let role = if role == Role::Tests && name.contains("smoke") { Role::E2e } else { role };
         Self { alias: Some(name.to_owned()), ..Self::unknown(role, language, dir) }
     }
 
@@ -116,7 +124,13 @@ impl Part {
         let takes_workspace = program.language == Language::Rust
             && (is_virtual || pattern::is_match(" --(workspace|all)( |$)", line))
             && !workspace::members(folder, Language::Rust).is_empty();
+        let mut filters = &options::filters(program, arguments, &typed) | &narrowed_by;
+        // A folder stands for one package of Go, and not for those below it.
+        let single_packages =
+            typed.iter().filter(|it| program.language == Language::Go && !it.ends_with("..."));
+        filters.extend(single_packages.cloned());
         let mut enabled = pattern::find_words(&program.enabling, line);
+        enabled.extend(options::stricter(line));
         enabled.extend(program.has_threshold(line, folder).then(|| "a threshold".into()));
         Self {
             program: Some(program),
@@ -127,15 +141,17 @@ impl Part {
                 .map(Into::into),
             paths,
             has_no_operand: typed.is_empty(),
+            filters,
             narrowed_by,
             redirected_by,
-            variant: program.variant(line, folder),
             flags: program.other_options(arguments),
             enabled,
             widened_by: (program.widening.iter())
                 .filter(|words| pattern::has_words(std::slice::from_ref(words), line))
                 .collect(),
             takes_workspace,
+            is_member: program.language == Language::Rust
+                && workspace::root_of(folder, Language::Rust).is_some(),
             ..Self::unknown(program.role, program.language, folder.dir)
         }
     }
@@ -156,7 +172,11 @@ impl Part {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         let meet = |a: &String, b: &String| folder::is_within(a, b) || folder::is_within(b, a);
-        self.places().iter().any(|own| other.places().iter().any(|it| meet(own, it)))
+        let takes_other_tests = self.role.is_testing()
+            && self.filters != other.filters
+            && ![self, other].iter().any(|it| it.filters.is_empty());
+        !takes_other_tests
+            && self.places().iter().any(|own| other.places().iter().any(|it| meet(own, it)))
     }
 
     pub fn is_whole(&self) -> bool {
@@ -186,16 +206,27 @@ impl Part {
             && !self.covers(other)
     }
 
+    /// A linter's option of unknown meaning may switch on rules, and a second run of it costs little.
+    fn has_the_rules_of(&self, other: &Self) -> bool {
+        let is_known = |word: &String| {
+            self.filters.contains(word) || other.narrowed_by.contains(word) || word.starts_with('.')
+        };
+        other.flags.is_subset(&self.flags) && other.filters.iter().all(is_known)
+    }
+
     /// Whether `other` would find nothing more.
     pub fn covers(&self, other: &Self) -> bool {
         let reaches =
             |place: &String| self.places().iter().any(|own| folder::is_within(place, own));
         (self.name(), &self.alias) == (other.name(), &other.alias)
             && (self.role == other.role || other.role == Role::E2e && self.name().is_some())
-            && (self.dir == other.dir || self.takes_workspace || !self.paths.is_empty())
+            && (self.dir == other.dir
+                || (self.takes_workspace && other.is_member)
+                || !self.paths.is_empty())
             && other.places().iter().all(reaches)
             && !(self.role == Role::Types && self.has_no_operand && !other.paths.is_empty())
-            && self.narrowed_by.is_subset(&other.narrowed_by)
+            && (self.filters.is_empty() || self.filters == other.filters)
+            && (self.role.is_testing() || self.has_the_rules_of(other))
             && self.redirected_by == other.redirected_by
             && (self.variant == other.variant || other.has_services)
             && other.widened_by.is_subset(&self.widened_by)

@@ -1,4 +1,4 @@
-//! What is known of commands: each tool's `[detect]` table, `programs.toml` and `commands.toml`.
+//! What is known of commands: each tool's `[detect]` table, `programs/` and `commands.toml`.
 
 use std::sync::LazyLock;
 
@@ -54,6 +54,13 @@ impl Producer {
 
 pub static COMMANDS: LazyLock<Commands> = LazyLock::new(|| built_in(include_str!("commands.toml")));
 
+const WITHOUT_TOOL: [&str; 4] = [
+    include_str!("programs/python.toml"),
+    include_str!("programs/node.toml"),
+    include_str!("programs/compiled.toml"),
+    include_str!("programs/other.toml"),
+];
+
 pub static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
     let mut programs = Vec::new();
     for tool in tools::all() {
@@ -67,7 +74,7 @@ pub static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
             programs.push(program);
         }
     }
-    programs.extend(built_in::<Detect>(include_str!("programs.toml")).program);
+    programs.extend(WITHOUT_TOOL.iter().flat_map(|text| built_in::<Detect>(text).program));
     programs
 });
 
@@ -124,6 +131,7 @@ pub fn program(core: &str) -> Option<&'static Program> {
 
 pub fn is_harmless(core: &str) -> bool {
     pattern::leading(&COMMANDS.harmless.join("|")).is_match(core)
+        && !(pattern::is_match("^(sed|awk|yq) ", core) && hazard(core).is_some())
 }
 
 /// For a command that is no known program.

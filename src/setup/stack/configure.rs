@@ -2,16 +2,17 @@
 
 use std::collections::VecDeque;
 
+use super::call::Call;
 use super::command::{Command, Variables, quote};
 use super::folder::{self, Files, Folder};
-use super::pattern;
 use super::workflow::Job;
+use super::{context, pattern};
 
 /// Its own build folder, so that the person's keeps its settings.
 const BUILD: &str = "build/notyet";
 /// A Makefile that wraps CMake would take the folder `build` for one that it has configured.
 const BUILD_BESIDE_MAKE: &str = "build-notyet";
-const BUILT_TESTS: &str = r"^(?:\S*?\bbuild\w*|\.)/((?:\w+/)?\w*[tT]ests?\w*)$";
+const BUILT_PROGRAM: &str = r"^(?:\S*?\bbuild\w*|\.)/((?:[\w-]+/)*[\w-]+)(?: -\S+)*$";
 const TARGET_FOR_TESTS: &str = r"(?i)^cmake (?:.* )?(?:--target|-t) ([\w-]*test[\w-]*)";
 const TARGET_THAT_RUNS: &str = r"(?i)^test$|run|cov|install";
 const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
@@ -36,9 +37,14 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
 }
 
 /// For a test program that CI starts from CMake's build folder: the project's folder, and the check.
-pub fn built_tests(command: &Command, job: &Job, files: &Files) -> Option<(String, String)> {
-    let program = pattern::capture(BUILT_TESTS, &command.line)
-        .filter(|_| !files.at(&command.dir).has(&command.line))?;
+pub fn built_tests(call: &Call, job: &Job, files: &Files) -> Option<(String, String)> {
+    let command = &call.command;
+    let is_of_tests = |it: &&str| {
+        pattern::is_match("(?i)test[^/]*$|^tests?/", it) || context::ends_in_tests(call)
+    };
+    let program = pattern::capture(BUILT_PROGRAM, &command.line)
+        .filter(|_| !files.at(&command.dir).has(&command.words()[0]))
+        .filter(is_of_tests)?;
     let is_configured =
         pattern::is_match("^cmake ", &job.lines()) && files.at("").has("CMakeLists.txt");
     let source = source_in(job, files).or(is_configured.then(String::new))?;

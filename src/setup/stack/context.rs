@@ -8,7 +8,8 @@ use super::pattern;
 use super::program::{Language, Role};
 
 /// A step of such a title does nothing but test.
-const TESTING: &str = r"(?i)^\W*(run(ning)? )?(the |all )?(unit )?(tests?|specs?|test suite)\W*$";
+const TESTING: &str =
+    r"(?i)^\W*(run(ning)? )?(the |all )?((\S+ )?unit )?(tests?|specs?|test suite)\W*$";
 /// A program of such a name may rewrite files, unless it is told only to check.
 const MAY_FIX: &str = "(?i)fmt|format|fix|sort|strip|gen|toc|pretty|tidy|upgrade|sync|migrat";
 const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
@@ -16,35 +17,49 @@ const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
 const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report|\bwait| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
 /// The rest of such a name says what is tested, be it the data or the version.
 const TEST_FILE: &str = r"(^|/)test_\w+\.py$|[._](test|spec)\.\w+$";
-const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|smoke";
+const TEST_PROGRAM: &str = r"(?i)^(\S*/\w*test\w*|((node|tsx|python3) )?(\./)?tests?/[\w.-]+)( |$)";
+/// What goes before the name of a script.
+pub const INTERPRETER: &str = "(?:python3|node|bun|tsx|ruby|php)";
+const COSTLY: &str = "live|perf|bench|stress|fuzz|docker";
 const ROLES: [(&str, Role); 3] = [
     (r"(?i)type.?check|\btyp(es|ing)\b", Role::Types),
     (r"(?i)lint|analy[sz]|\bstyle\b", Role::Lint),
-    (r"(?i)(\b|_|run|unit)(tests?|specs?)(\b|_)", Role::Tests),
+    (r"(?i)(\b|_|run|unit|self)(tests?|specs?)(\b|_)", Role::Tests),
 ];
 
-/// Whether it ends a step of CI whose title says that it runs the tests.
-pub fn is_titled_tests(call: &Call) -> bool {
+/// Whether it ends a step of CI whose title says that it runs the tests, or is a task that starts a test program.
+pub fn ends_in_tests(call: &Call) -> bool {
+    let is_among_tests = pattern::is_match("^tests?$", &call.command.dir);
+    let starts_tests = |it: &&Call| {
+        let line = &it.spelling.core;
+        let is_named =
+            pattern::is_match(TEST_PROGRAM, line) && !catalogue::is_side_task(&as_name(line));
+        it.is_unknown() && (is_named || (is_among_tests && line.starts_with("./")))
+    };
+    let may_test = call.task().is_some_and(|it| !catalogue::is_side_task(&it.name));
     pattern::is_match(TESTING, &call.command.title)
+        || (may_test && call.all().iter().any(starts_tests))
 }
 
 /// For a script of the project's, or a program in the environment of `language`.
-/// `of_task` is the role of the task that runs it.
+/// `of_task` is the role of the task that runs it. With `is_compiled`, an earlier step may have made it.
 pub fn role_of_unknown(
     call: &Call,
     of_task: Option<Role>,
     language: Language,
     folder: Folder,
+    is_compiled: bool,
 ) -> Option<Role> {
     let line = &call.spelling.core;
     let start = pattern::capture(r"^([\w./-]+(?: \S+)?)", line)?;
-    let script = pattern::capture(r"^(?:(?:python3|node|bun|tsx|ruby|php) )?(\S+)", line)?;
+    let script = pattern::capture(&format!(r"^(?:{INTERPRETER} )?(\S+)"), line)?;
     let is_of_prose = pattern::leading(&COMMANDS.checking_hooks.join("|")).is_match(line);
     let may_fix = pattern::is_match(MAY_FIX, start) && !pattern::is_match(ONLY_CHECKS, line);
     let is_test_file = pattern::is_match(TEST_FILE, script) && !pattern::is_match(COSTLY, script);
     let is_on_the_side = !is_test_file
         && [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
-    let is_at_hand = language != Language::Other || folder.has(script);
+    let is_at_hand =
+        language != Language::Other || folder.has(script) || (is_compiled && script.contains('/'));
     let is_certain = !call.command.is_conditional && !call.command.lacks_operands;
     if is_of_prose
         || may_fix
@@ -59,7 +74,9 @@ pub fn role_of_unknown(
         ROLES.iter().find(|(regex, _)| pattern::is_match(regex, start)).map(|it| it.1);
     let by_task = of_task.filter(|it| [Role::Types, Role::Lint].contains(it));
     let by_option = pattern::is_match(" --check( |$)", line).then_some(Role::Lint);
-    match by_own_words.or(by_task).or(by_option)? {
+    let by_title =
+        (is_compiled && script.contains('/') && ends_in_tests(call)).then_some(Role::Tests);
+    match by_own_words.or(by_task).or(by_option).or(by_title)? {
         Role::Tests if catalogue::role_of_task(&as_name(start)) == Some(Role::E2e) => {
             Some(Role::E2e)
         }
@@ -67,6 +84,22 @@ pub fn role_of_unknown(
     }
 }
 
-pub fn as_name(words: &str) -> String {
+pub fn checks_in_a_container(call: &Call) -> bool {
+    let inside =
+        pattern::capture(r"^(?:docker|podman)\S*(?: .*)? (?:run|exec)( .*)", &call.spelling.core);
+    inside.is_some_and(|inside| {
+        let mut ends = inside.match_indices(' ').map(|(start, _)| &inside[start + 1..]);
+        pattern::is_match(r"\b(\w*test|lint|check)", inside)
+            || ends.any(|it| catalogue::program(it).is_some())
+    })
+}
+
+/// The script or program, with its subcommand.
+pub fn label_of(call: &Call) -> Option<String> {
+    let start = format!(r"^(?:{INTERPRETER} )?(\S+(?: [a-z][\w:]*\b)?)");
+    pattern::capture(&start, &call.spelling.core).map(as_name)
+}
+
+fn as_name(words: &str) -> String {
     pattern::capture_all("([A-Za-z0-9]+)", words).join("-")
 }

@@ -54,6 +54,10 @@ fn features(candidate: &Candidate) -> BTreeSet<&str> {
     lists.flat_map(|list| pattern::capture_all(r"([\w/-]+)", list)).collect()
 }
 
+fn packages(candidate: &Candidate) -> BTreeSet<&str> {
+    pattern::capture_all(" (?:-p|--package)[= ](<word>)", &candidate.run).into_iter().collect()
+}
+
 fn count(candidate: &Candidate) -> usize {
     if candidate.run.contains(ALL) { usize::MAX } else { features(candidate).len() }
 }
@@ -76,7 +80,9 @@ pub fn is_compiled_by(check: &Candidate, other: &Candidate) -> bool {
     };
     let takes_its_crates = || {
         let part = &other.parts[0];
-        part.takes_workspace || (other.dir == check.dir && !check.parts[0].takes_workspace)
+        let (own, its) = (packages(check), packages(other));
+        (part.takes_workspace || (other.dir == check.dir && !check.parts[0].takes_workspace))
+            && (its.is_empty() || (!own.is_empty() && own.is_subset(&its)))
     };
     is_cargo(check)
         && is_cargo(other)

@@ -23,6 +23,8 @@ mod folder;
 mod generator;
 mod launcher;
 mod offers;
+mod options;
+mod overwriting;
 mod packages;
 mod parts;
 mod pattern;

@@ -14,7 +14,7 @@ use super::{pattern, variables};
 use crate::text;
 
 const MOST_LEFT_OUT: usize = 12;
-const CHECKING_WORD: &str = r"(?i)^([^\s-]\S* ){0,3}[^\s-]*(lint|clippy|xtask|\b(check|verify|validate|ci|style|types?|typing)\b)";
+const CHECKING_WORD: &str = r"(?i)^docker|^([^\s-]\S* ){0,3}[^\s-]*(lint|clippy|xtask|\b(check|verify|validate|ci|style|types?|typing)\b)";
 
 pub struct Offers<'a>(Vec<Offer<'a>>);
 
@@ -70,6 +70,11 @@ impl<'a> Offers<'a> {
         let sidelines = self.0.iter().filter(|offer| offer.job.is_sideline);
         let all = sidelines.flat_map(|offer| &offer.candidates);
         all.filter(|it| it.standing <= Standing::Named).cloned().collect()
+    }
+
+    /// A job's compilation, for a project that has nothing better.
+    pub fn compilation(&self) -> Option<Candidate> {
+        self.main().find_map(|offer| offer.builds.as_check())
     }
 
     pub fn job_that_runs(&self, regex: &str) -> Option<&'a Job> {

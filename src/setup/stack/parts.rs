@@ -7,7 +7,7 @@ use super::folder::Files;
 use super::program::{Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{clue, context, pattern, variables};
+use super::{clue, context, options, pattern, variables};
 
 /// Such an option names the tests that do not run.
 const LEAVING_OUT: &str = "(?i)not |ignore|skip";
@@ -28,12 +28,12 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
                 || std::ptr::eq(inner, call)
                 || catalogue::is_usual_task(&it.name)
         });
-        let by_title = || {
+        let by_context = || {
             let is_opaque = parts.is_empty() && std::ptr::eq(inner, call);
-            (is_opaque && context::is_titled_tests(call)).then_some(Role::Tests)
+            (is_opaque && context::ends_in_tests(call)).then_some(Role::Tests)
         };
         let Some(name) = named.map(|it| &it.name) else { continue };
-        let Some(role) = catalogue::role_of_task(name).or_else(by_title) else { continue };
+        let Some(role) = catalogue::role_of_task(name).or_else(by_context) else { continue };
         let below = inner.all();
         let mut known = below.iter().filter_map(|it| it.program());
         // In `"test": "tsc && node test.js"`, the tests are the step that we do not know.
@@ -57,6 +57,8 @@ pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
     let folder = call.nearest_folder(files);
     let form = checking_form(call, program, files).unwrap_or_else(|| call.spelling.clone());
     let mut part = Part::of(program, &form.core, folder);
+    part.variant = program.variant(&call.spelling.core, folder);
+    part.variant.extend(options::other_settings(&form.core));
     if part.role.is_testing() || program.language == Language::Rust {
         let mut given = call.command.exported.clone();
         given.extend(call.command.env.clone());

@@ -45,8 +45,16 @@ pub fn has_words(alternatives: &[String], line: &str) -> bool {
 }
 
 pub fn find_words(alternatives: &[String], line: &str) -> BTreeSet<String> {
-    let each = alternatives.iter().filter_map(|it| inner(std::slice::from_ref(it)).find(line));
-    each.map(|found| found.as_str().trim().to_owned()).collect()
+    let mut words = BTreeSet::new();
+    for regex in alternatives.iter().map(|it| inner(std::slice::from_ref(it))) {
+        let mut start = 0;
+        while let Some(found) = regex.find_at(line, start) {
+            words.insert(found.as_str().trim().to_owned());
+            // The next match may start with the space that this one ends with.
+            start = found.start() + found.as_str().trim_end().len();
+        }
+    }
+    words
 }
 
 pub fn without_words(alternatives: &[String], line: &str) -> String {

@@ -66,6 +66,10 @@ pub enum Language {
 }
 
 impl Language {
+    pub fn is_interpreted(self) -> bool {
+        matches!(self, Self::Node | Self::Python | Self::Ruby | Self::Php)
+    }
+
     /// A folder with one of these is a project of this language.
     pub fn manifests(self) -> &'static [&'static str] {
         match self {
@@ -240,7 +244,8 @@ impl Program {
         let known = [&self.narrowing, &self.enabling, &self.widening];
         let rest =
             known.iter().fold(arguments.to_owned(), |rest, it| pattern::without_words(it, &rest));
-        let options = pattern::capture_all(r" (-[DP]\S+|--?[a-zA-Z][\w-]*)", &rest).into_iter();
+        let options =
+            pattern::capture_all(r" (-[DP]\S+|--max-\S+|--?[a-zA-Z][\w-]*)", &rest).into_iter();
         options.filter(|it| !pattern::is_match(COSMETIC, it)).map(Into::into).collect()
     }
 

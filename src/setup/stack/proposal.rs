@@ -147,6 +147,11 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     last_resorts.retain(|it| !it.was_fixer && it.role() != Role::E2e);
     last_resorts.retain(|it| !features::is_check_of_features(it));
     selection.fill_gaps(last_resorts);
+    if selection.chosen.is_empty() {
+        selection.add(Vec::from_iter(
+            offers.compilation().filter(|it| files.at(&it.dir).has("Makefile")),
+        ));
+    }
     selection
 }
 

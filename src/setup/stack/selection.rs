@@ -84,7 +84,9 @@ impl<'a> Selection<'a> {
     }
 
     pub fn has_step(&self, line: &str) -> bool {
-        self.chosen.iter().any(|it| it.has_step(line))
+        self.chosen
+            .iter()
+            .any(|it| it.has_step(line) || (it.role() == Role::Build && it.run.ends_with(line)))
     }
 
     pub fn has_step_at_stop(&self, line: &str) -> bool {

@@ -27,7 +27,7 @@ pub fn is_for_checking(call: &Call, task: &Followed, parts: &[Part]) -> bool {
         || task.kind == Kind::List
             && task.calls.iter().all(|it| it.task().is_some_and(has_such_name));
     let is_all_known = !call.all().iter().any(|it| it.is_unknown());
-    let is_so_named = is_so_named || context::is_titled_tests(call);
+    let is_so_named = is_so_named || context::ends_in_tests(call);
     let has_tests = parts.iter().any(|part| part.role == Role::Tests);
     !parts.is_empty() && !is_producing(task) && (is_so_named || is_all_known || has_tests)
 }

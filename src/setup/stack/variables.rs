@@ -21,11 +21,17 @@ const PERMISSION: &str =
 const READ: &str =
     r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?[A-Z][A-Z0-9_]*|["'`][A-Z][A-Z0-9_]*_[{%$#]"#;
 const SERVICE_ADDRESS: &str = r"localhost|127\.0\.0\.1|^(postgres|mysql|mongo|redis|amqp)\S*://";
+/// With one of these, a test runner saves what it gets as what it expects.
+const UPDATING: &str = r"(?i)^((insta_|snapshots?_)?(update|bless)(_(snap|golden|expect|fixture|baseline)\w*)?|tap_snapshot)=(1|true|yes|all|always|force)$|=overwrite$";
 const SECRET_LIKE: &str = "TOKEN|SECRET|KEY|PASS";
 
 /// Whether it matters to every command of the job or script that sets it.
 pub fn is_shared(name: &str) -> bool {
     pattern::is_match(SHARED, name)
+}
+
+pub fn updates_snapshots((name, value): (&String, &String)) -> bool {
+    pattern::is_match(UPDATING, &format!("{name}={value}"))
 }
 
 /// A matrix of these tries other versions of the dependencies, which few people have installed.
@@ -54,7 +60,8 @@ fn portable_or_secret(variables: &Variables) -> Variables {
             || (value.is_empty() && name != "TZ");
         let is_wanted = is_shared(name)
             || ![OF_MACHINE, PERMISSION].iter().any(|it| pattern::is_match(it, name));
-        (is_wanted && !is_local).then(|| (name.clone(), value))
+        (is_wanted && !is_local && !updates_snapshots((name, &value)))
+            .then(|| (name.clone(), value))
     };
     variables.iter().filter_map(keep).collect()
 }

@@ -147,8 +147,8 @@ impl<'a> Writer<'a> {
     }
 
     pub fn built_tests(&self, call: &Call) -> Option<Candidate> {
-        let (dir, run) = configure::built_tests(&call.command, self.job, self.files)?;
-        let label = folder::base_name(&call.command.line).to_owned();
+        let (dir, run) = configure::built_tests(call, self.job, self.files)?;
+        let label = folder::base_name(&call.command.words()[0]).to_owned();
         let part = Part::named(&label, Role::Tests, Language::C, &dir);
         // Where there is ctest, it runs this program too.
         Some(Candidate {
@@ -165,7 +165,8 @@ impl<'a> Writer<'a> {
         let task = caller.and_then(Call::task);
         let language = launcher::language_of(&call.command.line, task, folder);
         let of_task = task.and_then(|it| catalogue::role_of_task(&it.name));
-        let role = context::role_of_unknown(call, of_task, language, folder)?;
+        let is_compiled = self.builds.compilation_in(folder.dir).next().is_some();
+        let role = context::role_of_unknown(call, of_task, language, folder, is_compiled)?;
         let is_fit = caller.unwrap_or(call).is_safe(self.files)
             && task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
             && !self.job.ends_in_a_diff();
@@ -173,10 +174,7 @@ impl<'a> Writer<'a> {
             return None;
         }
         let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
-        let label = context::as_name(pattern::capture(
-            r"^(?:python3 |node |bun )?(\S+(?: [a-z][\w:]*\b)?)",
-            &call.spelling.core,
-        )?);
+        let label = context::label_of(call)?;
         let part = Part::named(&label, role, language, folder.dir);
         Some(Candidate {
             label,

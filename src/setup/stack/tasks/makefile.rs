@@ -288,8 +288,10 @@ impl Makefile {
         let text = pattern::regex(r"\$\(or .*,([^,()]*)\)").replace_all(&text, "$1");
         // One round of a loop shows what it runs.
         let text = pattern::regex(r"\$\(foreach \w+,[^,]*,").replace_all(&text, "(");
-        pattern::regex(r"\$\((shell|info|warning|error|wildcard|if|filter\S*|\w*subst|addprefix) ")
-            .replace_all(&text, "$$(: ")
-            .into_owned()
+        pattern::regex(
+            r"\$\((shell|call|info|warning|error|wildcard|if|filter\S*|\w*subst|addprefix) ",
+        )
+        .replace_all(&text, "$$(: ")
+        .into_owned()
     }
 }

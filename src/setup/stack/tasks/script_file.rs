@@ -2,13 +2,13 @@
 
 use super::task::{Kind, Task};
 use crate::setup::stack::command::Command;
+use crate::setup::stack::context::INTERPRETER;
 use crate::setup::stack::folder::{self, Folder};
 use crate::setup::stack::program::Language;
 use crate::setup::stack::{catalogue, pattern, shell};
 
 pub fn script(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
-    let interpreter =
-        pattern::capture("^(sh|bash|zsh|python3|node|bun|tsx|ruby|php) ", &command.line);
+    let interpreter = pattern::capture(&format!("^(sh|bash|zsh|{INTERPRETER}) "), &command.line);
     let is_shell = interpreter.is_some_and(|it| it.ends_with("sh"));
     let skipped = interpreter
         .map_or(0, |_| 1 + words[1..].iter().take_while(|it| it.starts_with('-')).count());
@@ -22,6 +22,10 @@ pub fn script(words: &[String], command: &Command, folder: Folder) -> Option<Tas
     }
     let text = folder.read(file)?;
     let name = folder::base_name(file).split('.').next().unwrap_or_default();
+    // The folder says what a script such as `tests/run.sh` is.
+    let is_among_tests =
+        pattern::is_match(r"^(\./)?tests?/[^/]+$", file) && catalogue::role_of_task(name).is_none();
+    let shell_name = if is_among_tests { format!("test-{name}") } else { name.to_owned() };
     if !is_shell && !pattern::is_match(r"\A#!.*\b(ba|z)?sh\b", &text) && !file.ends_with(".sh") {
         // Only its name tells what it does.
         let step = command.with_line(format!("script {}", command.line));
@@ -39,5 +43,5 @@ pub fn script(words: &[String], command: &Command, folder: Folder) -> Option<Tas
             .zip(1..)
             .map(|(word, number): (_, u32)| (number.to_string(), word.clone())),
     );
-    Some(Task::new(name, Kind::Recipe, shell::commands(&text, &caller)))
+    Some(Task::new(&shell_name, Kind::Recipe, shell::commands(&text, &caller)))
 }

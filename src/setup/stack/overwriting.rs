@@ -1,0 +1,38 @@
+//! Whether a command that is no fixer changes the project's own files all the same.
+
+use super::call::Call;
+use super::folder::Folder;
+use super::{pattern, variables};
+
+const OUTPUT: &str = r" (?:-o|--out|--output|--outfile)[= ](\S+)";
+/// It copies what a folder holds, and so may replace anything in its target.
+const COPIES_MANY: &str = r"^(cp|rsync) (-\w*[rRa]|\S*\*)";
+
+pub fn changes_kept_files(call: &Call, folder: Folder) -> bool {
+    let line = &call.spelling.core;
+    let words = shlex::split(line).unwrap_or_default();
+    let operands: Vec<&str> =
+        words.iter().skip(1).map(String::as_str).filter(|it| !it.starts_with('-')).collect();
+    let holds_kept_files = |path: &&str| {
+        let path = path.trim_start_matches("./").trim_end_matches('/');
+        folder.has(path) || folder.has_folder(path) || folder.matching(path).next().is_some()
+    };
+    let hits_an_operand = match (words.first().map(String::as_str), operands.split_last()) {
+        (Some("rm" | "rimraf"), _) => operands.iter().any(holds_kept_files),
+        (Some("mv"), Some((target, sources))) => {
+            folder.has(target) || sources.iter().any(holds_kept_files)
+        }
+        (Some("cp" | "rsync" | "ln" | "tee" | "sponge" | "truncate"), Some((target, _))) => {
+            folder.has(target)
+                || (pattern::is_match(COPIES_MANY, line)
+                    && *target != "."
+                    && holds_kept_files(target))
+        }
+        _ => false,
+    };
+    let outputs = call.command.outputs.iter().map(String::as_str);
+    hits_an_operand
+        || outputs.chain(pattern::capture(OUTPUT, line)).any(|file| folder.has(file))
+        || (call.task().is_none()
+            && call.command.variables.iter().any(variables::updates_snapshots))
+}
