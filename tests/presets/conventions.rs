@@ -1,7 +1,7 @@
-//! Projects with no CI.
+//! What a project's names and settings add, with or without CI.
 
 use crate::common::Project;
-use crate::written::{PYTEST, checks, checks_in};
+use crate::written::{CI, PYTEST, checks, checks_in, running};
 
 const JEST: (&str, &str) = ("package.json", r#"{ "scripts": { "test": "jest" } }"#);
 
@@ -175,4 +175,28 @@ fn files_count_before_they_are_committed_and_without_git() {
     project.sh("rm notyet.toml && git init -q");
     project.notyet(&["init"]).exits(0);
     assert_eq!(checks_in(&project), ["npm test [jest]"]);
+}
+
+#[test]
+fn a_suite_of_one_language_does_not_stand_for_another() {
+    let ci = running(&["swift test"]);
+    let files = [(CI, &*ci), ("go.mod", ""), ("a_test.go", "")];
+    assert_eq!(checks(&files), ["swift test []", "go test -v ./... [go]"]);
+}
+
+#[test]
+fn stray_python_files_are_no_suite_where_ci_shows_the_tests() {
+    let ci = running(&["cargo test"]);
+    let helper = ("test/testing.py", "import unittest\n");
+    assert_eq!(
+        checks(&[(CI, &ci), ("Cargo.toml", "[package]"), helper]),
+        ["cargo test --no-fail-fast [cargo]"]
+    );
+}
+
+#[test]
+fn go_is_not_run_above_its_modules() {
+    let ci = running(&["cd $API && golangci-lint run && go test ./..."]);
+    let written = checks(&[(CI, &ci), ("api/go.mod", ""), ("api/a_test.go", "")]);
+    assert_eq!(written, ["api: go test -v ./... [go]", "api: go vet ./... [go-vet]"]);
 }

@@ -1,7 +1,7 @@
 //! A suite that CI runs in pieces must not lose any of them.
 
 use crate::journey::installed;
-use crate::written::{CI, PYTEST, checks, running, workflow};
+use crate::written::{CI, PYTEST, checks, checks_in, running, workflow};
 
 #[test]
 fn one_shard_is_never_taken_for_the_suite() {
@@ -157,4 +157,50 @@ fn each_of_mavens_groups_is_a_check() {
         checks(&[(CI, &ci), ("pom.xml", "")]),
         ["mvn -B test -Dgroups=unit [maven]", "mvn -B test -Dgroups=service [maven]"]
     );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_go_suite_that_ci_leaves_out_is_not_run() {
+    let test = |body: &str| {
+        format!("package a\nimport \"testing\"\nfunc TestIt(t *testing.T) {{ {body} }}\n")
+    };
+    let makefile =
+        "PACKAGES = $(shell go list ./... | grep -v /e2e)\ntest:\n\tgo test $(PACKAGES)\n";
+    for step in [
+        "make test",
+        "go test $(go list ./... | grep -v '/vendor/' | grep -Ev \"/e2e\")",
+        "go list ./... | grep -v /e2e | xargs go test",
+    ] {
+        let project = installed(&[
+            (CI, &running(&[step])),
+            ("Makefile", makefile),
+            ("go.mod", "module x\n"),
+            ("a/a_test.go", &test("")),
+            ("test/e2e/a_test.go", &test("t.Fatal(\"no cluster\")")),
+        ]);
+        project.notyet(&["init"]).exits(0).never_prints("Warning");
+        assert_eq!(checks_in(&project), ["go test -v $(go list ./... | grep -Ev /e2e) [go]"]);
+        project.commit();
+        project.notyet(&["check"]).exits(0);
+        let turn = project.turn();
+        project.write("b/b_test.go", &test("t.Fail()"));
+        turn.stop().blocks("TestIt");
+    }
+}
+
+#[test]
+fn a_go_package_that_is_only_tested_elsewhere_is_not_left_out() {
+    let ci = running(&["go test $(go list ./... | grep -v /slow)"]);
+    assert_eq!(checks(&[(CI, &ci), ("go.mod", "")]), ["go test -v ./... [go]"]);
+}
+
+#[test]
+fn a_maven_profile_or_module_may_be_named_like_a_phase() {
+    for (typed, written) in [
+        ("mvn -B verify -P integration-test", "mvn -B -Pintegration-test test [maven]"),
+        ("mvn -B -pl test verify", "mvn -B --projects=test test [maven]"),
+    ] {
+        assert_eq!(checks(&[(CI, &running(&[typed])), ("pom.xml", "")]), [written]);
+    }
 }

@@ -223,3 +223,16 @@ fn a_smoke_test_waits_for_notyet_check() {
         ["npm test [jest]", "npm run smoke [] later"]
     );
 }
+
+#[test]
+fn the_list_has_a_script_with_a_verdict_and_no_arithmetic_or_step_that_cannot_fail() {
+    let ci = running(&["pytest", "sh drift.sh", "((tries++))", "flake8 --exit-zero"]);
+    let script = ("drift.sh", "diff a b || exit 1\n");
+    let project = Project::with_files(&[(CI, &ci), script, PYTEST]);
+    project
+        .notyet(&["init"])
+        .exits(0)
+        .prints("`sh drift.sh`")
+        .never_prints("tries")
+        .never_prints("flake8");
+}

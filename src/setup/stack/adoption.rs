@@ -113,6 +113,7 @@ impl<'a> Adoption<'a> {
         // What an unknown command does only now and then is mostly the script's own housekeeping.
         let is_scrap = !pattern::is_match(r"^['a-zA-Z./]", &call.command.line);
         if !(call.is_unknown() && (call.command.is_conditional || is_scrap))
+            && !call.command.line.contains(" --exit-zero")
             && call.folder(self.files).exists()
         {
             self.passed_over.push(call.command.clone());
@@ -194,10 +195,14 @@ impl<'a> Adoption<'a> {
         packages::merged(found, self.files)
     }
 
-    /// It is missing, or sounds like a check but cannot be run. pre-commit's hooks are read elsewhere.
+    /// It is missing, gives a verdict of its own, or sounds like a check but cannot be run.
+    /// pre-commit's hooks are read elsewhere.
     fn is_lost(&self, call: &Call, task: &Followed) -> bool {
         let runs_hooks = |it: &&Call| pattern::is_match("^(pre.commit|prek) ", &it.spelling.core);
+        let gives_a_verdict = task.calls.iter().any(|it| it.command.line == "exit 1")
+            && (call.is_safe(self.files) || call.command.line.contains(" --check"));
         task.kind == Kind::Missing
+            || gives_a_verdict
             || (catalogue::role_of_task(&task.name).is_some()
                 && !call.is_safe(self.files)
                 && !call.all().iter().any(runs_hooks))

@@ -12,9 +12,10 @@ use super::{context, pattern};
 const BUILD: &str = "build/notyet";
 /// A Makefile that wraps CMake would take the folder `build` for one that it has configured.
 const BUILD_BESIDE_MAKE: &str = "build-notyet";
-const BUILT_PROGRAM: &str = r"^(?:\S*?\bbuild\w*|\.)/((?:[\w-]+/)*[\w-]+)(?: -\S+)*$";
+const BUILT_PROGRAM: &str =
+    r"^(?:\S*?\bbuild\w*|\.)/((?:[\w-]+/)*[\w-]+(?:\.exe|\.out)?)(?: -\S+)*$";
 const TARGET_FOR_TESTS: &str = r"(?i)^cmake (?:.* )?(?:--target|-t) ([\w-]*test[\w-]*)";
-const TARGET_THAT_RUNS: &str = r"(?i)^test$|run|cov|install";
+const TARGET_THAT_RUNS: &str = r"(?i)^test$|^run|run\b|run[_-]|cov|install";
 const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|PYTHON|WERROR|PEDANTIC";
@@ -94,8 +95,8 @@ fn options_of_presets(first: Option<&str>, folder: Folder) -> String {
 /// With the options that switch on tests, or that CI sets.
 fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     let text = folder.read("CMakeLists.txt").unwrap_or_default();
-    let included: String =
-        folder.matching("cmake/*.cmake").filter_map(|it| folder.read(it)).collect();
+    let included = folder.matching("{cmake/*.cmake,src/**/CMakeLists.txt}");
+    let included: String = included.filter_map(|it| folder.read(it)).collect();
     let declared = [&text, &included].map(|it| pattern::capture_all(OPTION, it)).concat();
     let lines = job.lines();
     let typed = pattern::capture(r"^(cmake (?:.*-D|(?:-[SBG] ?\S+ )*--preset).*)", &lines)

@@ -6,7 +6,7 @@ use super::command::quote;
 use super::folder::{self, Folder};
 use super::program::Language;
 use super::tasks::Kind;
-use super::{extension, pattern, workspace};
+use super::{extension, pattern, shell, workspace};
 
 const PYPROJECT: &str = "pyproject.toml";
 const LAUNCHERS: [(&str, Language); 4] = [
@@ -53,7 +53,7 @@ pub fn package_manager(folder: Folder) -> &'static str {
 
 /// `ci_lines` show how CI installs the project.
 pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_lines: &str) -> String {
-    let line = format!("{}{}", spelling.carrier, spelling.core);
+    let line = shell::unfold(&format!("{}{}", spelling.carrier, spelling.core));
     let program = spelling.core.split(' ').next().unwrap_or_default();
     let first = line.split(' ').next().unwrap_or_default();
     let is_beside = |file: &str| folder.and_above().any(|it| it.has(file));

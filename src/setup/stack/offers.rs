@@ -10,7 +10,7 @@ use super::folder::Files;
 use super::program::Role;
 use super::selection::Selection;
 use super::workflow::{Ci, Job};
-use super::{pattern, variables};
+use super::{pattern, shell, variables};
 use crate::text;
 
 const MOST_LEFT_OUT: usize = 12;
@@ -117,7 +117,7 @@ impl<'a> Offers<'a> {
                 .filter(|it| it.standing != Standing::Incidental && !selection.runs_as_typed(it));
             let unused = unused.map(|it| (with_variables(it), &it.dir));
             for (line, dir) in
-                unused.chain(offer.passed_over.iter().map(|it| (it.line.clone(), &it.dir)))
+                unused.chain(offer.passed_over.iter().map(|it| (shell::unfold(&it.line), &it.dir)))
             {
                 // A matrix gives the same command with many different ends.
                 let alike = seen

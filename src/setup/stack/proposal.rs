@@ -89,6 +89,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     let is_ci_known = !selection.chosen.is_empty() && !has_unread_parts;
     let ci = CiView {
         is_known: is_ci_known,
+        shows_tests: is_ci_known && selection.parts().any(|it| it.role == Role::Tests),
         shows_all_linters: is_ci_known && !offers.may_hide_linters(),
         has_browser_tests: {
             let mut workflows = files.at("").matching(".github/workflows/*");
@@ -158,6 +159,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
 /// Where CI is understood, a linter that it does not run may well be red, so conventions add less.
 struct CiView {
     is_known: bool,
+    shows_tests: bool,
     shows_all_linters: bool,
     /// In any workflow, even one that a change need not pass.
     has_browser_tests: bool,
@@ -181,6 +183,12 @@ impl CiView {
     }
 
     fn admits_program(&self, program: &Program, folder: Folder) -> bool {
+        // Stray files of Python at the top of another language's project are no suite.
+        let is_a_project = program.language.manifests().iter().any(|it| folder.has(it));
+        let is_python_suite = (program.language, program.role) == (Language::Python, Role::Tests);
+        if self.shows_tests && is_python_suite && !is_a_project {
+            return false;
+        }
         if !program.runs_unseen {
             return program.role == Role::Tests || !self.shows_all_linters;
         }

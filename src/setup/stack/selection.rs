@@ -112,7 +112,10 @@ impl<'a> Selection<'a> {
     pub fn serves(&self, role: Role, language: Language, dir: &str) -> bool {
         let folder = self.files.at(dir);
         let speaks_it = |part: &Part| {
-            part.language == language || [part.language, language].contains(&Language::Other)
+            // A task or a build system may run anything, but `swift test` runs no C.
+            let is_general = part.language == Language::Other
+                && (part.program.is_none() || is_alternative(part));
+            part.language == language || language == Language::Other || is_general
         };
         let mut alike = self
             .parts()

@@ -113,7 +113,10 @@ impl<'a> Writer<'a> {
         let part = parts::of_program(call, self.job, self.files)
             .filter(|part| !call.command.may_fail || part.role == Role::Tests)?;
         let spelling = parts::checking_form(call, program, self.files)?;
-        if program.language == Language::Go && finds_no_package(&spelling, folder) {
+        if program.language == Language::Go
+            && program.role != Role::Format
+            && finds_no_package(&spelling, folder)
+        {
             return None;
         }
         let run = launcher::launched(&spelling, program.language, folder, &self.installs(call));
@@ -199,9 +202,9 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// `./...` finds nothing above the modules of a Go workspace.
+/// `./...` finds nothing above a project's modules.
 fn finds_no_package(spelling: &Spelling, folder: Folder) -> bool {
-    spelling.core.ends_with(" ./...")
-        && folder.has("go.work")
+    (spelling.core.contains(" ./...") || !spelling.core.contains("./"))
+        && folder.matching("**/go.mod").next().is_some()
         && !folder.and_above().any(|it| it.has("go.mod"))
 }

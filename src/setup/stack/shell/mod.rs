@@ -1,9 +1,11 @@
 //! Finds the simple commands in a shell script, without running anything.
 
 mod case;
+mod go_list;
 mod line;
 mod loops;
 mod script;
 mod token;
 
+pub use go_list::unfold;
 pub use script::commands;

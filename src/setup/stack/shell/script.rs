@@ -1,6 +1,7 @@
 //! Follows a script's variables, folders and conditions from one command to the next.
 
 use super::case::{Case, Place};
+use super::go_list;
 use super::line::Line;
 use super::loops::Loops;
 use super::token::{Lexer, Token, Word};
@@ -27,6 +28,9 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     // What is added to a search path is all that a check needs of it.
     let script =
         pattern::regex(r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:").replace_all(&script, "");
+    // Arithmetic runs no command.
+    let script = pattern::regex(r"(^|[^$])\(\([^()\n]*\)\)").replace_all(&script, "$1:");
+    let script = go_list::fold(&script);
     let mut lexer = Lexer::new(&script);
     let mut words = Vec::new();
     let mut outer_dirs = Vec::new();

@@ -10,7 +10,7 @@ const SIDELINE: &str = r"(?i)(^|[^a-z])(release|publish|deploy|docs?|documentati
 /// A job of such a name checks the change, whatever else it does.
 const ALSO_CHECKING: &str = "(?i)lint|clippy|fmt|tests?[-_](and|deploy|publish)|and[-_]test";
 /// A command that is sent to the background with such a word is there for the tests to call.
-const SERVER: &str = r"\b(dev|start|serve|runserver|uvicorn)\b";
+const SERVER: &str = r"\b(dev|start|serve|runserver|uvicorn|cargo run|go run)\b";
 /// Variables that choose what a command does.
 const CHOOSING: [&str; 3] = ["TOXENV", "NOXSESSION", "RUSTFLAGS"];
 
