@@ -252,3 +252,13 @@ fn uv_gets_the_extra_that_ci_names_with_the_project() {
     let written = checks(&[(CI, &ci), ("pyproject.toml", project), PYTEST]);
     assert_eq!(written, ["uv run --extra test pytest [pytest]"]);
 }
+
+#[test]
+fn a_search_path_in_the_checkout_is_kept_however_ci_sets_it() {
+    for steps in [
+        &["export PYTHONPATH=$PYTHONPATH:$(pwd)/src; pytest"][..],
+        &[r#"echo "PYTHONPATH=$GITHUB_WORKSPACE/src:$PYTHONPATH" >> $GITHUB_ENV"#, "pytest"],
+    ] {
+        assert_eq!(checks(&[(CI, &running(steps)), PYTEST]), ["PYTHONPATH=./src pytest [pytest]"]);
+    }
+}

@@ -44,6 +44,20 @@ fn an_operand_or_option_of_unknown_meaning_may_narrow_a_run() {
 }
 
 #[test]
+fn a_glob_or_a_file_stands_only_for_what_it_takes() {
+    let below = ("tests/api/test_b.py", PYTEST.1);
+    keeps_each(&["pytest tests/*.py", "pytest tests/api"], &[PYTEST, below]);
+    keeps_each(&["eslint 'src/**/*.ts'", "eslint 'src/**/*.vue'"], &[("src/a.ts", "")]);
+    keeps_each(&["ruby test/a_test.rb", "ruby test/b_test.rb"], &[]);
+    assert_eq!(written(&["pytest tests/*.py", "pytest tests"], &[PYTEST]), ["pytest tests"]);
+}
+
+#[test]
+fn one_type_checker_does_not_stand_for_its_relative() {
+    keeps_each(&["tsc --noEmit", "vue-tsc --noEmit"], &[]);
+}
+
+#[test]
 fn a_second_filter_may_widen_a_run() {
     keeps_each(&["cargo test -p a --test x", "cargo test -p a --test x --test y"], CRATES);
 }

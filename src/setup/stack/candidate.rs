@@ -124,11 +124,17 @@ impl Part {
         let takes_workspace = program.language == Language::Rust
             && (is_virtual || pattern::is_match(" --(workspace|all)( |$)", line))
             && !workspace::members(folder, Language::Rust).is_empty();
-        let mut filters = &options::filters(program, arguments, &typed) | &narrowed_by;
-        // A folder stands for one package of Go, and not for those below it.
-        let single_packages =
-            typed.iter().filter(|it| program.language == Language::Go && !it.ends_with("..."));
-        filters.extend(single_packages.cloned());
+        let unknown = options::filters(program, arguments, &typed);
+        // A glob takes only some files of its folder, and Go does not take the packages below one.
+        let is_partial = |it: &&String| {
+            it.contains(['*', '{']) || (program.language == Language::Go && !it.ends_with("..."))
+        };
+        let mut filters = &unknown | &narrowed_by;
+        filters.extend(typed.iter().filter(is_partial).cloned());
+        let mut flags = program.other_options(arguments);
+        if !program.role.is_testing() {
+            flags.extend(&unknown - &narrowed_by);
+        }
         let mut enabled = pattern::find_words(&program.enabling, line);
         enabled.extend(options::stricter(line));
         enabled.extend(program.has_threshold(line, folder).then(|| "a threshold".into()));
@@ -136,7 +142,9 @@ impl Part {
             program: Some(program),
             alias: pattern::capture(r"^([\w-]+)", line)
                 .filter(|_| {
-                    program.tool.is_none() && program.command.contains('|') && !program.always_usual
+                    (program.tool.is_none() || program.role == Role::Types)
+                        && program.command.contains('|')
+                        && !program.always_usual
                 })
                 .map(Into::into),
             paths,
@@ -144,7 +152,7 @@ impl Part {
             filters,
             narrowed_by,
             redirected_by,
-            flags: program.other_options(arguments),
+            flags,
             enabled,
             widened_by: (program.widening.iter())
                 .filter(|words| pattern::has_words(std::slice::from_ref(words), line))
@@ -206,14 +214,6 @@ impl Part {
             && !self.covers(other)
     }
 
-    /// A linter's option of unknown meaning may switch on rules, and a second run of it costs little.
-    fn has_the_rules_of(&self, other: &Self) -> bool {
-        let is_known = |word: &String| {
-            self.filters.contains(word) || other.narrowed_by.contains(word) || word.starts_with('.')
-        };
-        other.flags.is_subset(&self.flags) && other.filters.iter().all(is_known)
-    }
-
     /// Whether `other` would find nothing more.
     pub fn covers(&self, other: &Self) -> bool {
         let reaches =
@@ -226,7 +226,8 @@ impl Part {
             && other.places().iter().all(reaches)
             && !(self.role == Role::Types && self.has_no_operand && !other.paths.is_empty())
             && (self.filters.is_empty() || self.filters == other.filters)
-            && (self.role.is_testing() || self.has_the_rules_of(other))
+            // A linter's unknown option may switch on rules, and a second run of it costs little.
+            && (self.role.is_testing() || other.flags.is_subset(&self.flags))
             && self.redirected_by == other.redirected_by
             && (self.variant == other.variant || other.has_services)
             && other.widened_by.is_subset(&self.widened_by)

@@ -9,6 +9,8 @@ use crate::setup::stack::command::Command;
 use crate::setup::stack::{folder, pattern, variables};
 
 const MAX_NESTING: usize = 8;
+/// What is added to a search path is all that a check needs of it.
+pub const EARLIER_SEARCH_PATH: &str = r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:";
 
 /// The commands of `script`, when `caller` starts it.
 pub fn commands(script: &str, caller: &Command) -> Vec<Command> {
@@ -25,9 +27,7 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     let mut shell = Shell { context, ..Shell::default() };
     // With no arguments, `"$@"` is no word at all, unlike any other empty string.
     let script = script.replace("\"$@\"", "$@").replace("\"${@}\"", "$@");
-    // What is added to a search path is all that a check needs of it.
-    let script =
-        pattern::regex(r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:").replace_all(&script, "");
+    let script = pattern::regex(EARLIER_SEARCH_PATH).replace_all(&script, "");
     // Arithmetic runs no command.
     let script = pattern::regex(r"(^|[^$])\(\([^()\n]*\)\)").replace_all(&script, "$1:");
     let script = go_list::fold(&script);

@@ -16,6 +16,7 @@ const MAX_NESTING: usize = 3;
 const SERVICE_ACTION: &str = "(?i)postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch";
 const TOKEN_OF_CI: &str = "^(GITHUB|GH|CODECOV|COVERALLS|NPM|NODE_AUTH|TURBO|NX|SONAR)_";
 const FOR_LATER_STEPS: &str = r#"^echo ["']?(\w+)=([^"'$`\n]*?)["']? *>> *"?\$\{?GITHUB_ENV"#;
+const OF_THE_CHECKOUT: &str = r"\$\{?(GITHUB_WORKSPACE|PWD)\b\}?|\$\(pwd\)";
 /// An input by which another repository's workflow is told what to run.
 const COMMAND_INPUT: &str = "^(((test|lint)[-_])?(command|cmd)|test|lint|typecheck)$";
 
@@ -191,9 +192,11 @@ impl Steps<'_> {
                 let dir = step["working-directory"].as_str().unwrap_or(self.default_dir);
                 self.add(if is_shell { &script } else { "" }, dir, step, &context);
                 if holds(&step["if"], &context) == Some(true) {
-                    for found in
-                        pattern::regex(FOR_LATER_STEPS).captures_iter(&fill_in(&script, &context))
-                    {
+                    let script = fill_in(&script, &context);
+                    let script = pattern::regex(OF_THE_CHECKOUT).replace_all(&script, ".");
+                    let script =
+                        pattern::regex(shell::EARLIER_SEARCH_PATH).replace_all(&script, "");
+                    for found in pattern::regex(FOR_LATER_STEPS).captures_iter(&script) {
                         shared["env"][&found[1]] = found[2].into();
                     }
                 }
