@@ -184,7 +184,7 @@ fn a_go_suite_that_ci_leaves_out_is_not_run() {
         project.commit();
         project.notyet(&["check"]).exits(0);
         let turn = project.turn();
-        project.write("b/b_test.go", &test("t.Fail()"));
+        project.write("b/b_test.go", test("t.Fail()"));
         turn.stop().blocks("TestIt");
     }
 }

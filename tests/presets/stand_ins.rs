@@ -58,6 +58,14 @@ fn one_type_checker_does_not_stand_for_its_relative() {
 }
 
 #[test]
+fn clippy_with_one_feature_does_not_stand_for_another() {
+    let [a, b, all] =
+        ["-F a", "-F b", "--all-features"].map(|it| format!("cargo clippy {it} -- -D warnings"));
+    keeps_each(&[&a, &b], &[]);
+    assert_eq!(written(&[&a, &b, &all], &[]), [all]);
+}
+
+#[test]
 fn a_second_filter_may_widen_a_run() {
     keeps_each(&["cargo test -p a --test x", "cargo test -p a --test x --test y"], CRATES);
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::command::Variables;
 use super::folder::{self, Folder};
 use super::program::{self, Language, Program, Role};
-use super::{options, pattern, workspace};
+use super::{features, options, pattern, workspace};
 
 #[derive(Clone, Default)]
 pub struct Candidate {
@@ -231,7 +231,7 @@ impl Part {
             && self.redirected_by == other.redirected_by
             && (self.variant == other.variant || other.has_services)
             && other.widened_by.is_subset(&self.widened_by)
-            && (!self.widened_by.is_empty() || other.enabled.is_subset(&self.enabled))
+            && (self.widened_by.iter().any(|it| *it == features::ALL) || other.enabled.is_subset(&self.enabled))
     }
 }
 

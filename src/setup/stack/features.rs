@@ -8,7 +8,7 @@ use super::pattern;
 use super::program::{Language, Role};
 
 const OPTION: &str = "(?:--features|-F)[= ](<word>)";
-const ALL: &str = "--all-features";
+pub const ALL: &str = "--all-features";
 const NO_DEFAULT: &str = "--no-default-features";
 
 pub fn condensed(mut candidates: Vec<Candidate>, files: &Files) -> Vec<Candidate> {

@@ -162,7 +162,7 @@ pub struct Program {
     pub own_options_in: Vec<String>,
     /// With these it covers something more.
     pub enabling: Vec<String>,
-    /// With each of these it is preferred, and needs no `enabling` words.
+    /// With each of these it is preferred. With `--all-features` it needs no `enabling` words.
     pub widening: Vec<String>,
     /// What doctor says where it cannot do its job.
     pub cannot: Vec<Obstacle>,
