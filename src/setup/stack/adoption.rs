@@ -1,9 +1,10 @@
 //! Turns a call into checks: as it stands where that is safe, and otherwise step by step.
 
 use super::call::{Call, Followed, Meaning};
-use super::candidate::{Candidate, Part, Standing};
+use super::candidate::{Candidate, Standing};
 use super::command::Command;
 use super::folder::{self, Files};
+use super::part::Part;
 use super::program::{Language, Role};
 use super::tasks::Kind;
 use super::workflow::Job;

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::call::Call;
-use super::candidate::Part;
 use super::folder::{self, Folder};
+use super::part::Part;
 use super::program::{Language, Role};
 use super::{pattern, workspace};
 

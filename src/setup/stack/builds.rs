@@ -2,9 +2,10 @@
 
 use super::build_output;
 use super::call::Call;
-use super::candidate::{Candidate, Part};
+use super::candidate::Candidate;
 use super::command::{Command, quote};
 use super::folder::{self, Files};
+use super::part::Part;
 use super::program::{Language, Role};
 use super::tasks::Kind;
 use super::{generator, pattern, workspace};

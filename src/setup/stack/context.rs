@@ -27,7 +27,7 @@ const ROLES: [(&str, Role); 3] = [
     (r"(?i)(\b|_|run|unit|self)(tests?|specs?)(\b|_)", Role::Tests),
 ];
 
-/// Whether it ends a step of CI whose title says that it runs the tests, or is a task that starts a test program.
+/// Whether it ends a step of CI that is titled as the tests, or is a task that starts a test program.
 pub fn ends_in_tests(call: &Call) -> bool {
     let is_among_tests = pattern::is_match("^tests?$", &call.command.dir);
     let starts_tests = |it: &&Call| {

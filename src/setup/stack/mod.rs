@@ -26,6 +26,7 @@ mod offers;
 mod options;
 mod overwriting;
 mod packages;
+mod part;
 mod parts;
 mod pattern;
 mod policy_text;

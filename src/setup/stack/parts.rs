@@ -1,9 +1,9 @@
 //! The programs that a call runs, and what each of them covers.
 
 use super::call::{Call, Followed};
-use super::candidate::Part;
 use super::catalogue::{self, Spelling};
 use super::folder::Files;
+use super::part::Part;
 use super::program::{Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;

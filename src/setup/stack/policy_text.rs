@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use toml::Value;
 
-use super::candidate::{Candidate, Part};
+use super::candidate::Candidate;
 use super::folder::{self, Files};
+use super::part::Part;
 use super::program::Role;
 use super::{catalogue, pattern};
 

@@ -9,10 +9,11 @@ use serde_json::Value;
 
 use super::adoption::Adoption;
 use super::call::Call;
-use super::candidate::{Candidate, Part};
+use super::candidate::Candidate;
 use super::catalogue::{COMMANDS, Spelling};
 use super::command::{Command, Variables, line_of, quote};
 use super::folder::{self, Folder};
+use super::part::Part;
 use super::program::{Language, Role};
 use super::selection::Selection;
 use super::workflow::Job;

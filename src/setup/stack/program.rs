@@ -214,6 +214,13 @@ impl Program {
         pattern::leading(&self.command).find(line).map(|found| found.as_str().trim_end().len())
     }
 
+    /// Its `command` names several programs, of which none stands for another.
+    pub fn is_a_family(&self) -> bool {
+        (self.tool.is_none() || self.role == Role::Types)
+            && self.command.contains('|')
+            && !self.always_usual
+    }
+
     pub fn usual_line(&self, folder: Folder) -> Option<&str> {
         self.usual.iter().find(|form| clue::allow(&form.when, folder)).map(|form| form.run.as_str())
     }

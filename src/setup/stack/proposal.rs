@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::candidate::{Candidate, Part, Standing};
+use super::candidate::{Candidate, Standing};
 use super::folder::{Files, Folder};
 use super::offers::Offers;
+use super::part::Part;
 use super::program::{Language, Program, Role};
 use super::selection::Selection;
 use super::workflow::{self, Job};

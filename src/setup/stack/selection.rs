@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::candidate::{Candidate, Part};
+use super::candidate::Candidate;
 use super::folder::{self, Files, Folder};
+use super::part::Part;
 use super::program::{Language, Role};
 use super::{features, launcher, workspace};
 

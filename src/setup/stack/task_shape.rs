@@ -1,7 +1,7 @@
 //! Whether a task makes a good check as it stands, or is better taken apart.
 
 use super::call::{Call, Followed, Meaning};
-use super::candidate::Part;
+use super::part::Part;
 use super::program::Role;
 use super::tasks::Kind;
 use super::{catalogue, context, pattern};

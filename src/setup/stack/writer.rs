@@ -2,10 +2,11 @@
 
 use super::builds::Builds;
 use super::call::{Call, Followed};
-use super::candidate::{Candidate, Part, Standing};
+use super::candidate::{Candidate, Standing};
 use super::catalogue::{self, Spelling};
 use super::command::Command;
 use super::folder::{self, Files, Folder};
+use super::part::Part;
 use super::program::{self, Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
