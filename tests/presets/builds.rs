@@ -31,15 +31,17 @@ fn only_a_check_that_reads_the_output_builds() {
     let manifest = r##"{"name": "a", "exports": "./dist/a.js", "imports": {"#a": "./dist/a.js"}, "scripts":
         {"build": "tsup", "build:docs": "typedoc", "test": "vitest run", "e2e": "playwright test"}}"##;
     let ci = running(&["npm run build", "npm run build:docs", "npm test", "npm run e2e"]);
+    let shim = ("index.js", "module.exports = require('./dist/a')");
     for (import, tests) in [
         ("../src/a", "npm test [vitest]"),
         ("../dist/a.js", "npm run build && npm test [vitest]"),
         ("a", "npm run build && npm test [vitest]"),
         ("#a", "npm run build && npm test [vitest]"),
+        ("../index", "npm run build && npm test [vitest]"),
     ] {
         let test = format!("import a from '{import}'");
         let files =
-            [(CI, &*ci), ("package.json", manifest), ("src/a.js", ""), ("test/a.js", &test)];
+            [(CI, &*ci), ("package.json", manifest), ("src/a.js", ""), ("test/a.js", &test), shim];
         assert_eq!(checks(&files), [tests, "npm run build && npm run e2e [] later"]);
     }
 }
@@ -71,4 +73,19 @@ fn uv_is_told_to_compile_an_extension_again() {
                    [dependency-groups]\ndev = ['pytest']\n";
     let files = [("pyproject.toml", project), ("uv.lock", ""), ("Cargo.toml", "[package]"), PYTEST];
     assert_eq!(checks(&files), ["uv run --reinstall-package a pytest [pytest]"]);
+}
+
+#[test]
+fn a_test_script_that_cannot_be_read_gets_the_build_that_ci_makes() {
+    let manifest = r#"{"scripts": {"build": "tsc", "test": "./run_tests.sh"}}"#;
+    let ci = running(&["npm run build", "npm test"]);
+    let files = [(CI, &*ci), ("package.json", manifest), ("run_tests.sh", "node cli.js a.txt\n")];
+    assert_eq!(checks(&files)[0], "npm run build && npm test []");
+}
+
+#[test]
+fn tests_that_are_themselves_built_are_built_first() {
+    let manifest =
+        r#"{"scripts": {"build": "node build.js", "test": "mocha 'dist/**/*_spec.js'"}}"#;
+    assert_eq!(checks(&[("package.json", manifest)]), ["npm run build && npm test [mocha]"]);
 }

@@ -171,3 +171,24 @@ fn a_project_that_ci_only_compiles_must_compile() {
         project.notyet(&["check"]).exits(1);
     }
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn ctest_starts_in_the_folder_that_enables_testing() {
+    let tests =
+        "enable_testing()\nadd_executable(t ../sum.c ../test.c)\nadd_test(NAME sum COMMAND t)\n";
+    for (folder, step) in [("checks", "cd build/checks && ctest"), ("tests", "ctest")] {
+        let top = format!(
+            "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nadd_subdirectory({folder})\n"
+        );
+        let ci = running(&["cmake -B build && cmake --build build", step]);
+        let inner = format!("{folder}/CMakeLists.txt");
+        catches_a_bug_in_the_c_code(
+            &[(CI, &ci), ("CMakeLists.txt", &top), (&inner, tests), SUM_TEST, BUILT],
+            &format!(
+                "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
+                 ctest --test-dir build/notyet/{folder} --output-on-failure [ctest]"
+            ),
+        );
+    }
+}

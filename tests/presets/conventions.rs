@@ -200,3 +200,20 @@ fn go_is_not_run_above_its_modules() {
     let written = checks(&[(CI, &ci), ("api/go.mod", ""), ("api/a_test.go", "")]);
     assert_eq!(written, ["api: go test -v ./... [go]", "api: go vet ./... [go-vet]"]);
 }
+
+#[test]
+fn the_android_shell_of_an_app_gets_no_check() {
+    let shell = [
+        ("android/settings.gradle", ""),
+        ("android/app/build.gradle", ""),
+        ("android/app/src/test/A.java", ""),
+    ];
+    assert_eq!(checks(&[&shell[..], &[JEST]].concat()), ["npm test [jest]"]);
+}
+
+#[test]
+fn what_ci_checks_among_the_examples_is_adopted() {
+    let ci = running(&["shellcheck examples/a.sh", "pytest examples"]);
+    let files = [(CI, &*ci), ("examples/a.sh", ""), ("pytest.ini", ""), PYTEST];
+    assert_eq!(checks(&files), ["pytest examples [pytest]", "shellcheck examples/a.sh []"]);
+}

@@ -236,3 +236,10 @@ fn the_list_has_a_script_with_a_verdict_and_no_arithmetic_or_step_that_cannot_fa
         .never_prints("tries")
         .never_prints("flake8");
 }
+
+#[test]
+fn a_file_that_is_named_as_a_test_is_one_whatever_it_tests() {
+    let ci = running(&["python bin/test-upload.py", "python bin/test-deploy.py"]);
+    let files = [(CI, &*ci), ("bin/test-upload.py", ""), ("bin/test-deploy.py", "")];
+    assert_eq!(checks(&files), ["python3 bin/test-upload.py []"]);
+}

@@ -1,7 +1,8 @@
 //! One check for the packages of a workspace.
 
 use crate::common::Project;
-use crate::written::{CI, PYTEST, checks, running};
+use crate::journey::installed;
+use crate::written::{CI, PYTEST, checks, checks_in, running};
 
 const VITEST: &str = r#"{"scripts": {"test": "vitest run"}}"#;
 const PACKAGES: [(&str, &str); 2] =
@@ -156,4 +157,28 @@ fn no_task_cache_answers_for_a_file_outside_the_packages() {
             turn.stop().passes();
         }
     }
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn nextest_passes_in_a_crate_that_has_no_tests() {
+    let manifest = |name: &str| format!("[package]\nname = '{name}'\nedition = '2024'\n");
+    let project = installed(&[
+        (CI, &*running(&["cargo nextest run"])),
+        ("Cargo.toml", "[workspace]\nmembers = ['a', 'b']\nresolver = '3'\n"),
+        ("a/Cargo.toml", &manifest("a")),
+        ("a/src/lib.rs", "#[test]\nfn adds() { assert_eq!(2 + 2, 4) }\n"),
+        ("b/Cargo.toml", &manifest("b")),
+        ("b/src/lib.rs", ""),
+        (".gitignore", "target\nCargo.lock\n"),
+    ]);
+    project.notyet(&["init"]).exits(0);
+    assert_eq!(
+        checks_in(&project),
+        ["*: cargo nextest run --no-tests=pass --no-fail-fast [nextest]"]
+    );
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    project.edit("a/src/lib.rs", "2 + 2", "2 + 3");
+    project.notyet(&["check"]).exits(1).prints("adds");
 }

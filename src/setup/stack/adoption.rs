@@ -222,14 +222,9 @@ fn as_incidental(mut steps: Vec<Candidate>) -> Vec<Candidate> {
     steps
 }
 
-/// It checks only samples. Examples that pytest runs test the code.
+/// It runs in a sample project, which has packages of its own that few people install.
 fn is_sample(part: &Part, files: &Files) -> bool {
     let is_member =
         part.dir.contains('/') && workspace::root_of(files.at(&part.dir), part.language).is_some();
-    let is_foreign = |place: &String| {
-        folder::is_foreign(if is_member { folder::parent(&part.dir) } else { place })
-    };
-    let is_of_examples = part.name() == Some("pytest") && !folder::is_foreign(&part.dir);
-    let is_doctest = |place: &String| is_of_examples && pattern::is_match("^docs?(/|$)", place);
-    part.places().iter().all(|it| is_foreign(it) && !is_doctest(it))
+    folder::is_foreign(if is_member { folder::parent(&part.dir) } else { &part.dir })
 }

@@ -42,7 +42,9 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
         match part.role {
             Role::E2e => true,
             Role::Tests => {
-                says(r" '?(\./)?out(/| |$)|[ ./:](dist|build)([ ./]|$)")
+                // What a script of the project's own loads cannot be seen.
+                part.program.is_none()
+                    || says(r" '?(\./)?out(/| |$)|[ ./:'](dist|build)([ ./]|$)")
                     || all.iter().any(|it| starts_output(it, built))
                     || all.iter().any(|it| it.command.env.values().any(|it| is_output(it, home)))
                     || is_imported_by_tests(home, part.role)
@@ -119,6 +121,16 @@ fn is_unkept_script(path: &str, package: Folder) -> bool {
     pattern::is_match(r"^(\./)?[\w.-]+\.[cm]?js$", path) && !package.has(path)
 }
 
+/// A small file that git keeps, such as `index.js`, may only hand on what the build makes.
+fn loads_output(path: &str, package: Folder) -> bool {
+    let text = [path.to_owned(), format!("{path}.js")]
+        .iter()
+        .find_map(|it| package.read(it))
+        .unwrap_or_default();
+    let local = pattern::capture_all(IMPORT, &text).into_iter().filter(|it| it.starts_with('.'));
+    local.filter_map(|it| folder::join(folder::parent(path), it)).any(|it| is_output(&it, package))
+}
+
 fn is_imported_by_tests(package: Folder, role: Role) -> bool {
     let question = format!("tests import {role:?} {}", package.dir);
     package.files.remembered(question, || has_test_that_imports(package, role))
@@ -137,7 +149,11 @@ fn has_test_that_imports(package: Folder, role: Role) -> bool {
         }
         // `require("..")` is the package's entry point.
         folder::join(folder::parent(file), import).is_some_and(|path| {
-            if path.is_empty() { is_entry_built } else { is_output(&path, package) }
+            if path.is_empty() {
+                is_entry_built
+            } else {
+                is_output(&path, package) || loads_output(&path, package)
+            }
         })
     };
     let mut tests = TEST_FILES.iter().flat_map(|glob| package.matching(glob).take(MOST_READ));

@@ -16,11 +16,12 @@ const BUILT_PROGRAM: &str =
     r"^(?:\S*?\bbuild\w*|\.)/((?:[\w-]+/)*[\w-]+(?:\.exe|\.out)?)(?: -\S+)*$";
 const TARGET_FOR_TESTS: &str = r"(?i)^cmake (?:.* )?(?:--target|-t) ([\w-]*test[\w-]*)";
 const TARGET_THAT_RUNS: &str = r"(?i)^test$|^run|run\b|run[_-]|cov|install";
+const ENABLES_TESTING: &str = r"(?i)^[^#\n]*(enable_testing|include\s*\(\s*CTest)";
 const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|EXAMPLE|_CI$|PYTHON|WERROR|PEDANTIC";
 
-/// Fills in the marks of a `usual` command: `{configure}` and `{targets}` for CMake, and `{options}` for the others.
+/// Fills in the marks of a `usual` command: `{configure}`, `{targets}` and `{tests}` for CMake, and `{options}` for the others.
 pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     if run.contains("{configure}") {
         return with_cmake(run, folder, job);
@@ -92,6 +93,20 @@ fn options_of_presets(first: Option<&str>, folder: Folder) -> String {
     variables.iter().map(|(name, value)| format!(" -D{name}={value}")).collect()
 }
 
+/// ctest finds nothing above the folder that enables testing. Empty for the top.
+fn folder_of_tests(project: Folder, job: &Job) -> String {
+    let enables = |file: &str| project.mentions(file, ENABLES_TESTING);
+    if project.matching("{CMakeLists.txt,cmake/*.cmake}").any(enables) {
+        return String::new();
+    }
+    let runs = job.commands.iter().filter(|it| it.line.starts_with("ctest"));
+    let places: Vec<String> = runs.map(|it| format!("{} {}", it.dir, it.line)).collect();
+    let of_ci = places.iter().filter_map(|it| pattern::capture(r"\bbuild\w*/([\w/-]+)", it));
+    let found =
+        of_ci.chain(["tests", "test"]).find(|dir| enables(&format!("{dir}/CMakeLists.txt")));
+    found.map(|dir| format!("/{dir}")).unwrap_or_default()
+}
+
 /// With the options that switch on tests, or that CI sets.
 fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     let text = folder.read("CMakeLists.txt").unwrap_or_default();
@@ -136,5 +151,8 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     targets.dedup();
     let more: String =
         targets.iter().map(|it| format!(" && cmake --build {build} --target {it}")).collect();
-    run.replace("{configure}", &configure).replace("{targets}", &more).replace("{build}", build)
+    run.replace("{configure}", &configure)
+        .replace("{targets}", &more)
+        .replace("{tests}", &folder_of_tests(folder, job))
+        .replace("{build}", build)
 }

@@ -16,11 +16,11 @@ const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
 /// It writes or installs something, has a path of CI's machine, or is about the package or its history.
 const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report|\bwait| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
 /// The rest of such a name says what is tested, be it the data or the version.
-const TEST_FILE: &str = r"(^|/)test_\w+\.py$|[._](test|spec)\.\w+$";
+const TEST_FILE: &str = r"(^|/)test[_-][\w-]+\.(py|rb|[cm]?[jt]s)$|[._](test|spec)\.\w+$";
 const TEST_PROGRAM: &str = r"(?i)^(\S*/\w*test\w*|((node|tsx|python3) )?(\./)?tests?/[\w.-]+)( |$)";
 /// What goes before the name of a script.
 pub const INTERPRETER: &str = "(?:python3|node|bun|tsx|ruby|php)";
-const COSTLY: &str = "live|perf|bench|stress|fuzz|docker";
+const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|deploy|publish|pack(age)?s?\\b";
 const ROLES: [(&str, Role); 3] = [
     (r"(?i)type.?check|\btyp(es|ing)\b", Role::Types),
     (r"(?i)lint|analy[sz]|\bstyle\b", Role::Lint),

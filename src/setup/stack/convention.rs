@@ -38,7 +38,12 @@ pub fn project_folders(files: &Files) -> Vec<&str> {
         shallow.filter(is_manifest).map(|path| folder::parent(path)).collect();
     dirs.retain(|dir| {
         let is_module_of_tests = pattern::is_match("^tests?$", dir) && files.at(dir).has("go.mod");
-        is_module_of_tests || !(folder::is_foreign(dir) || pattern::is_match(SIDE_FOLDER, dir))
+        // The shell of a React Native or Capacitor app needs Android's SDK, and has only sample tests.
+        let app = pattern::capture("^(|.*/)android(/|$)", dir);
+        let is_app_shell =
+            app.is_some_and(|it| files.at(it.trim_end_matches('/')).has("package.json"));
+        is_module_of_tests
+            || !(is_app_shell || folder::is_foreign(dir) || pattern::is_match(SIDE_FOLDER, dir))
     });
     dirs.insert("");
     dirs.into_iter().collect()

@@ -109,7 +109,11 @@ pub fn split(whole: &Candidate, files: &Files) -> Option<Vec<Candidate>> {
     if part.language == Language::Rust && root.mentions("Cargo.toml", r"^\[package\]") {
         members.push(root.dir.to_owned());
     }
-    let run = pattern::without_words(&["--workspace|--all".into()], &whole.run);
+    let mut run = pattern::without_words(&["--workspace|--all".into()], &whole.run);
+    // nextest fails in a crate that has no tests.
+    if !run.contains("--no-tests") {
+        run = run.replace("nextest run", "nextest run --no-tests=pass");
+    }
     let each = members.into_iter().map(|dir| Candidate { run: run.clone(), dir, ..whole.clone() });
     Some(merged(each.collect(), files))
         .filter(|checks| is_the_same && checks.len() <= MOST_SPLIT_CHECKS)
