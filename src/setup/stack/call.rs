@@ -5,7 +5,7 @@ use super::command::Command;
 use super::folder::{self, Files, Folder};
 use super::program::{Hazard, Language, Program};
 use super::tasks::{self, Kind};
-use super::{overwriting, pattern};
+use super::{overwriting, pattern, variables};
 
 /// Scripts may call each other in circles, or fan out without end.
 const MAX_DEPTH: usize = 12;
@@ -92,10 +92,18 @@ impl Call {
 
     /// Of this call alone.
     pub fn hazard(&self, files: &Files) -> Option<Hazard> {
+        let updates_snapshots = self.task().is_none()
+            && self.command.variables.iter().any(variables::updates_snapshots);
+        if updates_snapshots
+            || overwriting::changes_kept_files(
+                &self.command,
+                &self.spelling.core,
+                self.folder(files),
+            )
+        {
+            return Some(Hazard::Rewriting);
+        }
         match self.meaning {
-            _ if overwriting::changes_kept_files(self, self.folder(files)) => {
-                Some(Hazard::Rewriting)
-            }
             Meaning::Task(ref task) => {
                 task.may_rewrite(self.folder(files)).then_some(Hazard::Rewriting)
             }

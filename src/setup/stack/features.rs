@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::candidate::Candidate;
 use super::folder::{self, Files};
+use super::options::ALL_FEATURES;
 use super::pattern;
 use super::program::{Language, Role};
 
 const OPTION: &str = "(?:--features|-F)[= ](<word>)";
-pub const ALL: &str = "--all-features";
 const NO_DEFAULT: &str = "--no-default-features";
 
 pub fn condensed(mut candidates: Vec<Candidate>, files: &Files) -> Vec<Candidate> {
@@ -59,7 +59,7 @@ fn packages(candidate: &Candidate) -> BTreeSet<&str> {
 }
 
 fn count(candidate: &Candidate) -> usize {
-    if candidate.run.contains(ALL) { usize::MAX } else { features(candidate).len() }
+    if candidate.run.contains(ALL_FEATURES) { usize::MAX } else { features(candidate).len() }
 }
 
 fn has_code_for_absence(dir: &str, files: &Files) -> bool {
@@ -74,8 +74,10 @@ fn has_code_for_absence(dir: &str, files: &Files) -> bool {
 pub fn is_compiled_by(check: &Candidate, other: &Candidate) -> bool {
     let has_same_features = || match [check, other].map(|it| it.run.contains(NO_DEFAULT)) {
         [true, true] => features(check) == features(other),
-        [false, false] if other.run.contains(ALL) => true,
-        [false, false] => !check.run.contains(ALL) && features(check).is_subset(&features(other)),
+        [false, false] if other.run.contains(ALL_FEATURES) => true,
+        [false, false] => {
+            !check.run.contains(ALL_FEATURES) && features(check).is_subset(&features(other))
+        }
         _ => false,
     };
     let takes_its_crates = || {

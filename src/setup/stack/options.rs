@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use super::pattern;
 use super::program::Program;
 
+/// Cargo's, with which a run has every other feature too.
+pub const ALL_FEATURES: &str = "--all-features";
 /// An option of such a name chooses among files, tests or rules.
 const CHOOSING: &str = r"(?i:-[\w-]*(ignore|exclu|skip|filter|only|select|disable|grep|match|pattern|suite|group|tag|cwd|dir|root|path|project|package|spec|inclu)[\w-]*)(=<word>| '[^']*'| [^- ]\S*)?";
 /// These say only how to run.

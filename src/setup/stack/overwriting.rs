@@ -1,15 +1,15 @@
 //! Whether a command that is no fixer changes the project's own files all the same.
 
-use super::call::Call;
+use super::command::Command;
 use super::folder::Folder;
-use super::{pattern, variables};
+use super::pattern;
 
 const OUTPUT: &str = r" (?:-o|--out|--output|--outfile)[= ](\S+)";
 /// It copies what a folder holds, and so may replace anything in its target.
 const COPIES_MANY: &str = r"^(cp|rsync) (-\w*[rRa]|\S*\*)";
 
-pub fn changes_kept_files(call: &Call, folder: Folder) -> bool {
-    let line = &call.spelling.core;
+/// `line` is that of `command`, from where its program starts.
+pub fn changes_kept_files(command: &Command, line: &str, folder: Folder) -> bool {
     let words = shlex::split(line).unwrap_or_default();
     let operands: Vec<&str> =
         words.iter().skip(1).map(String::as_str).filter(|it| !it.starts_with('-')).collect();
@@ -30,9 +30,6 @@ pub fn changes_kept_files(call: &Call, folder: Folder) -> bool {
         }
         _ => false,
     };
-    let outputs = call.command.outputs.iter().map(String::as_str);
-    hits_an_operand
-        || outputs.chain(pattern::capture(OUTPUT, line)).any(|file| folder.has(file))
-        || (call.task().is_none()
-            && call.command.variables.iter().any(variables::updates_snapshots))
+    let outputs = command.outputs.iter().map(String::as_str);
+    hits_an_operand || outputs.chain(pattern::capture(OUTPUT, line)).any(|file| folder.has(file))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::folder::{self, Folder};
 use super::program::{self, Language, Program, Role};
-use super::{features, options, pattern, workspace};
+use super::{options, pattern, workspace};
 
 #[derive(Clone)]
 pub struct Part {
@@ -184,7 +184,7 @@ impl Part {
     }
 
     fn does_as_much_as(&self, other: &Self) -> bool {
-        let has_all_features = self.widened_by.iter().any(|it| *it == features::ALL);
+        let has_all_features = self.widened_by.iter().any(|it| *it == options::ALL_FEATURES);
         // A linter's unknown option may switch on rules, and a second run of it costs little.
         let has_its_rules = self.role.is_testing() || other.flags.is_subset(&self.flags);
         has_its_rules
