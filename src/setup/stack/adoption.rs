@@ -114,7 +114,7 @@ impl<'a> Adoption<'a> {
         // What an unknown command does only now and then is mostly the script's own housekeeping.
         let is_scrap = !pattern::is_match(r"^['a-zA-Z./]", &call.command.line);
         if !(call.is_unknown() && (call.command.is_conditional || is_scrap))
-            && !call.command.line.contains(" --exit-zero")
+            && !(call.command.may_fail && call.program().is_some())
             && call.folder(self.files).exists()
         {
             self.passed_over.push(call.command.clone());
@@ -200,7 +200,7 @@ impl<'a> Adoption<'a> {
     /// pre-commit's hooks are read elsewhere.
     fn is_lost(&self, call: &Call, task: &Followed) -> bool {
         let runs_hooks = |it: &&Call| pattern::is_match("^(pre.commit|prek) ", &it.spelling.core);
-        let gives_a_verdict = task.calls.iter().any(|it| it.command.line == "exit 1")
+        let gives_a_verdict = task.calls.iter().any(|it| it.command.is_verdict())
             && (call.is_safe(self.files) || call.command.line.contains(" --check"));
         task.kind == Kind::Missing
             || gives_a_verdict

@@ -152,7 +152,9 @@ fn has_test_that_imports(package: Folder, role: Role) -> bool {
             if path.is_empty() {
                 is_entry_built
             } else {
-                is_output(&path, package) || loads_output(&path, package)
+                let question = format!("loads output {}/{path}", package.dir);
+                is_output(&path, package)
+                    || package.files.remembered(question, || loads_output(&path, package))
             }
         })
     };

@@ -23,6 +23,7 @@ pub struct Commands {
     synonyms: Vec<(String, String)>,
     carriers: Vec<String>,
     harmless: Vec<String>,
+    editing: String,
     setup: Vec<String>,
     rewriting: Vec<String>,
     watching: Vec<String>,
@@ -131,7 +132,7 @@ pub fn program(core: &str) -> Option<&'static Program> {
 
 pub fn is_harmless(core: &str) -> bool {
     pattern::leading(&COMMANDS.harmless.join("|")).is_match(core)
-        && !(pattern::is_match("^(sed|awk|yq) ", core) && hazard(core).is_some())
+        && !pattern::leading(&COMMANDS.editing).is_match(core)
 }
 
 /// For a command that is no known program.
@@ -142,7 +143,8 @@ pub fn hazard(core: &str) -> Option<Hazard> {
         (&COMMANDS.rewriting, Hazard::Rewriting),
         (&COMMANDS.watching, Hazard::Watching),
     ];
-    kinds.into_iter().find(|(alternatives, _)| is_any(alternatives)).map(|(_, hazard)| hazard)
+    let found = kinds.into_iter().find(|(alternatives, _)| is_any(alternatives)).map(|it| it.1);
+    found.or(pattern::leading(&COMMANDS.editing).is_match(core).then_some(Hazard::Rewriting))
 }
 
 pub fn is_side_task(name: &str) -> bool {

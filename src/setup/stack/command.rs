@@ -43,8 +43,17 @@ impl Command {
     }
 
     pub fn words(&self) -> Vec<String> {
-        shlex::split(&self.line).unwrap_or_default()
+        words(&self.line)
     }
+
+    /// A script says by this that it has found a fault.
+    pub fn is_verdict(&self) -> bool {
+        self.line == "exit 1"
+    }
+}
+
+pub fn words(line: &str) -> Vec<String> {
+    shlex::split(line).unwrap_or_default()
 }
 
 /// A word as a person would type it. shlex also quotes `--a=b`, which nobody does.

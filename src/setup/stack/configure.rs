@@ -24,7 +24,7 @@ const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MO
 /// Fills in the marks of a `usual` command: `{configure}`, `{targets}` and `{tests}` for CMake, and `{options}` for the others.
 pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     if run.contains("{configure}") {
-        return with_cmake(run, folder, job);
+        return with_cmake(run, folder, job).replace("{tests}", &folder_of_tests(folder, job));
     }
     // CI may first configure the libraries that the project needs, each in its own folder.
     let is_ours = |it: &&Command| {
@@ -151,8 +151,5 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     targets.dedup();
     let more: String =
         targets.iter().map(|it| format!(" && cmake --build {build} --target {it}")).collect();
-    run.replace("{configure}", &configure)
-        .replace("{targets}", &more)
-        .replace("{tests}", &folder_of_tests(folder, job))
-        .replace("{build}", build)
+    run.replace("{configure}", &configure).replace("{targets}", &more).replace("{build}", build)
 }

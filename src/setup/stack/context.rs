@@ -17,7 +17,6 @@ const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
 const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report|\bwait| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
 /// The rest of such a name says what is tested, be it the data or the version.
 const TEST_FILE: &str = r"(^|/)test[_-][\w-]+\.(py|rb|[cm]?[jt]s)$|[._](test|spec)\.\w+$";
-const TEST_PROGRAM: &str = r"(?i)^(\S*/\w*test\w*|((node|tsx|python3) )?(\./)?tests?/[\w.-]+)( |$)";
 /// What goes before the name of a script.
 pub const INTERPRETER: &str = "(?:python3|node|bun|tsx|ruby|php)";
 const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|deploy|publish|pack(age)?s?\\b";
@@ -30,10 +29,11 @@ const ROLES: [(&str, Role); 3] = [
 /// Whether it ends a step of CI that is titled as the tests, or is a task that starts a test program.
 pub fn ends_in_tests(call: &Call) -> bool {
     let is_among_tests = pattern::is_match("^tests?$", &call.command.dir);
+    let test_program = format!(r"(?i)^(\S*/\w*test\w*|({INTERPRETER} )?(\./)?tests?/[\w.-]+)( |$)");
     let starts_tests = |it: &&Call| {
         let line = &it.spelling.core;
         let is_named =
-            pattern::is_match(TEST_PROGRAM, line) && !catalogue::is_side_task(&as_name(line));
+            pattern::is_match(&test_program, line) && !catalogue::is_side_task(&as_name(line));
         it.is_unknown() && (is_named || (is_among_tests && line.starts_with("./")))
     };
     let may_test = call.task().is_some_and(|it| !catalogue::is_side_task(&it.name));
@@ -58,8 +58,8 @@ pub fn role_of_unknown(
     let is_test_file = pattern::is_match(TEST_FILE, script) && !pattern::is_match(COSTLY, script);
     let is_on_the_side = !is_test_file
         && [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
-    let is_at_hand =
-        language != Language::Other || folder.has(script) || (is_compiled && script.contains('/'));
+    let is_built = is_compiled && script.contains('/');
+    let is_at_hand = language != Language::Other || folder.has(script) || is_built;
     let is_certain = !call.command.is_conditional && !call.command.lacks_operands;
     if is_of_prose
         || may_fix
@@ -74,8 +74,7 @@ pub fn role_of_unknown(
         ROLES.iter().find(|(regex, _)| pattern::is_match(regex, start)).map(|it| it.1);
     let by_task = of_task.filter(|it| [Role::Types, Role::Lint].contains(it));
     let by_option = pattern::is_match(" --check( |$)", line).then_some(Role::Lint);
-    let by_title =
-        (is_compiled && script.contains('/') && ends_in_tests(call)).then_some(Role::Tests);
+    let by_title = (is_built && ends_in_tests(call)).then_some(Role::Tests);
     match by_own_words.or(by_task).or(by_option).or(by_title)? {
         Role::Tests if catalogue::role_of_task(&as_name(start)) == Some(Role::E2e) => {
             Some(Role::E2e)

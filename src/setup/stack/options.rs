@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::pattern;
 use super::program::Program;
+use super::{command, pattern};
 
 /// Cargo's, with which a run has every other feature too.
 pub const ALL_FEATURES: &str = "--all-features";
@@ -31,7 +31,7 @@ pub fn filters(program: &Program, arguments: &str, paths: &[String]) -> BTreeSet
             && !paths.contains(word)
             && !usual.contains(&word.as_str())
     };
-    let others = shlex::split(&pattern::without_words(&choosing, &rest)).unwrap_or_default();
+    let others = command::words(&pattern::without_words(&choosing, &rest));
     others.into_iter().filter(is_name).chain(pattern::find_words(&choosing, &rest)).collect()
 }
 
@@ -41,7 +41,7 @@ pub fn stricter(line: &str) -> BTreeSet<String> {
 }
 
 /// The words that name settings which a plain run would not read.
-pub fn other_settings(line: &str) -> impl Iterator<Item = String> {
+pub fn other_settings(line: &str) -> BTreeSet<String> {
     let named = pattern::find_words(&[SETTINGS.into()], line).into_iter();
-    named.filter(|it| !pattern::is_match(USUAL_SETTINGS, it))
+    named.filter(|it| !pattern::is_match(USUAL_SETTINGS, it)).collect()
 }

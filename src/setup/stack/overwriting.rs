@@ -1,6 +1,6 @@
 //! Whether a command that is no fixer changes the project's own files all the same.
 
-use super::command::Command;
+use super::command::{self, Command};
 use super::folder::Folder;
 use super::pattern;
 
@@ -10,7 +10,7 @@ const COPIES_MANY: &str = r"^(cp|rsync) (-\w*[rRa]|\S*\*)";
 
 /// `line` is that of `command`, from where its program starts.
 pub fn changes_kept_files(command: &Command, line: &str, folder: Folder) -> bool {
-    let words = shlex::split(line).unwrap_or_default();
+    let words = command::words(line);
     let operands: Vec<&str> =
         words.iter().skip(1).map(String::as_str).filter(|it| !it.starts_with('-')).collect();
     let holds_kept_files = |path: &&str| {

@@ -110,9 +110,8 @@ pub fn split(whole: &Candidate, files: &Files) -> Option<Vec<Candidate>> {
         members.push(root.dir.to_owned());
     }
     let mut run = pattern::without_words(&["--workspace|--all".into()], &whole.run);
-    // nextest fails in a crate that has no tests.
-    if !run.contains("--no-tests") {
-        run = run.replace("nextest run", "nextest run --no-tests=pass");
+    for addition in &part.program?.add_in_each_package {
+        run = part.program?.with(addition, run, root);
     }
     let each = members.into_iter().map(|dir| Candidate { run: run.clone(), dir, ..whole.clone() });
     Some(merged(each.collect(), files))

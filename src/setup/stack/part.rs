@@ -100,6 +100,7 @@ impl Part {
             filters,
             narrowed_by,
             redirected_by,
+            variant: &program.variant(line, folder) | &options::other_settings(line),
             flags,
             enabled,
             widened_by: (program.widening.iter())

@@ -7,7 +7,7 @@ use super::part::Part;
 use super::program::{Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{clue, context, options, pattern, variables};
+use super::{clue, context, pattern, variables};
 
 /// Such an option names the tests that do not run.
 const LEAVING_OUT: &str = "(?i)not |ignore|skip";
@@ -39,7 +39,7 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
         // In `"test": "tsc && node test.js"`, the tests are the step that we do not know.
         let is_unexplained = known.all(|it| role.is_testing() && !it.role.is_testing());
         // A linter may be made of nothing but grep and the like.
-        let gives_a_verdict = |it: &&Call| role == Role::Lint && it.command.line == "exit 1";
+        let gives_a_verdict = |it: &&Call| role == Role::Lint && it.command.is_verdict();
         if is_unexplained && below.iter().any(|it| it.is_unknown() || gives_a_verdict(it)) {
             parts.push(Part::named(name, role, language, &inner.command.dir));
         }
@@ -57,8 +57,6 @@ pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
     let folder = call.nearest_folder(files);
     let form = checking_form(call, program, files).unwrap_or_else(|| call.spelling.clone());
     let mut part = Part::of(program, &form.core, folder);
-    part.variant = program.variant(&call.spelling.core, folder);
-    part.variant.extend(options::other_settings(&form.core));
     if part.role.is_testing() || program.language == Language::Rust {
         let mut given = call.command.exported.clone();
         given.extend(call.command.env.clone());

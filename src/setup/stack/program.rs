@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::clue::{self, Clue};
 use super::folder::Folder;
-use super::pattern;
+use super::{command, pattern};
 
 /// With these, any linter writes or deletes the comments that silence it.
 static SUPPRESSING: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -146,6 +146,8 @@ pub struct Program {
     pub measuring: Vec<String>,
     pub threshold: Vec<Case>,
     pub add: Vec<Addition>,
+    /// Those that it needs only where it runs in each package of a workspace.
+    pub add_in_each_package: Vec<Addition>,
     /// With these and no operand, it mostly prepares for a later run.
     pub preparing: Vec<String>,
     /// With these it checks nothing, or needs another machine.
@@ -294,16 +296,19 @@ impl Program {
         // What follows `--` is for another program.
         let (own, passed_on) = line.split_at(line.find(" -- ").unwrap_or(line.len()));
         line = self.without_needless(own, folder) + passed_on;
-        for addition in &self.add {
-            let start = self.arguments_start(&line).unwrap_or(line.len());
-            let is_answered = addition.unless_paths && !paths_in(&line[start..], folder).is_empty();
-            if !is_answered && addition.is_needed(&line, folder) {
-                let end = line.find(" -- ").unwrap_or(line.len());
-                let place = if pattern::is_match(r"^--?\w", &addition.words) { start } else { end };
-                line.insert_str(place, &format!(" {}", addition.words));
-            }
-        }
+        line = self.add.iter().fold(line, |line, addition| self.with(addition, line, folder));
         line.trim_end_matches(" --").to_owned()
+    }
+
+    pub fn with(&self, addition: &Addition, mut line: String, folder: Folder) -> String {
+        let start = self.arguments_start(&line).unwrap_or(line.len());
+        let is_answered = addition.unless_paths && !paths_in(&line[start..], folder).is_empty();
+        if !is_answered && addition.is_needed(&line, folder) {
+            let end = line.find(" -- ").unwrap_or(line.len());
+            let place = if pattern::is_match(r"^--?\w", &addition.words) { start } else { end };
+            line.insert_str(place, &format!(" {}", addition.words));
+        }
+        line
     }
 }
 
@@ -326,8 +331,7 @@ pub fn paths_in(arguments: &str, folder: Folder) -> Vec<String> {
     const SETTINGS: &str =
         r"\.(toml|ini|cfg|ya?ml|jsonc?|xml|dist|neon)$|config\.\w+$|(^|/)\.\w+(rc|ignore)";
     const NOT_OPERANDS: &str = r" (-r|--(require|import|loader|cov|source|ignore|ignore-glob|exclude|deselect|rootdir)) <word>";
-    let words =
-        shlex::split(&pattern::regex(NOT_OPERANDS).replace_all(arguments, "")).unwrap_or_default();
+    let words = command::words(&pattern::regex(NOT_OPERANDS).replace_all(arguments, ""));
     let is_path = |word: &String| {
         let fixed = word.split("::").next().unwrap_or(word).trim_end_matches("...");
         !word.starts_with('-')

@@ -206,6 +206,6 @@ impl<'a> Writer<'a> {
 /// `./...` finds nothing above a project's modules.
 fn finds_no_package(spelling: &Spelling, folder: Folder) -> bool {
     (spelling.core.contains(" ./...") || !spelling.core.contains("./"))
-        && folder.matching("**/go.mod").next().is_some()
         && !folder.and_above().any(|it| it.has("go.mod"))
+        && folder.matching("**/go.mod").next().is_some()
 }

@@ -8,4 +8,4 @@ mod script;
 mod token;
 
 pub use go_list::unfold;
-pub use script::{EARLIER_SEARCH_PATH, commands};
+pub use script::commands;

@@ -10,7 +10,7 @@ use crate::setup::stack::{folder, pattern, variables};
 
 const MAX_NESTING: usize = 8;
 /// What is added to a search path is all that a check needs of it.
-pub const EARLIER_SEARCH_PATH: &str = r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:";
+const EARLIER_SEARCH_PATH: &str = r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:";
 
 /// The commands of `script`, when `caller` starts it.
 pub fn commands(script: &str, caller: &Command) -> Vec<Command> {
@@ -216,6 +216,7 @@ impl Shell {
         words.iter().for_each(|word| line.push(word));
         command.line = line.words.join(" ");
         command.lacks_operands = line.lacks_operands;
+        command.may_fail |= words.iter().any(|word| word.text == "--exit-zero");
         self.found.extend(Some(command).filter(|it| !it.line.is_empty()));
     }
 }

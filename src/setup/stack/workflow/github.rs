@@ -15,8 +15,7 @@ use crate::setup::stack::{pattern, shell, variables};
 const MAX_NESTING: usize = 3;
 const SERVICE_ACTION: &str = "(?i)postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch";
 const TOKEN_OF_CI: &str = "^(GITHUB|GH|CODECOV|COVERALLS|NPM|NODE_AUTH|TURBO|NX|SONAR)_";
-const FOR_LATER_STEPS: &str = r#"^echo ["']?(\w+)=([^"'$`\n]*?)["']? *>> *"?\$\{?GITHUB_ENV"#;
-const OF_THE_CHECKOUT: &str = r"\$\{?(GITHUB_WORKSPACE|PWD)\b\}?|\$\(pwd\)";
+const FILE_OF_VARIABLES: &str = "/github/env";
 /// An input by which another repository's workflow is told what to run.
 const COMMAND_INPUT: &str = "^(((test|lint)[-_])?(command|cmd)|test|lint|typecheck)$";
 
@@ -190,14 +189,10 @@ impl Steps<'_> {
                 let shell = step["shell"].as_str().unwrap_or(self.default_shell);
                 let is_shell = !pattern::is_match("python|node|ruby|cmd", shell);
                 let dir = step["working-directory"].as_str().unwrap_or(self.default_dir);
-                self.add(if is_shell { &script } else { "" }, dir, step, &context);
+                let commands = self.add(if is_shell { &script } else { "" }, dir, step, &context);
                 if holds(&step["if"], &context) == Some(true) {
-                    let script = fill_in(&script, &context);
-                    let script = pattern::regex(OF_THE_CHECKOUT).replace_all(&script, ".");
-                    let script =
-                        pattern::regex(shell::EARLIER_SEARCH_PATH).replace_all(&script, "");
-                    for found in pattern::regex(FOR_LATER_STEPS).captures_iter(&script) {
-                        shared["env"][&found[1]] = found[2].into();
+                    for (name, value) in commands.iter().filter_map(for_later_steps) {
+                        shared["env"][name] = value.into();
                     }
                 }
             } else if let Some(script) = script_of_action(used, &with, self.root) {
@@ -209,12 +204,12 @@ impl Steps<'_> {
         }
     }
 
-    fn add(&mut self, script: &str, dir: &str, step: &Value, context: &Value) {
+    fn add(&mut self, script: &str, dir: &str, step: &Value, context: &Value) -> Vec<Command> {
         let dir = fill_in(dir, context);
         // A step in a folder that is worked out in CI is left to each project's own conventions.
         if dir.contains('$') && !dir.starts_with('$') {
             self.job.has_unread_steps = true;
-            return;
+            return Vec::new();
         }
         let dir = folder::join("", &dir).filter(|it| !it.contains('$')).unwrap_or_default();
         let mut caller = Command::in_folder(&dir);
@@ -223,6 +218,7 @@ impl Steps<'_> {
         caller.variables = known.filter(|(_, value)| !value.contains('$')).collect();
         caller.exported = caller.variables.clone();
         caller.variables.insert("GITHUB_WORKSPACE".into(), ".".into());
+        caller.variables.insert("GITHUB_ENV".into(), FILE_OF_VARIABLES.into());
         // What a step sets to a fixed value is meant for its commands, as `NAME=value` before them is.
         caller.env = caller.exported.clone();
         caller.env.retain(|name, value| folder::scalar(&step["env"][name]).as_ref() == Some(value));
@@ -243,8 +239,17 @@ impl Steps<'_> {
         if let Some(last) = commands.iter_mut().rfind(|it| !catalogue::is_harmless(&it.line)) {
             last.title = fill_in(step["name"].as_str().unwrap_or_default(), context);
         }
-        self.job.add(commands);
+        self.job.add(commands.clone());
+        commands
     }
+}
+
+/// The variable that `echo NAME=value >> $GITHUB_ENV` sets.
+fn for_later_steps(command: &Command) -> Option<(String, String)> {
+    let [_, assignment] = command.words().try_into().ok()?;
+    let (name, value) = assignment.split_once('=')?;
+    (command.line.starts_with("echo ") && command.outputs == [FILE_OF_VARIABLES])
+        .then(|| (name.into(), value.into()))
 }
 
 /// The command that a well-known action runs.
