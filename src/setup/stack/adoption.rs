@@ -61,10 +61,6 @@ impl<'a> Adoption<'a> {
     }
 
     fn gather(&mut self, call: &Call, caller: Option<&Call>) -> Vec<Candidate> {
-        // Such a threshold is mostly on the sum of several runs.
-        if pattern::is_match("^coverage .*--fail-under", &call.spelling.core) {
-            self.pass_over(call);
-        }
         if call.task().is_some_and(|it| pattern::is_match(LIVE, &it.name)) {
             return Vec::from_iter(self.pass_over(call));
         }
@@ -89,6 +85,10 @@ impl<'a> Adoption<'a> {
             }
             Meaning::Hazard(_) if context::checks_in_a_container(call) => {
                 Vec::from_iter(self.pass_over(call))
+            }
+            Meaning::Harmless if context::is_worth_listing(call) => {
+                self.passed_over.push(call.command.clone());
+                Vec::new()
             }
             Meaning::Harmless | Meaning::Hazard(_) => Vec::new(),
         }
@@ -204,7 +204,7 @@ impl<'a> Adoption<'a> {
             && (call.is_safe(self.files) || call.command.line.contains(" --check"));
         task.kind == Kind::Missing
             || gives_a_verdict
-            || (catalogue::role_of_task(&task.name).is_some()
+            || ((catalogue::role_of_task(&task.name).is_some() || task.name.starts_with("test"))
                 && !call.is_safe(self.files)
                 && !call.all().iter().any(runs_hooks))
     }

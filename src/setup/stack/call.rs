@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 12;
 const MAX_CALLS: usize = 5000;
 
 /// An option that does what `cd` would.
-const FOLDER_OPTION: &str = r"^(?<start>(?:cargo|uv|poetry|go)(?: \S+)*?) (?:--manifest-path|--directory|-C)[= ](?<dir>\S+)(?<end>.*)";
+const FOLDER_OPTION: &str = r"^(?<start>(?:cargo|uv|poetry|go|pixi)(?: \S+)*?) (?:--manifest-path|--directory|-C)[= ](?<dir>\S+)(?<end>.*)";
 
 pub struct Call {
     pub command: Command,
@@ -133,7 +133,10 @@ struct Follower<'a> {
 impl Follower<'_> {
     fn follow(&mut self, mut command: Command) -> Call {
         if let Some(found) = pattern::regex(FOLDER_OPTION).captures(&command.line) {
-            let dir = folder::join(&command.dir, found["dir"].trim_end_matches("Cargo.toml"));
+            let dir = folder::join(
+                &command.dir,
+                &pattern::regex(r"\w+\.toml$").replace(&found["dir"], ""),
+            );
             command = command
                 .moved_to(&dir.unwrap_or_default())
                 .with_line(format!("{}{}", &found["start"], &found["end"]));

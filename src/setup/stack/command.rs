@@ -2,6 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::pattern;
+
+const SERVER: &str = r"\b(dev|start|serve|runserver|uvicorn|gunicorn|http\.server|cargo run|go run|rails s(erver)?|php -S)\b";
+
 pub type Variables = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +48,11 @@ impl Command {
 
     pub fn words(&self) -> Vec<String> {
         words(&self.line)
+    }
+
+    /// It is sent to the background, for the tests to call.
+    pub fn is_server(&self) -> bool {
+        self.may_fail && pattern::is_match(SERVER, &self.line)
     }
 
     /// A script says by this that it has found a fault.

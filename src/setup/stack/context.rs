@@ -29,14 +29,17 @@ const ROLES: [(&str, Role); 3] = [
 /// Whether it ends a step of CI that is titled as the tests, or is a task that starts a test program.
 pub fn ends_in_tests(call: &Call) -> bool {
     let is_among_tests = pattern::is_match("^tests?$", &call.command.dir);
-    let test_program = format!(r"(?i)^(\S*/\w*test\w*|({INTERPRETER} )?(\./)?tests?/[\w.-]+)( |$)");
+    let test_program =
+        format!(r"(?i)^(\S*/\w*test\w*|({INTERPRETER} )?(\./)?_*tests?_*/[\w.-]+)( |$)");
     let starts_tests = |it: &&Call| {
         let line = &it.spelling.core;
-        let is_named =
-            pattern::is_match(&test_program, line) && !catalogue::is_side_task(&as_name(line));
+        let is_named = pattern::is_match(&test_program, line)
+            && !catalogue::is_side_task(&as_name(&line.replace("/dist.", "/")));
         it.is_unknown() && (is_named || (is_among_tests && line.starts_with("./")))
     };
-    let may_test = call.task().is_some_and(|it| !catalogue::is_side_task(&it.name));
+    let may_test = call.task().is_some_and(|it| {
+        !catalogue::is_side_task(&it.name) || pattern::is_match("^test.(dist|build)$", &it.name)
+    });
     pattern::is_match(TESTING, &call.command.title)
         || (may_test && call.all().iter().any(starts_tests))
 }
@@ -74,7 +77,7 @@ pub fn role_of_unknown(
         ROLES.iter().find(|(regex, _)| pattern::is_match(regex, start)).map(|it| it.1);
     let by_task = of_task.filter(|it| [Role::Types, Role::Lint].contains(it));
     let by_option = pattern::is_match(" --check( |$)", line).then_some(Role::Lint);
-    let by_title = (is_built && ends_in_tests(call)).then_some(Role::Tests);
+    let by_title = (ends_in_tests(call) && !folder.has_folder(script)).then_some(Role::Tests);
     match by_own_words.or(by_task).or(by_option).or(by_title)? {
         Role::Tests if catalogue::role_of_task(&as_name(start)) == Some(Role::E2e) => {
             Some(Role::E2e)
@@ -83,12 +86,21 @@ pub fn role_of_unknown(
     }
 }
 
+/// A harmless command without which a check may differ from CI: it fails for too little coverage,
+/// or makes the project's settings from a sample.
+pub fn is_worth_listing(call: &Call) -> bool {
+    let is_read_by_a_script = call.command.is_conditional && call.command.outputs.is_empty();
+    let regex = r"^coverage .*--fail-under|^cp \S*\b(sample|example|dist|template)\b[^/ ]* \S+$";
+    pattern::is_match(regex, &call.spelling.core)
+        || (is_read_by_a_script && call.spelling.core.starts_with("go tool cover -func"))
+}
+
 pub fn checks_in_a_container(call: &Call) -> bool {
     let inside =
         pattern::capture(r"^(?:docker|podman)\S*(?: .*)? (?:run|exec)( .*)", &call.spelling.core);
     inside.is_some_and(|inside| {
         let mut ends = inside.match_indices(' ').map(|(start, _)| &inside[start + 1..]);
-        pattern::is_match(r"\b(\w*test|lint|check)", inside)
+        pattern::is_match(r"\b(\w*test|\w*lint|(shell)?check)", inside)
             || ends.any(|it| catalogue::program(it).is_some())
     })
 }
@@ -99,6 +111,6 @@ pub fn label_of(call: &Call) -> Option<String> {
     pattern::capture(&start, &call.spelling.core).map(as_name)
 }
 
-fn as_name(words: &str) -> String {
+pub fn as_name(words: &str) -> String {
     pattern::capture_all("([A-Za-z0-9]+)", words).join("-")
 }

@@ -7,6 +7,7 @@ use super::candidate::{Candidate, Standing};
 use super::catalogue::PROGRAMS;
 use super::command::Command;
 use super::folder::{self, Files, Folder};
+use super::part::Part;
 use super::program::{Language, Program, Role};
 use super::selection::Selection;
 use super::workflow::Job;
@@ -58,7 +59,9 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
         let mut adoption = Adoption::new(folder.files, job);
         let call = |line: &str| Command::in_folder(folder.dir).with_line(line);
         // It is no check, but the tests may read what it writes.
-        if let Some((_, build)) = offered.iter().find(|it| it.0 == "build") {
+        if let Some((_, build)) =
+            ["build", "compile"].iter().find_map(|name| offered.iter().find(|it| it.0 == *name))
+        {
             adoption.candidates(&call(build));
         }
         let mut found = adoption.candidates(&call(line));
@@ -66,9 +69,17 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
         found.retain(|it| {
             !(it.was_fixer && it.role() == Role::Format) && it.standing != Standing::Incidental
         });
+        found.retain(|it| it.parts.iter().all(|part| !finds_no_test(part, folder.files)));
         found
     };
     named.map(of_task).collect()
+}
+
+/// Many templates come with a `test` script, which fails until there is a test.
+fn finds_no_test(part: &Part, files: &Files) -> bool {
+    let is_of_tests = |file: &str| pattern::is_match("(?i)test|spec", file);
+    [Some("jest"), Some("vitest"), Some("mocha")].contains(&part.name())
+        && !files.at(&part.dir).matching("**").any(is_of_tests)
 }
 
 /// Adds the usual command of each program that is set up in `folder` and that `is_wanted`.
@@ -125,7 +136,10 @@ fn is_home_of(program: &Program, folder: Folder) -> bool {
         program.language == Language::Rust && workspace::root_of(folder, Language::Rust).is_some();
     let has_code =
         program.language != Language::Python || folder.matching("**/*.py").next().is_some();
+    let is_subdirectory = program.language == Language::C
+        && folder.and_above().skip(1).any(|it| it.mentions("CMakeLists.txt", "add_subdirectory"));
     is_marked
+        && !is_subdirectory
         && has_code
         && !is_crate_of_workspace
         && !(program.language == Language::Node && is_only_a_base)

@@ -2,12 +2,21 @@
 
 use super::command::quote;
 use super::folder::Folder;
+use super::program::Language;
+use super::workspace;
 
 const PYPROJECT: &str = "pyproject.toml";
 const IN_SETUP: &str = r"\b(ext_modules|cffi_modules|rust_extensions)\b";
 
+/// For a package, and for each member of its workspace.
+pub fn uv_options(folder: Folder) -> Vec<String> {
+    let members = workspace::members(folder, Language::Python);
+    let packages = members.iter().map(|dir| folder.files.at(dir)).chain([folder]);
+    packages.filter_map(uv_option).collect()
+}
+
 /// uv builds it again only when its settings change, unless `cache-keys` names the sources.
-pub fn uv_option(folder: Folder) -> Option<String> {
+fn uv_option(folder: Folder) -> Option<String> {
     let is_compiled = folder.mentions("setup.py", IN_SETUP)
         || folder
             .mentions(PYPROJECT, r"^build-backend\W+(maturin|scikit_build|mesonpy)|ext-modules");

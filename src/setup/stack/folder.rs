@@ -101,6 +101,14 @@ impl<'a> Folder<'a> {
         join(self.dir, file).is_some_and(|path| self.files.paths.binary_search(&path).is_ok())
     }
 
+    /// Git has it without the right to be run.
+    pub fn is_kept_as_plain_file(self, file: &str) -> bool {
+        let path = join(self.dir, file).unwrap_or_default();
+        let entry =
+            self.files.repo.as_ref().and_then(|it| it.run(["ls-files", "-s", "--", &path]).ok());
+        entry.is_some_and(|it| it.starts_with(b"100644"))
+    }
+
     pub fn has_folder(self, name: &str) -> bool {
         join(self.dir, name).is_some_and(|dir| self.files.at(&dir).exists())
     }

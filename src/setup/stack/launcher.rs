@@ -18,7 +18,7 @@ const LAUNCHERS: [(&str, Language); 4] = [
 const NPX_WITH_PACKAGE: &str = r"^(npx (?:-y |--yes )?(?:-p |--package[= ])\S+ )";
 /// Before version 2, Poetry needed its own table in pyproject.toml.
 const OLD_POETRY_LOCK: &str = r#"^lock-version = "(1\.|2\.0)"#;
-const PYTHON_TESTS: &str = "^(pytest|unittest)$";
+const PYTHON_TESTS: &str = r"^(python3 (\S+ )*?)?(pytest|unittest|\S*test\S*\.py)( |$)";
 const RUBY_TESTS: &str = r"^(rspec|rake (test|spec))\b";
 /// Programs, and the packages of other names that have them.
 const PACKAGES: [(&str, &str); 4] = [
@@ -60,8 +60,12 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
     match language {
         // CI makes the wrapper itself.
         _ if first == "./gradlew" && !folder.has("gradlew") => line.replacen(first, "gradle", 1),
+        // CI makes it executable first.
+        _ if folder.mentions(first, r"\A#!.*sh\b") && folder.is_kept_as_plain_file(first) => {
+            format!("bash {line}")
+        }
         _ if first.contains('/') => line,
-        Language::Node if ["node", "bun", "deno"].contains(&first) => line,
+        Language::Node if ["node", "bun", "deno", "git"].contains(&first) => line,
         // No project installs it here, so it is fetched as CI fetches it.
         Language::Node if !is_beside("package.json") => {
             let fetching = pattern::capture(NPX_WITH_PACKAGE, ci_lines).unwrap_or_default();
@@ -76,16 +80,13 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
         },
         Language::Python => {
             let run = python(&line, program, folder, ci_lines);
-            let is_stale = pattern::is_match(PYTHON_TESTS, program) && !run.starts_with("uv ");
+            let is_stale = pattern::is_match(PYTHON_TESTS, &line) && !run.starts_with("uv ");
             match extension::python_build(folder).filter(|_| is_stale) {
                 Some(build) => format!("{} && {run}", python(build, "python3", folder, ci_lines)),
                 None => run,
             }
         }
-        // Where git ignores the lock file, a new checkout has none.
-        Language::Rust if !is_beside("Cargo.lock") => {
-            pattern::without_words(&["--locked|--frozen".into()], &line)
-        }
+        Language::Rust => cargo(line, folder),
         Language::Ruby => {
             let launcher = if is_beside("Gemfile") { "bundle exec " } else { "" };
             let build =
@@ -106,6 +107,27 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
         }
         _ => line,
     }
+}
+
+fn cargo(mut line: String, folder: Folder) -> String {
+    let is_beside = |file: &str| folder.and_above().any(|it| it.has(file));
+    // Where git ignores the lock file, a new checkout has none.
+    if !is_beside("Cargo.lock") {
+        line = pattern::without_words(&["--locked|--frozen".into()], &line);
+    }
+    let needs_nightly = || {
+        let mut roots = folder.matching("{src,*/src,crates/*/src}/{lib,main}.rs");
+        let is_in_ci = || {
+            let root = folder.files.at("");
+            root.matching(".github/workflows/*").any(|it| root.mentions(it, "nightly"))
+        };
+        roots.any(|file| folder.mentions(file, r"^#!\[feature\(")) && is_in_ci()
+    };
+    let is_pinned = is_beside("rust-toolchain.toml") || is_beside("rust-toolchain");
+    if !is_pinned && folder.files.remembered(format!("nightly {}", folder.dir), needs_nightly) {
+        line = line.replacen("cargo ", "cargo +nightly ", 1);
+    }
+    line
 }
 
 /// The language in whose environment a program that we do not know is found.
@@ -152,7 +174,7 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
     } else if is_poetry && (!is_uv || ci_lines.contains("poetry ")) {
         format!("poetry run {in_environment}")
     } else if is_uv {
-        format!("uv run {}{in_environment}", uv_options(program, folder, ci_lines))
+        format!("uv run {}{in_environment}", uv_options(program, line, folder, ci_lines))
     } else if uses("pdm.lock", r"^\[tool\.pdm\.(dev-dep|scripts)") {
         format!("pdm run {in_environment}")
     } else if folder.has("Pipfile") {
@@ -180,7 +202,7 @@ fn lock_entry(package: &str) -> String {
 }
 
 /// What makes uv install `program`, and what CI installs beside it.
-fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
+fn uv_options(program: &str, line: &str, folder: Folder, ci_lines: &str) -> String {
     let uv_lines =
         pattern::capture_all(r"\b(?:uv run|uv sync|pip3? install)( .*)", ci_lines).join("\n");
     let mut options: Vec<String> = pattern::capture_all(UV_SELECTION, &uv_lines)
@@ -191,8 +213,9 @@ fn uv_options(program: &str, folder: Folder, ci_lines: &str) -> String {
         pattern::capture_all(r"(?:pip3? install|--with\S*) .*\.\[([\w,-]+)\]", ci_lines).join(",");
     options.extend(extras.split(',').filter(|it| !it.is_empty()).map(|it| format!("--extra {it}")));
     options.retain(|it| it != "--group dev");
-    options
-        .extend(extension::uv_option(folder).filter(|_| pattern::is_match(PYTHON_TESTS, program)));
+    if pattern::is_match(PYTHON_TESTS, line) {
+        options.extend(extension::uv_options(folder));
+    }
     let program = PACKAGES.iter().find(|it| it.0 == program).map_or(program, |it| it.1);
     if folder.and_above().any(|it| !workspace::members(it, Language::Python).is_empty()) {
         options.push("--all-packages".into());

@@ -25,6 +25,7 @@ mod launcher;
 mod offers;
 mod options;
 mod overwriting;
+mod own_code;
 mod packages;
 mod part;
 mod parts;

@@ -15,6 +15,8 @@ use crate::text;
 
 const MOST_LEFT_OUT: usize = 12;
 const CHECKING_WORD: &str = r"(?i)^docker|^([^\s-]\S* ){0,3}[^\s-]*(lint|clippy|xtask|\b(check|verify|validate|ci|style|types?|typing)\b)";
+const PREPARING_WORD: &str = r"(?i)^cp |gen(erate)?(\b|_)|prepare|setup|build([ :.]|[_-][a-z]+[.-]|$)|copy|extract|download|seed|migrate";
+const NEEDED: &str = ", which the tests may need first";
 
 pub struct Offers<'a>(Vec<Offer<'a>>);
 
@@ -23,6 +25,16 @@ struct Offer<'a> {
     candidates: Vec<Candidate>,
     builds: Builds,
     passed_over: Vec<Command>,
+    /// How many of those come before a test.
+    before_tests: usize,
+}
+
+impl Offer<'_> {
+    /// Whether it is a step that is no check here, and that the tests may need.
+    fn prepares_tests_with(&self, line: &str) -> bool {
+        let mut earlier = self.passed_over.iter().take(self.before_tests);
+        earlier.any(|it| it.line == line) && pattern::is_match(PREPARING_WORD, line)
+    }
 }
 
 impl<'a> Offers<'a> {
@@ -30,10 +42,20 @@ impl<'a> Offers<'a> {
         let offer = |job: &'a Job, builds: Builds| {
             let mut adoption = Adoption::new(files, job);
             adoption.writer.builds = builds;
-            let candidates = job.commands.iter().flat_map(|it| adoption.candidates(it)).collect();
+            let mut candidates = Vec::new();
+            let mut before_tests = 0;
+            for command in &job.commands {
+                let so_far = adoption.passed_over.len();
+                let found = adoption.candidates(command);
+                if found.iter().any(|it| it.role() == Role::Tests) {
+                    before_tests = so_far;
+                }
+                candidates.extend(found);
+            }
             Offer {
                 job,
                 candidates,
+                before_tests,
                 builds: adoption.writer.builds,
                 passed_over: adoption.passed_over,
             }
@@ -95,8 +117,7 @@ impl<'a> Offers<'a> {
     /// The names of the variables by which the tests reach CI's services.
     pub fn addresses_for_tests(&self, files: &Files) -> BTreeSet<String> {
         let served = self.main().filter(|offer| offer.job.has_services);
-        let with_tests =
-            served.filter(|it| it.candidates.iter().any(|it| it.role() == Role::Tests));
+        let with_tests = served.filter(|it| it.candidates.iter().any(|it| it.role().is_testing()));
         let commands = with_tests.flat_map(|offer| &offer.job.commands);
         commands.flat_map(|it| variables::addresses(&it.exported, files)).collect()
     }
@@ -128,7 +149,9 @@ impl<'a> Offers<'a> {
                     && !seen.contains(&(line.clone(), dir))
                 {
                     let place = if dir.is_empty() { String::new() } else { format!(" in {dir}") };
-                    let shown = format!("`{}`{place} ({})", text::clip(&line, 100), offer.job.file);
+                    let need = if offer.prepares_tests_with(&line) { NEEDED } else { "" };
+                    let file = &offer.job.file;
+                    let shown = format!("`{}`{place} ({file}){need}", text::clip(&line, 100));
                     lines.push(text::printable(&shown));
                     seen.push((line, dir));
                 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::command::Command;
 use super::folder::{self, Folder};
 use super::program::{self, Language, Program, Role};
 use super::{options, pattern, workspace};
@@ -34,6 +35,7 @@ pub struct Part {
     pub takes_workspace: bool,
     /// A run on the whole Cargo workspace takes its crate too.
     is_member: bool,
+    is_own_code: bool,
 }
 
 impl Part {
@@ -56,6 +58,7 @@ impl Part {
             widened_by: BTreeSet::new(),
             takes_workspace: false,
             is_member: false,
+            is_own_code: false,
         }
     }
 
@@ -64,6 +67,12 @@ impl Part {
         // A smoke test mostly starts the program as a whole.
         let role = if role == Role::Tests && name.contains("smoke") { Role::E2e } else { role };
         Self { alias: Some(name.to_owned()), ..Self::unknown(role, language, dir) }
+    }
+
+    /// It checks one thing, and so stands in for no linter or suite.
+    pub fn of_own_code(name: &str, role: Role, language: Language, command: &Command) -> Self {
+        let variant = BTreeSet::from([command.line.clone()]);
+        Self { variant, is_own_code: true, ..Self::named(name, role, language, &command.dir) }
     }
 
     pub fn of(program: &'static Program, line: &str, folder: Folder) -> Self {
@@ -129,10 +138,10 @@ impl Part {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         let meet = |a: &String, b: &String| folder::is_within(a, b) || folder::is_within(b, a);
-        let takes_other_tests = self.role.is_testing()
+        let takes_other_code = (self.role.is_testing() || self.language == Language::Rust)
             && self.filters != other.filters
             && ![self, other].iter().any(|it| it.filters.is_empty());
-        !takes_other_tests
+        !takes_other_code
             && self.places().iter().any(|own| other.places().iter().any(|it| meet(own, it)))
     }
 
@@ -140,11 +149,12 @@ impl Part {
         self.paths.is_empty() && self.narrowed_by.is_empty() && self.redirected_by.is_empty()
     }
 
-    /// It takes only the project's tooling, some of a Cargo workspace, or a JavaScript suite with
-    /// settings of its own.
+    /// It takes only one rule, the project's tooling, some of a Cargo workspace, or a JavaScript
+    /// suite with settings of its own.
     pub fn is_side_suite(&self) -> bool {
         let is_of_tooling = self.places().iter().all(|it| folder::is_within(it, "scripts"));
         match self.language {
+            _ if self.is_own_code => true,
             _ if is_of_tooling && self.role == Role::Tests => true,
             Language::Rust => !self.narrowed_by.is_empty() && !self.takes_workspace,
             Language::Node => {

@@ -7,10 +7,12 @@ use super::part::Part;
 use super::program::{Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{clue, context, pattern, variables};
+use super::{clue, context, own_code, pattern, variables};
 
 /// Such an option names the tests that do not run.
 const LEAVING_OUT: &str = "(?i)not |ignore|skip";
+/// A pattern such as `/node_modules/` is none.
+const LOCAL_PATH: &str = r"'?~?/\w(\S*[^/ ]|\S*/\S*/)?|/tmp/";
 
 /// The programs that we know in a task, and what the names of its other tasks promise.
 pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Part> {
@@ -43,6 +45,12 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
         if is_unexplained && below.iter().any(|it| it.is_unknown() || gives_a_verdict(it)) {
             parts.push(Part::named(name, role, language, &inner.command.dir));
         }
+    }
+    // A shell script's steps have been followed, so none of them is unknown.
+    let is_plain = !call.all().iter().any(|it| it.is_unknown());
+    if parts.is_empty() && is_plain && !job.has_services {
+        let role = own_code::role(call, call.folder(files));
+        parts.extend(role.map(|it| Part::of_own_code(&task.name, it, language, &call.command)));
     }
     // A type check in it is only a step of the build that it needs.
     if catalogue::role_of_task(&task.name) == Some(Role::E2e) {
@@ -93,9 +101,9 @@ pub fn checking_form(call: &Call, program: &Program, files: &Files) -> Option<Sp
         });
     }
     // A path outside the project exists only in CI.
-    let with_local_path = [r"'?-\S+[= ]'?~?/\w\S*".to_owned()];
+    let with_local_path = [format!(r"'?-\S+[= ](?:{LOCAL_PATH})")];
     let core = pattern::without_words(&with_local_path, &call.spelling.core);
-    let has_local_operand = pattern::is_match(r" '?~?/\w", &core);
+    let has_local_operand = pattern::has_words(&[LOCAL_PATH.into()], &core);
     let mut spelling = Spelling { core, ..call.spelling.clone() };
     let gets_operands =
         program.add.iter().any(|it| it.unless_paths && clue::allow(&it.when, folder));

@@ -52,12 +52,12 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
             kept.insert(hook.id);
         } else {
             skipped.extend((!hook.is_manual).then_some(hook.id));
-            if hook.direct.is_empty() && !pattern::is_match(TIDYING, hook.id) {
+            let checks = hook.own_checks(&runner, root);
+            let is_lost = checks.is_empty() && !hook.direct.iter().any(is_run_already);
+            if is_lost && !pattern::is_match(TIDYING, hook.id) {
                 unknown.insert(hook.id.to_owned());
             }
-            found.extend(
-                hook.own_checks(&runner, root).into_iter().filter(|it| !is_run_already(it)),
-            );
+            found.extend(checks.into_iter().filter(|it| !is_run_already(it)));
         }
     }
     let is_enforced = !job.commands.is_empty()

@@ -136,6 +136,8 @@ pub struct Program {
     pub is_alternative: bool,
     /// Any output is a failure.
     pub stdout_empty: bool,
+    /// The only files that it reads, for a program that few people have and few changes need.
+    pub paths: Vec<String>,
     /// Words to remove, because with them it rewrites files.
     pub rewriting: Vec<String>,
     /// Words to remove, because with them it never ends.

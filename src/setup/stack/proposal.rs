@@ -50,6 +50,7 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     for check in checks.iter_mut().filter(|it| it.role().is_testing()) {
         let mut env = variables::read_by_code(&check.exported, &files);
         env.append(&mut check.env);
+        variables::without_lost_paths(&mut env, files.at(&check.dir));
         check.env = env;
     }
     let known: Vec<_> = checks.iter().flat_map(|it| &it.parts).filter_map(Part::name).collect();

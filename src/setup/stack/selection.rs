@@ -36,7 +36,9 @@ impl<'a> Selection<'a> {
         for candidate in candidates {
             if !self.covers(&candidate) && !self.has_enough_like(&candidate) {
                 let is_covered = |part: &Part| candidate.parts.iter().any(|new| new.covers(part));
-                self.chosen.retain(|old| !old.parts.iter().all(is_covered));
+                self.chosen.retain(|old| {
+                    !old.parts.iter().all(is_covered) && !is_built_by(old, &candidate)
+                });
                 self.chosen.push(candidate);
             }
         }
@@ -81,7 +83,8 @@ impl<'a> Selection<'a> {
     }
 
     fn compiles(&self, candidate: &Candidate) -> bool {
-        self.chosen.iter().any(|it| features::is_compiled_by(candidate, it))
+        let mut chosen = self.chosen.iter();
+        chosen.any(|it| features::is_compiled_by(candidate, it) || is_built_by(candidate, it))
     }
 
     pub fn has_step(&self, line: &str) -> bool {
@@ -153,6 +156,15 @@ fn reaches_down(part: &Part, folder: Folder, language: Language) -> bool {
         }
         _ => part.language == language,
     }
+}
+
+/// Whether it only builds with CMake, and `other` compiles that project too.
+fn is_built_by(build: &Candidate, other: &Candidate) -> bool {
+    let compiles_c = other.parts.iter().any(|part| part.language == Language::C)
+        || other.run.contains("cmake --build");
+    build.parts[0].name() == Some("cmake")
+        && folder::is_within(&other.dir, &build.dir)
+        && compiles_c
 }
 
 fn is_alternative(part: &Part) -> bool {

@@ -56,8 +56,13 @@ pub fn is_best_whole(call: &Call, task: &Followed, parts: &[Part], needs_build: 
 /// A step that we do not know comes before the tests, and they may need it.
 fn prepares_its_tests(call: &Call, task: &Followed, parts: &[Part]) -> bool {
     let all = call.all();
+    let prepares = |it: &&Call| {
+        it.is_unknown()
+            || it.command.line.starts_with("make -C ")
+                && it.all().iter().all(|it| it.program().is_none())
+    };
     let mut inner_tasks = task.calls.iter().filter_map(Call::task);
-    all.iter().take_while(|it| it.program().is_none()).any(|it| it.is_unknown())
+    all.iter().take_while(|it| it.program().is_none()).any(prepares)
         && parts.iter().all(|part| part.role == Role::Tests)
         && all.iter().all(|it| it.program().is_none() || !it.command.lacks_operands)
         && inner_tasks.all(|it| catalogue::role_of_task(&it.name).is_none())

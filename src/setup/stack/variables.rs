@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::command::Variables;
-use super::folder::Files;
+use super::folder::{self, Files, Folder};
 use super::pattern;
 use crate::text;
 
@@ -89,6 +89,22 @@ pub fn read_by_code(variables: &Variables, files: &Files) -> Variables {
     let mut variables = portable_or_secret(variables);
     variables.retain(|name, _| is_read(name, files));
     variables
+}
+
+/// A path from the top of CI's checkout leads nowhere from another folder, or into one that a step made.
+pub fn without_lost_paths(variables: &mut Variables, folder: Folder) {
+    variables.retain(|_, value| {
+        let Some(path) = value.strip_prefix("./").filter(|it| !it.contains(':')) else {
+            return true;
+        };
+        let parent = folder::parent(path.trim_end_matches('/'));
+        let is_from_top = folder.files.at("").has_folder(path) || folder.files.at("").has(path);
+        if is_from_top && !folder.has_folder(path) && !folder.has(path) {
+            *value = folder::way(folder.dir, path);
+            return true;
+        }
+        folder.has_folder(parent) || pattern::is_match("^(build|target|dist|bin)", parent)
+    });
 }
 
 /// The names of those that the code reads, and that lead to a service on CI's own machine.

@@ -10,7 +10,7 @@ use super::part::Part;
 use super::program::{self, Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{configure, context, launcher, parts, pattern, variables};
+use super::{configure, context, launcher, own_code, parts, pattern, variables};
 
 /// The short form of `run test`, the options that go on after one package has failed, and one Python.
 const TIDIER_CALLS: [(&str, &str); 4] = [
@@ -89,6 +89,7 @@ impl<'a> Writer<'a> {
             _ if parts.iter().any(|it| it.program.is_some() && Some(it.role) == role) => {
                 Standing::Known
             }
+            _ if role == Some(Role::Lint) => Standing::Named,
             Kind::Recipe
                 if task.name == "test" || catalogue::role_of_task(&task.name).is_none() =>
             {
@@ -135,6 +136,7 @@ impl<'a> Writer<'a> {
             label: part.alias.clone().unwrap_or_else(|| program.name.clone()),
             was_fixer: call.hazard(self.files) == Some(Hazard::Rewriting),
             stdout_empty: program.stdout_empty,
+            paths: program.paths.iter().cloned().collect(),
             dir: folder.dir.to_owned(),
             ..self.candidate(call, configure::filled_in(&run, folder, self.job), vec![part])
         })
@@ -170,16 +172,21 @@ impl<'a> Writer<'a> {
         let language = launcher::language_of(&call.command.line, task, folder);
         let of_task = task.and_then(|it| catalogue::role_of_task(&it.name));
         let is_compiled = self.builds.compilation_in(folder.dir).next().is_some();
-        let role = context::role_of_unknown(call, of_task, language, folder, is_compiled)?;
-        let is_fit = caller.unwrap_or(call).is_safe(self.files)
-            && task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
-            && !self.job.ends_in_a_diff();
-        if !is_fit {
-            return None;
-        }
+        let is_in_a_check = task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List);
+        let by_words = context::role_of_unknown(call, of_task, language, folder, is_compiled)
+            .filter(|_| is_in_a_check && !self.job.ends_in_a_diff());
+        let is_in_a_side_task = task.is_some_and(|it| catalogue::is_side_task(&it.name));
+        let by_text = || {
+            own_code::role(call, folder).filter(|_| !self.job.has_services && !is_in_a_side_task)
+        };
+        let role =
+            by_words.or_else(by_text).filter(|_| caller.unwrap_or(call).is_safe(self.files))?;
         let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
         let label = context::label_of(call)?;
-        let part = Part::named(&label, role, language, folder.dir);
+        let part = match by_words {
+            Some(_) => Part::named(&label, role, language, folder.dir),
+            None => Part::of_own_code(&label, role, language, &call.command),
+        };
         Some(Candidate {
             label,
             standing: Standing::Named,

@@ -75,7 +75,7 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
             Some(Token::EndOfArm) => shell.cases.last_mut().into_iter().for_each(Case::leave_arm),
             Some(Token::Or | Token::Background) if shell.is_in(Place::SkippedArm) => {}
             Some(Token::Or) => shell.follows_or = true,
-            Some(Token::Background) => shell.excuse_last(),
+            Some(Token::Background) => shell.send_last_to_background(),
             Some(Token::Open) => outer_dirs.push(shell.context.dir.clone()),
             Some(Token::Close) => shell.context.dir = outer_dirs.pop().unwrap_or(shell.context.dir),
             _ => {}
@@ -94,6 +94,8 @@ struct Shell {
     open_conditions: usize,
     cases: Vec<Case>,
     follows_or: bool,
+    /// The places in `found` of those that run in the background.
+    jobs: Vec<usize>,
 }
 
 impl Shell {
@@ -159,6 +161,7 @@ impl Shell {
                     self.add_command(assignments, &words[1..], is_conditional);
                 }
             }
+            Some("wait") => self.wait_for_jobs(),
             Some("shift") if !is_conditional => self.shift(),
             Some("cd" | "pushd") => self.change_folder(words.get(1)),
             Some(_) => self.add_command(assignments, words, is_conditional),
@@ -179,6 +182,21 @@ impl Shell {
     fn excuse_last(&mut self) {
         if let Some(last) = self.found.last_mut() {
             last.may_fail = true;
+        }
+    }
+
+    fn send_last_to_background(&mut self) {
+        if self.found.last().is_some_and(|it| !it.may_fail) {
+            self.jobs.push(self.found.len() - 1);
+        }
+        self.excuse_last();
+    }
+
+    /// A script that waits for its jobs mostly goes on to look at how they ended.
+    fn wait_for_jobs(&mut self) {
+        for job in self.jobs.drain(..) {
+            let job = &mut self.found[job];
+            job.may_fail = job.is_server();
         }
     }
 

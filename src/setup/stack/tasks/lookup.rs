@@ -18,7 +18,11 @@ pub fn find(command: &Command, folder: Folder) -> Option<Task> {
         "turbo" | "nx" | "lerna" => package_json::orchestrated(runner, arguments, command, folder),
         "make" | "just" => makefile::target(runner, arguments, command, folder),
         "cargo" => shorthand::cargo_alias(arguments, command, folder)
-            .or_else(|| shorthand::each_feature(command)),
+            .or_else(|| shorthand::each_feature(command))
+            .or_else(|| table::task(command, folder)),
+        "mise" if !command.line.starts_with("mise run ") => {
+            table::task(&command.with_line(format!("mise run {}", line_of(arguments))), folder)
+        }
         "rails" | "bin/rails" | "./bin/rails" if command.line.ends_with(" test test:system") => {
             shorthand::rails_suites(command)
         }

@@ -1,5 +1,6 @@
 //! Tasks that are kept in a table of a JSON, TOML or YAML file.
 
+use regex::Captures;
 use serde_json::Value;
 
 use super::task::{Arguments, Kind, Task};
@@ -48,13 +49,14 @@ const TABLES: &[Table] = &[
         "/tasks",
         Kind::Recipe,
     ),
+    table("cargo make", &["Makefile.toml"], "/tasks", Kind::Recipe),
     table("mise run", &["mise.toml", ".mise.toml"], "/tasks", Kind::Recipe),
 ];
 /// These also start any program in the project's environment.
 const LAUNCHERS: &str = "(pdm|hatch|pixi) run";
 const NEEDS: [&str; 7] =
     ["deps", "depends", "depends-on", "dependencies", "task", "ref", "sequence"];
-const BODIES: [&str; 6] = ["cmd", "cmds", "command", "shell", "run", "composite"];
+const BODIES: [&str; 7] = ["cmd", "cmds", "command", "shell", "run", "composite", "script"];
 
 impl Table {
     /// `environment` is hatch's, as in `hatch run lint:all`.
@@ -106,7 +108,13 @@ pub fn task(command: &Command, folder: Folder) -> Option<Task> {
         Body { tasks: &tasks, name, prefix }.write(&tasks[name], is_sequence, &mut script);
         let script = pattern::regex(r"\{args:?([^}]*)\}").replace_all(script.trim_end(), "$1");
         let script = pattern::regex(r"\{\{\s*\.?(\w+)[^}]*\}\}").replace_all(&script, "$${$1}");
-        let dir = tasks[name]["dir"].as_str().and_then(|dir| folder::join(folder.dir, dir));
+        let dir = tasks[name]["dir"].as_str().map(|dir| {
+            pattern::regex(r"\{\{\s*(?:vars)?\.(\w+)\s*\}\}")
+                .replace_all(dir, |found: &Captures| {
+                    variables[&found[1]].as_str().unwrap_or(&found[0]).to_owned()
+                })
+        });
+        let dir = dir.and_then(|dir| folder::join(folder.dir, &dir));
         let mut caller =
             command.moved_to(dir.as_deref().filter(|it| !it.contains('{')).unwrap_or(folder.dir));
         let known = folder::entries(&variables).chain(folder::entries(&tasks[name]["vars"]));
@@ -154,12 +162,13 @@ impl Body<'_> {
                     .filter_map(|key| value.get(key))
                     .for_each(|it| self.write(it, true, script));
                 for (key, body) in BODIES.iter().filter_map(|key| Some((*key, value.get(key)?))) {
-                    let joined = Value::from(line_of(folder::strings(body)));
-                    self.write(
-                        if key == "cmd" && body.is_array() { &joined } else { body },
-                        false,
-                        script,
-                    );
+                    let mut words = [body, &value["args"]].map(folder::strings).concat();
+                    // cargo-make fills these in from its environment.
+                    words.retain(|it| !pattern::is_match(r"^@@|^\$\{", it));
+                    let is_words = (key == "cmd" && body.is_array())
+                        || (key == "command" && value["args"].is_array());
+                    let joined = Value::from(line_of(words));
+                    self.write(if is_words { &joined } else { body }, false, script);
                 }
             }
         }

@@ -9,8 +9,6 @@ use crate::setup::stack::pattern;
 const SIDELINE: &str = r"(?i)(^|[^a-z])(release|publish|deploy|docs?|documentation|pages|website|bench\w*|perf\w*|codspeed|nightly|canary|fuzz\w*|codeql|sonar\w*|miri|sanitizers?|[atm]san|valgrind|mutation|minimal|downstream|ecosystem|autofix|cross|wasm|examples?|size|preview|min_version|unstable|experimental|windows|macos)($|[^a-z])";
 /// A job of such a name checks the change, whatever else it does.
 const ALSO_CHECKING: &str = "(?i)lint|clippy|fmt|tests?[-_](and|deploy|publish)|and[-_]test";
-/// A command that is sent to the background with such a word is there for the tests to call.
-const SERVER: &str = r"\b(dev|start|serve|runserver|uvicorn|cargo run|go run)\b";
 /// Variables that choose what a command does.
 const CHOOSING: [&str; 3] = ["TOXENV", "NOXSESSION", "RUSTFLAGS"];
 
@@ -75,8 +73,7 @@ impl Job {
                         .all(|name| it.variables.get(*name) == command.variables.get(*name))
             };
             if !self.commands.iter().any(is_same) {
-                let is_server = command.may_fail && pattern::is_match(SERVER, &command.line);
-                self.has_services |= is_server || command.line.starts_with("docker");
+                self.has_services |= command.is_server() || command.line.starts_with("docker");
                 self.commands.push(command);
             }
         }
