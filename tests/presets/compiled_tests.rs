@@ -192,3 +192,42 @@ fn ctest_starts_in_the_folder_that_enables_testing() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_test_program_is_started_where_the_build_puts_it() {
+    let ci = running(&["cmake .", "make", "cd out/bin && ./test"]);
+    let build = "cmake_minimum_required(VERSION 3.10)\nproject(a C)\n\
+                 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY out/bin)\nadd_executable(test sum.c test.c)\n";
+    catches_a_bug_in_the_c_code(
+        &[(CI, &ci), ("CMakeLists.txt", build), (".gitignore", "build\n"), SUM_TEST],
+        "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && cd build/notyet/out/bin && ./test []",
+    );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn the_branch_for_linux_starts_the_test_program() {
+    let start = r#"if [[ "$RUNNER_OS" == Windows ]]; then ./run_tests.exe; else ./run_tests; fi"#;
+    let ci = running(&["cc -o run_tests sum.c test.c", start]);
+    catches_a_bug_in_the_c_code(
+        &[(CI, &ci), SUM_TEST],
+        "cc -o run_tests sum.c test.c && ./run_tests []",
+    );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_target_that_makes_another_folder_first_runs_whole() {
+    let top = "test:\n\t$(MAKE) -C sub\n\tpython3 -m unittest test_sum\n";
+    let test = "import subprocess, unittest\nclass T(unittest.TestCase):\n    \
+                def test_sum(self): subprocess.check_call('sub/run')\n";
+    let files = [
+        (CI, &*running(&["make test"])),
+        ("Makefile", top),
+        ("sub/Makefile", "run: ../sum.c ../test.c\n\t$(CC) -o $@ $^\n.PHONY: run\n"),
+        ("test_sum.py", test),
+        SUM_TEST,
+    ];
+    catches_a_bug_in_the_c_code(&files, "make test [unittest]");
+}

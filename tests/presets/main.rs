@@ -7,7 +7,6 @@ mod common;
 mod compiled_tests;
 mod conditions;
 mod conventions;
-
 mod diagnosis;
 mod features;
 mod fixers;
@@ -17,7 +16,9 @@ mod journey;
 mod linters;
 mod matrices;
 mod overwriting;
+mod own_code;
 mod pieces;
+mod preparation;
 mod scripts;
 mod stand_ins;
 mod tasks;

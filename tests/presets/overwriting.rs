@@ -8,7 +8,7 @@ fn is_adopted(step: &str) -> bool {
     let script = format!("#!/bin/sh\n{step}\nown-linter\n");
     let kept = [("VERSION", "1"), ("src/a.txt", ""), ("new/a.txt", "")];
     let all = checks(&[&[(CI, &*ci), ("lint.sh", &script), PYTEST][..], &kept].concat());
-    all.iter().any(|it| it.starts_with("./lint.sh"))
+    all.iter().any(|it| it.contains("./lint.sh"))
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn a_linter_made_of_shell_utilities_is_a_check_and_an_inline_script_is_not() {
     let mut written =
         checks(&[(CI, &ci), ("hack/lint-todo", script), ("scripts/lint", lint), PYTEST]);
     written.sort();
-    assert_eq!(written, ["hack/lint-todo []", "pytest [pytest]", "ruff check [ruff]"]);
+    assert_eq!(written, ["bash hack/lint-todo []", "pytest [pytest]", "ruff check [ruff]"]);
 }
 
 #[test]
@@ -242,4 +242,23 @@ fn a_file_that_is_named_as_a_test_is_one_whatever_it_tests() {
     let ci = running(&["python bin/test-upload.py", "python bin/test-deploy.py"]);
     let files = [(CI, &*ci), ("bin/test-upload.py", ""), ("bin/test-deploy.py", "")];
     assert_eq!(checks(&files), ["python3 bin/test-upload.py []"]);
+}
+
+#[test]
+fn a_script_that_starts_many_test_files_is_one_check() {
+    let names = ["A", "B", "C", "D", "E"].map(|it| format!("tests/unit/{it}Test.php"));
+    let script: String = names.iter().map(|it| format!("php {it}\n")).collect();
+    let ci = running(&["bash ci_checks.sh"]);
+    let mut files = vec![(CI, &*ci), ("ci_checks.sh", &script)];
+    files.extend(names.iter().map(|it| (it.as_str(), "")));
+    assert_eq!(checks(&files), ["bash ci_checks.sh []"]);
+}
+
+#[test]
+fn a_sample_module_is_tested_only_where_ci_wants_it_to_pass() {
+    let modules = [("go.mod", ""), ("examples/a/go.mod", "")];
+    let with = |step| checks(&[&modules[..], &[(CI, &running(&["go test ./...", step]))]].concat());
+    assert_eq!(with("cd examples/a && go test ./...").len(), 2);
+    assert_eq!(with("if (cd examples/a && go test ./...); then exit 1; fi").len(), 1);
+    assert_eq!(with("cd examples/a; ! go test ./...").len(), 1);
 }

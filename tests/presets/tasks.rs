@@ -150,7 +150,7 @@ fn the_main_suite_is_kept_beside_a_smoke_test() {
         r#"{"scripts": {"test": "vitest --project unit", "test:smoke": "vitest --project smoke"}}"#;
     for unit in ["npx concurrently 'npm:test --silent'", "mystery-runner test"] {
         let ci = running(&[unit, "npm run test:smoke"]);
-        let written = checks(&[(CI, &ci), ("package.json", manifest)]);
+        let written = checks(&[(CI, &ci), ("package.json", manifest), ("a.test.js", "")]);
         assert!(
             written.len() == 2 && written.iter().any(|it| it.starts_with("npm test")),
             "{written:?}"

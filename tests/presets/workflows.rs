@@ -179,7 +179,11 @@ fn a_tox_environment_whose_outcome_is_ignored_is_no_check() {
 fn a_suite_with_settings_of_its_own_does_not_stand_for_the_main_one() {
     let manifest = r#"{"scripts": {"test": "vitest", "test:esm": "vitest -c esm.config.ts"}}"#;
     assert_eq!(
-        checks(&[(CI, &running(&["npm run test:esm"])), ("package.json", manifest)]),
+        checks(&[
+            (CI, &running(&["npm run test:esm"])),
+            ("package.json", manifest),
+            ("a.test.js", "")
+        ]),
         ["npm run test:esm [vitest]", "npm test [vitest]"]
     );
 }

@@ -47,7 +47,11 @@ impl<'a> Adoption<'a> {
             self.passed_over.retain(|it| it.line != step.line);
         }
         let count = found.len();
-        found.retain(|it| !it.parts.iter().all(|part| is_sample(part, self.files)));
+        // A Go module needs no install, so CI's word that it is to be tested is enough.
+        let is_chosen = |part: &Part| {
+            part.name() == Some("go") && part.dir == command.dir && !command.is_conditional
+        };
+        found.retain(|it| it.parts.iter().any(|it| is_chosen(it) || !is_sample(it, self.files)));
         if count > 0 && found.is_empty() {
             self.pass_over(&call);
         }
@@ -137,8 +141,20 @@ impl<'a> Adoption<'a> {
         let is_of_a_package =
             |it: &Candidate| it.dir != call.command.dir && it.role() == found[0].role();
         let is_sprawling = found.len() > MOST_PACKAGE_CHECKS && found.iter().all(is_of_a_package);
+        let is_a_test_script =
+            |it: &&Candidate| it.role() == Role::Tests && it.parts[0].program.is_none();
         if is_whole || (is_sprawling && may_be_whole) {
             found = vec![self.writer.whole(call, task, parts)];
+        } else if found.iter().filter(is_a_test_script).count() > MOST_PACKAGE_CHECKS
+            && task.launched_as == Language::Other
+            && call.is_safe(self.files)
+        {
+            self.passed_over.truncate(passed_over);
+            let parts = found.into_iter().flat_map(|it| it.parts).collect();
+            found = vec![Candidate {
+                standing: Standing::Named,
+                ..self.writer.whole(call, task, parts)
+            }];
         }
         if task_shape::is_producing(task) {
             self.passed_over.truncate(passed_over + usize::from(found.is_empty()));

@@ -132,15 +132,7 @@ struct Follower<'a> {
 
 impl Follower<'_> {
     fn follow(&mut self, mut command: Command) -> Call {
-        if let Some(found) = pattern::regex(FOLDER_OPTION).captures(&command.line) {
-            let dir = folder::join(
-                &command.dir,
-                &pattern::regex(r"\w+\.toml$").replace(&found["dir"], ""),
-            );
-            command = command
-                .moved_to(&dir.unwrap_or_default())
-                .with_line(format!("{}{}", &found["start"], &found["end"]));
-        }
+        command = in_its_folder(command, self.files);
         if let Some(package) = cargo_package(&command, self.files) {
             command.dir = package;
         }
@@ -178,6 +170,22 @@ impl Follower<'_> {
             catalogue::hazard(&command.line).map_or(Meaning::Unknown, Meaning::Hazard)
         }
     }
+}
+
+/// Without an option that chooses a folder, and moved there.
+fn in_its_folder(command: Command, files: &Files) -> Command {
+    let Some(found) = pattern::regex(FOLDER_OPTION).captures(&command.line) else { return command };
+    let named = pattern::regex(r"\w+\.toml$").replace(&found["dir"], "");
+    let dir = folder::join(&command.dir, &named).unwrap_or_default();
+    let line = format!("{}{}", &found["start"], &found["end"]);
+    // `--manifest-path` leaves other paths to start where the command does.
+    let rebased = |word: &str| {
+        let is_lost = files.at(&command.dir).has(word) && !files.at(&dir).has(word);
+        let path = folder::join(&command.dir, word).filter(|_| is_lost);
+        path.map_or(word.to_owned(), |path| folder::way(&dir, &path))
+    };
+    let line = line.split(' ').map(rebased).collect::<Vec<_>>().join(" ");
+    command.moved_to(&dir).with_line(line)
 }
 
 /// Cargo looks for its package in the folders above.

@@ -198,7 +198,8 @@ mod tests {
             }
             assert!(it.found_by.is_empty() || !it.usual.is_empty(), "{}", it.name);
             for form in it.usual.iter().filter(|_| !it.always_usual) {
-                let core = form.run.trim_start_matches("python3 -m ");
+                let core =
+                    pattern::capture(r"^(?:python3 -m |.* xargs -0 -n1 )?(.*)", &form.run).unwrap();
                 assert_eq!(program(core).map(|found| &found.name), Some(&it.name), "{core}");
             }
         }

@@ -17,9 +17,10 @@ const BUILT_PROGRAM: &str =
 const TARGET_FOR_TESTS: &str = r"(?i)^cmake (?:.* )?(?:--target|-t) ([\w-]*test[\w-]*)";
 const TARGET_THAT_RUNS: &str = r"(?i)^test$|^run|run\b|run[_-]|cov|install";
 const ENABLES_TESTING: &str = r"(?i)^[^#\n]*(enable_testing|include\s*\(\s*CTest)";
-const OPTION: &str = r"(?i)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)";
+const OPTION: &str = r"(?i)^\s*(?:(?:cmake_dependent_)?option|if)\s*\(\s*(?:NOT )?(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const SWITCHED_OFF: &str = r"(?i)-D ?(\w+)(?::BOOL)?=(?:OFF|FALSE|NO|0)\b";
+const CONFIGURES: &str = r"^cmake (.* )?(-[BDS]|--preset|\.)";
 const FOR_TESTS: &str = r"(?i)(^|_|UNIT)TEST";
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|_CI$|PYTHON|WERROR|PEDANTIC";
 
@@ -52,14 +53,30 @@ pub fn built_tests(call: &Call, job: &Job, files: &Files) -> Option<(String, Str
     let is_configured =
         pattern::is_match("^cmake ", &job.lines()) && files.at("").has("CMakeLists.txt");
     let source = source_in(job, files).or(is_configured.then(String::new))?;
+    let path = folder::join(&command.dir, &command.words()[0]).unwrap_or_default();
+    let path = within_build(&path, job).unwrap_or(program);
     // It may read its data from the folder that it starts in.
-    let start = if files.at(&command.dir).exists() { "{build}" } else { "cd {build} && ." };
-    let run = format!(
-        "{{configure}} && cmake --build {{build}} --parallel 4 && {start}/{}",
-        quote(program)
-    );
+    let start = match path.strip_suffix(&format!("/{program}")) {
+        _ if files.at(&command.dir).exists() => format!("{{build}}/{}", quote(path)),
+        Some(inner) => format!("cd {{build}}/{} && ./{}", quote(inner), quote(program)),
+        None => format!("cd {{build}} && ./{}", quote(path)),
+    };
+    let run = format!("{{configure}} && cmake --build {{build}} --parallel 4 && {start}");
     let run = with_cmake(&run, files.at(&source), job);
     Some((source, run))
+}
+
+/// A path in the folder in which the job has CMake build, as seen from there.
+fn within_build<'a>(path: &'a str, job: &Job) -> Option<&'a str> {
+    let step = job.commands.iter().find(|it| pattern::is_match(CONFIGURES, &it.line))?;
+    if let Some(preset) = pattern::capture(r"--preset[= ](\S+)", &step.line) {
+        return Some(path.split_once(&format!("/{preset}/"))?.1);
+    }
+    let build = pattern::capture(r" -B ?(\S+)", &step.line).unwrap_or(".");
+    match folder::join(&step.dir, build)?.as_str() {
+        "" => Some(path),
+        build => path.strip_prefix(build)?.strip_prefix('/'),
+    }
 }
 
 /// The folder that a job has CMake configure, if it names one.

@@ -16,7 +16,7 @@ const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
 /// It writes or installs something, has a path of CI's machine, or is about the package or its history.
 const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report|\bwait| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
 /// The rest of such a name says what is tested, be it the data or the version.
-const TEST_FILE: &str = r"(^|/)test[_-][\w-]+\.(py|rb|[cm]?[jt]s)$|[._](test|spec)\.\w+$";
+const TEST_FILE: &str = r"(^|/)test[_-][\w-]+\.(py|rb|[cm]?[jt]s)$|([._](test|spec)|\wTest)\.\w+$";
 /// What goes before the name of a script.
 pub const INTERPRETER: &str = "(?:python3|node|bun|tsx|ruby|php)";
 const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|deploy|publish|pack(age)?s?\\b";
@@ -44,6 +44,15 @@ pub fn ends_in_tests(call: &Call) -> bool {
         || (may_test && call.all().iter().any(starts_tests))
 }
 
+fn script_of(call: &Call) -> Option<&str> {
+    pattern::capture(&format!(r"^(?:{INTERPRETER} )?(\S+)"), &call.spelling.core)
+}
+
+pub fn starts_a_test_file(call: &Call) -> bool {
+    script_of(call)
+        .is_some_and(|it| pattern::is_match(TEST_FILE, it) && !pattern::is_match(COSTLY, it))
+}
+
 /// For a script of the project's, or a program in the environment of `language`.
 /// `of_task` is the role of the task that runs it. With `is_compiled`, an earlier step may have made it.
 pub fn role_of_unknown(
@@ -55,11 +64,10 @@ pub fn role_of_unknown(
 ) -> Option<Role> {
     let line = &call.spelling.core;
     let start = pattern::capture(r"^([\w./-]+(?: \S+)?)", line)?;
-    let script = pattern::capture(&format!(r"^(?:{INTERPRETER} )?(\S+)"), line)?;
+    let script = script_of(call)?;
     let is_of_prose = pattern::leading(&COMMANDS.checking_hooks.join("|")).is_match(line);
     let may_fix = pattern::is_match(MAY_FIX, start) && !pattern::is_match(ONLY_CHECKS, line);
-    let is_test_file = pattern::is_match(TEST_FILE, script) && !pattern::is_match(COSTLY, script);
-    let is_on_the_side = !is_test_file
+    let is_on_the_side = !starts_a_test_file(call)
         && [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
     let is_built = is_compiled && script.contains('/');
     let is_at_hand = language != Language::Other || folder.has(script) || is_built;

@@ -69,14 +69,13 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
         found.retain(|it| {
             !(it.was_fixer && it.role() == Role::Format) && it.standing != Standing::Incidental
         });
-        found.retain(|it| it.parts.iter().all(|part| !finds_no_test(part, folder.files)));
         found
     };
     named.map(of_task).collect()
 }
 
 /// Many templates come with a `test` script, which fails until there is a test.
-fn finds_no_test(part: &Part, files: &Files) -> bool {
+pub fn finds_no_test(part: &Part, files: &Files) -> bool {
     let is_of_tests = |file: &str| pattern::is_match("(?i)test|spec", file);
     [Some("jest"), Some("vitest"), Some("mocha")].contains(&part.name())
         && !files.at(&part.dir).matching("**").any(is_of_tests)

@@ -88,7 +88,11 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
         }
         Language::Rust => cargo(line, folder),
         Language::Ruby => {
-            let launcher = if is_beside("Gemfile") { "bundle exec " } else { "" };
+            // Bundler would hide the test library that comes with Ruby.
+            let is_bundled =
+                |it: Folder| it.mentions("Gemfile", "minitest|test-unit|gemspec|rails");
+            let needs_bundle = first != "ruby" || folder.and_above().any(is_bundled);
+            let launcher = if is_beside("Gemfile") && needs_bundle { "bundle exec " } else { "" };
             let build =
                 extension::ruby_build(folder).filter(|_| pattern::is_match(RUBY_TESTS, &line));
             let steps = build.into_iter().chain([line.as_str()]);
@@ -161,6 +165,7 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
     let lacks_it =
         |lock: String| lock.contains("[[package]]") && !lock.contains(&lock_entry(program));
     let is_absent = pattern::is_match(ON_PYPI, program)
+        && !pattern::is_match(&format!("^(pdm|poetry) run {program}"), ci_lines)
         && ["poetry.lock", "pdm.lock"].iter().filter_map(|it| folder.read(it)).any(lacks_it);
     // A project that has left Poetry may still have its old lock file.
     let is_poetry = folder.and_above().any(|it| {

@@ -11,6 +11,7 @@ use super::{clue, context, own_code, pattern, variables};
 
 /// Such an option names the tests that do not run.
 const LEAVING_OUT: &str = "(?i)not |ignore|skip";
+const OF_A_SYSTEM: &str = r"integration|functional|acceptance|^--test docker";
 /// A pattern such as `/node_modules/` is none.
 const LOCAL_PATH: &str = r"'?~?/\w(\S*[^/ ]|\S*/\S*/)?|/tmp/";
 
@@ -89,7 +90,7 @@ pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
 /// For the name of a task, a job, a folder or a build tag.
 pub fn is_end_to_end(name: &str, job: &Job) -> bool {
     catalogue::role_of_task(name) == Some(Role::E2e)
-        || ((job.has_services || job.has_secrets) && name.contains("integration"))
+        || ((job.has_services || job.has_secrets) && pattern::is_match(OF_A_SYSTEM, name))
 }
 
 pub fn checking_form(call: &Call, program: &Program, files: &Files) -> Option<Spelling> {

@@ -121,6 +121,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     let mut doubtful = Vec::new();
     for mut task in folders.iter().flat_map(|dir| convention::named_tasks(files.at(dir), &no_job)) {
         task.retain(|it| ci.admits_task(it));
+        task.retain(|it| !(ci.is_known && convention::finds_no_test(&it.parts[0], files)));
         doubtful.extend(task.extract_if(.., |it| it.standing == Standing::Doubtful));
         // The tests that we did find may be only a side suite.
         let is_main_suite =
@@ -150,11 +151,17 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     last_resorts.retain(|it| !it.was_fixer && it.role() != Role::E2e);
     last_resorts.retain(|it| !features::is_check_of_features(it));
     selection.fill_gaps(last_resorts);
-    if selection.chosen.is_empty() {
-        selection.add(Vec::from_iter(
-            offers.compilation().filter(|it| files.at(&it.dir).has("Makefile")),
-        ));
-    }
+    let is_compiled = selection
+        .chosen
+        .iter()
+        .any(|it| pattern::is_match(r"\b(c?make|ninja|meson|g?cc|[gc]\+\+)( |$)", &it.run));
+    let is_wanted = |it: &Candidate| {
+        let has = |glob: &str| files.at(&it.dir).matching(glob).next().is_some();
+        let is_of_c = it.run.starts_with("make") && has("**/*.{c,cc,cpp,cxx}");
+        has("{GNUmakefile,makefile,Makefile}")
+            && (selection.chosen.is_empty() || (is_of_c && !is_compiled))
+    };
+    selection.add(Vec::from_iter(offers.compilation().filter(is_wanted)));
     selection
 }
 

@@ -10,7 +10,7 @@ use crate::text;
 
 /// These change what a language's own tools do.
 const SHARED: &str = "^(DJANGO_SETTINGS_MODULE|PYTHON(PATH|DEVMODE|WARNINGS)|NODE_OPTIONS|GOEXPERIMENT|TZ|QT_QPA_PLATFORM|MPLBACKEND|SDL_VIDEODRIVER\
-    |(NODE|RAILS|MIX)_ENV|RUSTFLAGS|BUNDLE_GEMFILE)$";
+    |(NODE|RAILS|MIX)_ENV|PGDATABASE|RUSTFLAGS|BUNDLE_GEMFILE)$";
 /// These belong to the machine that CI runs on.
 const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO[A-Z0-9]+$|^UV_|^[TN]OX\
     |^SKIP$|HOST|PORT|USER|DISPLAY|JUNIT|SHARD|SAN_OPTIONS|VERSION|^BUNDLE_";
@@ -42,7 +42,11 @@ pub fn chooses_versions(name: &str) -> bool {
 /// With services, most of a job's variables are for reaching those. One such as `APP_ENV=test` keeps
 /// the tests away from the person's own data.
 pub fn without_those_for_services(variables: &mut Variables) {
-    variables.retain(|_, value| pattern::is_match(r"\A(test(ing)?\z|sqlite:)", value));
+    variables.retain(|name, value| {
+        let names_a_database = pattern::is_match("(DATABASE|DB)(_NAME)?$", name);
+        pattern::is_match(r"\A(test(ing)?\z|sqlite:)", value)
+            || (names_a_database && pattern::is_match(r"\A[\w-]*test[\w-]*\z", value))
+    });
 }
 
 /// Those that mean the same on another machine.
@@ -110,7 +114,10 @@ pub fn without_lost_paths(variables: &mut Variables, folder: Folder) {
 /// The names of those that the code reads, and that lead to a service on CI's own machine.
 pub fn addresses(variables: &Variables, files: &Files) -> Vec<String> {
     let local = variables.iter().filter(|(_, value)| pattern::is_match(SERVICE_ADDRESS, value));
-    local.filter(|(name, _)| is_read(name, files)).map(|(name, _)| text::printable(name)).collect()
+    local
+        .filter(|(name, _)| *name == "PGHOST" || is_read(name, files))
+        .map(|(name, _)| text::printable(name))
+        .collect()
 }
 
 fn is_read(name: &str, files: &Files) -> bool {

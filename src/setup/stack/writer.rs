@@ -172,10 +172,11 @@ impl<'a> Writer<'a> {
         let language = launcher::language_of(&call.command.line, task, folder);
         let of_task = task.and_then(|it| catalogue::role_of_task(&it.name));
         let is_compiled = self.builds.compilation_in(folder.dir).next().is_some();
-        let is_in_a_check = task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List);
+        let is_in_a_side_task = task.is_some_and(|it| catalogue::is_side_task(&it.name));
+        let is_in_a_check = task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
+            || (!is_in_a_side_task && context::starts_a_test_file(call));
         let by_words = context::role_of_unknown(call, of_task, language, folder, is_compiled)
             .filter(|_| is_in_a_check && !self.job.ends_in_a_diff());
-        let is_in_a_side_task = task.is_some_and(|it| catalogue::is_side_task(&it.name));
         let by_text = || {
             own_code::role(call, folder).filter(|_| !self.job.has_services && !is_in_a_side_task)
         };

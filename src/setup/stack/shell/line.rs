@@ -37,7 +37,9 @@ impl Line {
                 self.drop_option(|option| option.len() > 1 && name.contains(option));
             }
             Some(_) => {
-                let was_a_value = self.drop_option(|option| !SWITCHES.contains(&option));
+                let checks_syntax = pattern::is_match("^(ruby|node) -w?c$", &self.words.join(" "));
+                let was_a_value =
+                    !checks_syntax && self.drop_option(|option| !SWITCHES.contains(&option));
                 self.lacks_operands |= !was_a_value;
             }
         }

@@ -1,5 +1,6 @@
 //! Finds the simple commands in a shell script, without running anything.
 
+mod branch;
 mod case;
 mod go_list;
 mod line;

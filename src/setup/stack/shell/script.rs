@@ -1,5 +1,6 @@
 //! Follows a script's variables, folders and conditions from one command to the next.
 
+use super::branch::{self, Branches};
 use super::case::{Case, Place};
 use super::go_list;
 use super::line::Line;
@@ -9,6 +10,7 @@ use crate::setup::stack::command::Command;
 use crate::setup::stack::{folder, pattern, variables};
 
 const MAX_NESTING: usize = 8;
+const KEYWORDS: &str = "if|elif|then|else|while|until|do|time|!";
 /// What is added to a search path is all that a check needs of it.
 const EARLIER_SEARCH_PATH: &str = r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:";
 
@@ -32,7 +34,7 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     let script = pattern::regex(r"(^|[^$])\(\([^()\n]*\)\)").replace_all(&script, "$1:");
     let script = go_list::fold(&script);
     let mut lexer = Lexer::new(&script);
-    let mut words = Vec::new();
+    let mut words: Vec<Word> = Vec::new();
     let mut outer_dirs = Vec::new();
     let mut in_array = false;
     let mut loops = Loops::default();
@@ -56,7 +58,8 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
             let caller = Command { is_conditional: true, ..shell.context.clone() };
             shell.found.extend(nested_commands(inner, &caller, nesting + 1));
         }
-        let is_function_name = matches!(token, Some(Token::Open)) && words.len() == 1;
+        let is_function_name = matches!(token, Some(Token::Open))
+            && matches!(&words[..], [name] if !pattern::leading(KEYWORDS).is_match(&name.text));
         let is_array = matches!(token, Some(Token::Close)) && std::mem::take(&mut in_array);
         in_array |= matches!(token, Some(Token::Open))
             && words.last().is_some_and(|it: &Word| it.text.ends_with('='));
@@ -91,7 +94,9 @@ struct Shell {
     outputs: Vec<String>,
     /// Their commands are taken where they are defined.
     functions: Vec<String>,
-    open_conditions: usize,
+    conditions: Vec<Branches>,
+    /// A variable was set in a branch that may not run, so no value is certain.
+    has_guessed: bool,
     cases: Vec<Case>,
     follows_or: bool,
     /// The places in `found` of those that run in the background.
@@ -101,6 +106,7 @@ struct Shell {
 impl Shell {
     fn is_in(&self, place: Place) -> bool {
         self.cases.iter().any(|case| case.place() == place)
+            || self.conditions.iter().any(|it| it.place() == place)
     }
 
     /// Whether `token` is a part of a label such as `a|b)`, whose words then gather in `words`.
@@ -120,29 +126,37 @@ impl Shell {
     }
 
     fn statement(&mut self, mut words: &[Word]) {
+        let mut must_fail = false;
         while let Some((first, rest)) = words.split_first() {
             match first.text.as_str() {
-                "if" => self.open_conditions += 1,
+                "if" => self.conditions.push(Branches::new()),
+                keyword @ ("then" | "elif" | "else") => self.turn(keyword),
+                "!" => {
+                    self.add_test(None);
+                    must_fail = self.conditions.is_empty();
+                }
                 "case" => {
                     return self.cases.push(Case::on(rest.first().filter(|_| rest.len() > 1)));
                 }
                 "esac" => _ = self.cases.pop(),
-                "fi" => self.open_conditions = self.open_conditions.saturating_sub(1),
+                "fi" => _ = self.conditions.pop(),
                 "function" => return self.functions.extend(rest.first().map(|it| it.text.clone())),
                 "for" => return,
-                "then" | "else" | "elif" | "while" | "until" | "do" | "done" | "!" | "{" | "}" => {}
+                "while" | "until" | "do" | "done" | "{" | "}" => {}
                 "env" | "cross-env" | "cross-env-shell" | "exec" | "time" => {}
                 _ => break,
             }
             words = rest;
+        }
+        if !words.is_empty() {
+            self.add_test(branch::comparison(words).filter(|_| !self.has_guessed));
         }
         let Some(first) = words.first().filter(|_| !self.is_in(Place::SkippedArm)) else { return };
         let is_fallback = std::mem::take(&mut self.follows_or);
         if is_fallback && ["true", ":"].contains(&first.text.as_str()) {
             return self.excuse_last();
         }
-        let is_conditional =
-            is_fallback || self.open_conditions > 0 || self.is_in(Place::PossibleArm);
+        let is_conditional = is_fallback || self.is_in(Place::PossibleArm);
         let declares = ["export", "local", "readonly", "declare"].contains(&first.text.as_str());
         let words = &words[usize::from(declares)..];
         let count =
@@ -165,6 +179,23 @@ impl Shell {
             Some("shift") if !is_conditional => self.shift(),
             Some("cd" | "pushd") => self.change_folder(words.get(1)),
             Some(_) => self.add_command(assignments, words, is_conditional),
+        }
+        if must_fail {
+            self.excuse_last();
+        }
+    }
+
+    fn add_test(&mut self, outcome: Option<bool>) {
+        self.conditions.last_mut().into_iter().for_each(|it| it.add_test(outcome));
+    }
+
+    fn turn(&mut self, keyword: &str) {
+        let Some(branches) = self.conditions.last_mut() else { return };
+        if keyword != "then" {
+            branches.leave();
+        }
+        if keyword != "elif" {
+            branches.enter();
         }
     }
 
@@ -202,6 +233,7 @@ impl Shell {
 
     fn assign(&mut self, word: &Word, is_conditional: bool) {
         let Some((name, value)) = word.text.split_once('=') else { return };
+        self.has_guessed |= is_conditional || !self.functions.is_empty();
         let variables = &mut self.context.variables;
         if word.unknown.is_some() {
             variables.remove(name);
@@ -272,7 +304,23 @@ mod tests {
     #[test]
     fn conditions_and_swallowed_failures_are_marked() {
         assert_eq!(lines("if a; then b; fi; c || true; d &"), [":a ?", ":b ?", ":c ||", ":d ||"]);
+        assert_eq!(lines("if (cd a && b); then c; fi; ! d"), ["a:b ?", ":c ?", ":d ||"]);
         assert_eq!(lines("cat <<'END'\npytest\nEND\ncase $1 in\nx) y;;\nesac"), [":cat", ":y ?"]);
+    }
+
+    #[test]
+    fn only_the_branch_whose_known_words_compare_is_taken() {
+        let script = |start: &str| {
+            let tests = "if [ \"$A\" = a ]; then x; elif [[ $A != b ]]; then y; else z; fi";
+            let mut found = lines(&format!("{start}; {tests}"));
+            found.retain(|it| !it.contains('['));
+            found
+        };
+        assert_eq!(script("A=a"), [":x"]);
+        assert_eq!(script("A=c"), [":y"]);
+        assert_eq!(script("A=b"), [":z"]);
+        assert_eq!(script("B=b"), [":x ?", ":y ?", ":z ?"]);
+        assert_eq!(script("A=b; t || A=a"), [":t", ":x ?", ":y ?", ":z ?"]);
     }
 
     #[test]

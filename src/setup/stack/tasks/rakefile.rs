@@ -6,7 +6,7 @@ use crate::setup::stack::folder::Folder;
 use crate::setup::stack::pattern;
 
 const NEEDS: &str = r#"^\s*task[ (]+:?["']?([\w:]*\w)["']?(?::\s|\s*=>)\s*(%[iw]\([^)]*\)|(?:%[iw])?\[[^\]]*\]|\S+)"#;
-const LIBRARY_TASK: &str = r#"(RSpec::Core::RakeTask|RuboCop::RakeTask|TestTask)\.(?:new|create)[ (]*(?:[:"']([\w:]+))?(.*\bdo\b|.*\{)?"#;
+const LIBRARY_TASK: &str = r#"(RSpec::Core::RakeTask|RuboCop::RakeTask|TestTask)\.(?:new|create)[ (]*(?:[:"']([\w:]+))?(.*\bdo\b|.*\{)?.*"#;
 
 /// `None` for a task that does the work itself.
 pub fn task(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
@@ -30,6 +30,8 @@ pub fn task(words: &[String], command: &Command, folder: Folder) -> Option<Task>
         {
             // A block under another name mostly chooses other files.
             let program = program.filter(|_| name == usual_name || found.get(3).is_none());
+            // The tests may read what a task before them makes.
+            let program = program.filter(|_| !found[0].contains("=>"));
             return program.map(|program| Task::list([command.with_line(program)]));
         }
     }

@@ -15,6 +15,7 @@ use crate::setup::stack::{pattern, shell, variables};
 const MAX_NESTING: usize = 3;
 const SERVICE_ACTION: &str = "(?i)postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch";
 const TOKEN_OF_CI: &str = "^(GITHUB|GH|CODECOV|COVERALLS|NPM|NODE_AUTH|TURBO|NX|SONAR)_";
+const CHECKING_ACTION: &str = "(?i)/.*(lint|style|vet|run-?test|check-r-)";
 const FILE_OF_VARIABLES: &str = "/github/env";
 /// An input by which another repository's workflow is told what to run.
 const COMMAND_INPUT: &str = "^(((test|lint)[-_])?(command|cmd)|test|lint|typecheck)$";
@@ -218,6 +219,7 @@ impl Steps<'_> {
         caller.variables = known.filter(|(_, value)| !value.contains('$')).collect();
         caller.exported = caller.variables.clone();
         caller.variables.insert("GITHUB_WORKSPACE".into(), ".".into());
+        caller.variables.insert("RUNNER_OS".into(), "Linux".into());
         caller.variables.insert("GITHUB_ENV".into(), FILE_OF_VARIABLES.into());
         // What a step sets to a fixed value is meant for its commands, as `NAME=value` before them is.
         caller.env = caller.exported.clone();
@@ -232,7 +234,8 @@ impl Steps<'_> {
         caller.is_conditional = is_unsure || (self.is_variant && !is_done_once);
         // A later step often looks at the outcome of one that has an id.
         caller.may_fail = step["continue-on-error"] == true && step["id"].is_null();
-        let mut commands = shell::commands(&fill_in(script, context), &caller);
+        let script = with_sourced_variables(&fill_in(script, context), self.root.files.at(&dir));
+        let mut commands = shell::commands(&script, &caller);
         for command in commands.iter_mut().filter(|it| folder::is_within(&it.dir, &self.checkout)) {
             command.dir = command.dir[self.checkout.len()..].trim_start_matches('/').to_owned();
         }
@@ -242,6 +245,16 @@ impl Steps<'_> {
         self.job.add(commands.clone());
         commands
     }
+}
+
+/// With the exports of each file of the project's that it reads with `source`.
+fn with_sourced_variables(script: &str, folder: Folder) -> String {
+    let exports = |found: &Captures| {
+        let text = folder.read(&found[2]).unwrap_or_default();
+        let lines = pattern::capture_all(r"^(export \w+=[^#\n]*)", &text);
+        format!("{}{}", lines.iter().map(|it| format!("{it}; ")).collect::<String>(), &found[0])
+    };
+    pattern::regex(r"^\s*(source|\.) (\S+)").replace_all(script, exports).into_owned()
 }
 
 /// The variable that `echo NAME=value >> $GITHUB_ENV` sets.
@@ -259,8 +272,7 @@ fn script_of_action(used: &str, with: &Value, root: Folder) -> Option<String> {
     let template = known.map(|it| it.1.as_str()).or_else(|| linter_of_action(used, root));
     let Some(template) = template else {
         let name = used.split('@').next()?;
-        let is_a_check =
-            pattern::is_match("(?i)/.*(lint|style|vet)", name) && !name.contains("setup");
+        let is_a_check = pattern::is_match(CHECKING_ACTION, name) && !name.contains("setup");
         return is_a_check.then(|| line_of(["uses:", name]));
     };
     let script = pattern::regex(r"\{([\w-]+):?([^}]*)\}")

@@ -1,0 +1,66 @@
+//! Which branch of an `if` runs, where its test only compares two known words.
+
+use super::case::Place;
+use super::token::Word;
+
+pub struct Branches {
+    /// The tests since the last `if` or `elif`; `None` once its branch has begun.
+    tests: Option<Vec<Option<bool>>>,
+    /// Whether an earlier branch ran; `None` if that is not known.
+    was_taken: Option<bool>,
+    is_taken: Option<bool>,
+}
+
+impl Branches {
+    pub fn new() -> Self {
+        Self { tests: Some(Vec::new()), was_taken: Some(false), is_taken: None }
+    }
+
+    pub fn place(&self) -> Place {
+        match self.is_taken {
+            None => Place::PossibleArm,
+            Some(true) => Place::TakenArm,
+            Some(false) => Place::SkippedArm,
+        }
+    }
+
+    /// `None` stands for a test that cannot be worked out.
+    pub fn add_test(&mut self, outcome: Option<bool>) {
+        self.tests.iter_mut().for_each(|tests| tests.push(outcome));
+    }
+
+    /// At `elif` or `else`.
+    pub fn leave(&mut self) {
+        self.was_taken = match (self.was_taken, self.is_taken.take()) {
+            (Some(true), _) | (_, Some(true)) => Some(true),
+            (earlier, Some(false)) => earlier,
+            _ => None,
+        };
+        self.tests = Some(Vec::new());
+    }
+
+    /// At `then`, or right after `else`.
+    pub fn enter(&mut self) {
+        let holds = match self.tests.take().as_deref() {
+            Some([]) => Some(true),
+            Some([only]) => *only,
+            _ => None,
+        };
+        self.is_taken = match (self.was_taken, holds) {
+            (Some(true), _) | (_, Some(false)) => Some(false),
+            (Some(false), holds) => holds,
+            (None, _) => None,
+        };
+    }
+}
+
+/// The outcome of a test such as `[ a = b ]`.
+pub fn comparison(words: &[Word]) -> Option<bool> {
+    let [open, left, sign, right, _] = words else { return None };
+    let is_known = open.text.starts_with('[') && left.is_literal() && right.is_literal();
+    match sign.text.as_str() {
+        "=" | "==" if is_known => Some(left.text == right.text),
+        "!=" if is_known => Some(left.text != right.text),
+        _ => None,
+    }
+}
