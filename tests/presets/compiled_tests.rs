@@ -231,3 +231,21 @@ fn a_target_that_makes_another_folder_first_runs_whole() {
     ];
     catches_a_bug_in_the_c_code(&files, "make test [unittest]");
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_program_that_is_compiled_from_a_test_file_is_the_tests() {
+    let ci = running(&["cc --version", "cc -o t sum.c test.c && ./t"]);
+    catches_a_bug_in_the_c_code(&[(CI, &ci), SUM_TEST], "cc -o t sum.c test.c && ./t []");
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn make_check_runs_after_the_build_that_it_does_not_ask_for() {
+    let makefile = "SOURCES = test.c\nPROGRAMS = $(SOURCES:.c=)\nall: sum.o\n\
+                    check: $(PROGRAMS)\n\tfor it in $(PROGRAMS); do ./$$it || exit 1; done\n\
+                    test: test.c always\n\t$(CC) -o $@ test.c sum.o\n.PHONY: always sum.o\n\
+                    sum.o:\n\t$(CC) -c sum.c\n";
+    let files = [(CI, &*running(&["make", "make check"])), ("Makefile", makefile), SUM_TEST];
+    catches_a_bug_in_the_c_code(&files, "make && make check []");
+}

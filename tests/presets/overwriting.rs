@@ -1,6 +1,7 @@
 //! A script that changes the project's files on the way to its check is not run as it stands.
 
 use crate::common::Project;
+use crate::journey::installed;
 use crate::written::{CI, PYTEST, checks, checks_in, running};
 
 fn is_adopted(step: &str) -> bool {
@@ -63,4 +64,43 @@ fn a_linter_in_a_container_is_listed_and_its_settings_stand_in() {
     let project = Project::with_files(&[(CI, &ci), (".flake8", "[flake8]\n"), PYTEST]);
     project.notyet(&["init"]).exits(0).prints("`docker compose run --rm app flake8`");
     assert_eq!(checks_in(&project), ["pytest [pytest]", "flake8 [flake8]"]);
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_check_leaves_alone_the_reports_and_caches_that_git_keeps() {
+    let python = [
+        ("pytest.ini", "[pytest]\naddopts = --cov=tests\n"),
+        ("tests/test_a.py", "def test_a():\n    pass\n"),
+    ];
+    let jest = [
+        ("package.json", "{\"scripts\": {\"test\": \"jest --coverage\"}}"),
+        ("a.test.js", "test('a', () => {});\n"),
+    ];
+    let by_settings = [
+        (
+            "package.json",
+            "{\"scripts\": {\"test\": \"jest\"}, \"jest\": {\n\"collectCoverage\": true}}",
+        ),
+        jest[1],
+    ];
+    let tsc = [
+        ("package.json", r#"{"scripts": {"typecheck": "tsc --noEmit"}}"#),
+        ("tsconfig.json", r#"{"compilerOptions": {"incremental": true, "types": []}}"#),
+        ("a.ts", "export {};\n"),
+    ];
+    for (files, run, source) in [
+        (&python[..], "pytest", "tests/test_a.py"),
+        (&jest, "npm test", "a.test.js"),
+        (&by_settings, "npm test", "a.test.js"),
+        (&tsc, "npm run typecheck", "a.ts"),
+    ] {
+        let project = installed(files);
+        project.sh(&format!("{run} 2>&1"));
+        project.commit();
+        project.notyet(&["init"]).exits(0);
+        project.write(source, project.read(source) + "\n\n").commit();
+        project.notyet(&["check"]).exits(0);
+        assert_eq!(project.sh("git status --porcelain --untracked-files=no"), "", "{run}");
+    }
 }

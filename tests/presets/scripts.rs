@@ -262,3 +262,38 @@ fn a_sample_module_is_tested_only_where_ci_wants_it_to_pass() {
     assert_eq!(with("if (cd examples/a && go test ./...); then exit 1; fi").len(), 1);
     assert_eq!(with("cd examples/a; ! go test ./...").len(), 1);
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_loop_over_test_scripts_takes_new_ones_too() {
+    let ci = running(&["for f in tests/test_*.py; do\n  echo $f\n  python \"$f\"\ndone"]);
+    let project = installed(&[(CI, &ci), ("tests/test_a.py", "assert True\n")]);
+    project.notyet(&["init"]).exits(0);
+    assert_eq!(
+        checks_in(&project),
+        [r#"for file in tests/test_*.py; do python3 "$file" || exit 1; done []"#]
+    );
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    project.write("tests/test_b.py", "assert False\n").write("tests/test_c.py", "");
+    project.notyet(&["check"]).exits(1).prints("test_b.py");
+}
+
+#[test]
+fn pnpm_runs_the_scripts_that_a_regex_chooses() {
+    let manifest = r#"{"scripts": {"test": "pnpm run --parallel '/^test:(?!e2e$).*/'",
+        "test:unit": "vitest", "test:types": "tsc --noEmit", "test:e2e": "cypress run"}}"#;
+    assert_eq!(
+        checks(&[(CI, &running(&["pnpm test"])), ("package.json", manifest)]),
+        ["pnpm run test:unit [vitest]", "pnpm run test:types [tsc]"]
+    );
+}
+
+#[test]
+fn a_suite_for_a_cluster_or_a_live_service_is_not_adopted() {
+    let ci = workflow(
+        "steps: [{run: pytest tests}, {run: bats a.bats}, {name: Pay on the live net, run: pytest pay}]",
+    );
+    let files = [(CI, &*ci), ("a.bats", "kubectl delete ns a"), ("pay/test_a.py", ""), PYTEST];
+    assert_eq!(checks(&files), ["pytest tests [pytest]"]);
+}

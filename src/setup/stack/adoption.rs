@@ -37,7 +37,13 @@ impl<'a> Adoption<'a> {
     pub fn candidates(&mut self, command: &Command) -> Vec<Candidate> {
         self.writer.typed.clone_from(&command.line);
         let call = Call::follow(command.clone(), self.files);
-        let mut found = if command.may_fail { Vec::new() } else { self.gather(&call, None) };
+        let is_live = pattern::is_match(r"(?i)\blive\b", &command.title)
+            && call.program().is_none_or(|it| it.role.is_testing());
+        if command.is_server() || is_live {
+            self.passed_over.push(command.clone());
+        }
+        let is_left_out = command.may_fail || is_live;
+        let mut found = if is_left_out { Vec::new() } else { self.gather(&call, None) };
         if found.iter().all(features::is_check_of_features) {
             self.writer.builds.add_if_compilation(&call, self.files);
         }
@@ -52,19 +58,22 @@ impl<'a> Adoption<'a> {
             part.name() == Some("go") && part.dir == command.dir && !command.is_conditional
         };
         found.retain(|it| it.parts.iter().any(|it| is_chosen(it) || !is_sample(it, self.files)));
-        if count > 0 && found.is_empty() {
-            self.pass_over(&call);
-        }
         // A project inside the tests is a fixture, unless CI goes there to run it.
         found.retain(|it| {
             !pattern::is_match("(^|/)tests?/", &it.dir)
                 || it.role() == Role::E2e
-                || it.dir == command.dir
+                || it.dir == call.command.dir
         });
+        if count > 0 && found.is_empty() {
+            self.pass_over(&call);
+        }
         found
     }
 
     fn gather(&mut self, call: &Call, caller: Option<&Call>) -> Vec<Candidate> {
+        if context::is_worth_listing(call) {
+            self.passed_over.push(call.command.clone());
+        }
         if call.task().is_some_and(|it| pattern::is_match(LIVE, &it.name)) {
             return Vec::from_iter(self.pass_over(call));
         }
@@ -89,10 +98,6 @@ impl<'a> Adoption<'a> {
             }
             Meaning::Hazard(_) if context::checks_in_a_container(call) => {
                 Vec::from_iter(self.pass_over(call))
-            }
-            Meaning::Harmless if context::is_worth_listing(call) => {
-                self.passed_over.push(call.command.clone());
-                Vec::new()
             }
             Meaning::Harmless | Meaning::Hazard(_) => Vec::new(),
         }
@@ -188,9 +193,9 @@ impl<'a> Adoption<'a> {
         };
         self.passed_over.truncate(passed_over);
         self.writer.builds = earlier;
-        if bundler::is_run_by(call, self.files) {
+        if let Some(place) = bundler::place_in(call, self.files) {
             // Where the types have a check of their own, only the second of these adds something.
-            let bundling = Part::unknown(Role::Build, Language::Node, &call.command.dir);
+            let bundling = Part::unknown(Role::Build, Language::Node, place);
             let both = [[parts, vec![bundling.clone()]].concat(), vec![bundling]];
             found.extend(both.map(|parts| self.writer.whole(call, task, parts)));
         } else if !is_whole && call.all().iter().any(|it| it.is_unknown()) {

@@ -4,18 +4,18 @@ use super::build_output;
 use super::call::Call;
 use super::candidate::Candidate;
 use super::command::{Command, quote};
-use super::folder::{self, Files};
+use super::folder::{self, Files, Folder};
 use super::part::Part;
 use super::program::{Language, Role};
 use super::tasks::Kind;
 use super::{generator, pattern, workspace};
 
 /// A step that compiles the whole project, with no path of CI's machine.
-const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -\S+| \w+=\S*| \d+| all)*|(cargo|go) build( [^/~ ]\S*)*|(g?cc|[gc]\+\+|clang(\+\+)?)(-\d+)?( [^/~ ]\S*)+|(sh |bash )?\S*\bbuild\.sh)$";
+const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -C \S+| -\S+| \w+=\S*| \d+| all| build| [\w-]+[_-]tests?| tests?_\w+)*|(cargo|go) build( [^/~ ]\S*)*|(g?cc|[gc]\+\+|clang(\+\+)?)(-\d+)?( [^/~ ]\S*)+|(sh |bash )?\S*\bbuild\.sh)$";
 const COMPILED_CODE: &str = "**/*.{c,cc,cpp,cxx,go,rs}";
 /// No check reads what these build.
 const SIDE_BUILD: &str = "doc|site|example|stor(y|ies)|playground|demo|size|bench|watch";
-const MOST_SCRIPTS: usize = 3;
+const MOST_SCRIPTS: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Builds {
@@ -24,6 +24,8 @@ pub struct Builds {
     /// Those of code that git ignores, likewise.
     generators: Vec<Command>,
     compilation: Vec<Command>,
+    /// The build folders of other projects.
+    foreign: Vec<String>,
 }
 
 /// Whether it is a package script that only builds, here or in the packages of a workspace.
@@ -61,7 +63,17 @@ impl Builds {
     }
 
     pub fn add_if_compilation(&mut self, call: &Call, files: &Files) {
-        if pattern::is_match(COMPILATION, &call.command.line) && call.is_safe(files) {
+        let line = &call.command.line;
+        // CI may first build a library that it has downloaded.
+        let source = pattern::capture(r"^cmake .*-S ?(\S+)", line);
+        if source.is_some_and(|it| !call.folder(files).has_folder(it)) {
+            self.foreign.extend(pattern::capture(r" -B ?(\S+)", line).map(str::to_owned));
+        }
+        let is_foreign = !call.folder(files).exists()
+            || line.split(' ').any(|word| self.foreign.iter().any(|it| it == word));
+        let compiles = pattern::is_match(COMPILATION, line)
+            && !pattern::is_match(r"^\S+ (--version|-v)$", line);
+        if compiles && !is_foreign && call.is_safe(files) {
             self.compilation.push(call.command.clone());
         }
     }
@@ -111,6 +123,16 @@ impl Builds {
         self.compilation.iter().filter(move |it| it.dir == dir)
     }
 
+    /// Whether a compiler has made this program from a file of tests, in a folder that a checkout has.
+    pub fn has_made_tests(&self, program: &str, folder: Folder) -> bool {
+        let output = format!(" -o {} ", program.trim_start_matches("./"));
+        let mut lines = self.compilation.iter().map(|it| format!("{} ", it.line.replace("./", "")));
+        folder.has_folder(folder::parent(program))
+            && lines.any(|it| {
+                it.contains(&output) && pattern::is_match(r"(?i)test\S*\.c(c|pp|xx)? ", &it)
+            })
+    }
+
     pub fn as_check(&self) -> Option<Candidate> {
         let dir = self.compilation.first()?.dir.clone();
         let lines: Vec<&str> = self.compilation_in(&dir).map(|it| it.line.as_str()).collect();
@@ -135,7 +157,7 @@ impl Builds {
         let is_needed = check.role() == Role::Tests
             && !self.compilation.is_empty()
             && check.parts.iter().all(runs_what_is_there)
-            && !pattern::is_match("^make |cmake --build", &check.run);
+            && !check.run.contains("cmake --build");
         let steps: Vec<Command> =
             self.compilation_in(&check.dir).filter(|_| is_needed).cloned().collect();
         for step in steps.iter().rev() {

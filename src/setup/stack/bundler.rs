@@ -13,16 +13,21 @@ const OUTPUT_SETTING: &str =
     r#"\b(?:out[dD]ir|outfile|dir|file|path)\s*:[^'"`\n,]*(?:__dirname, *)?['"`]([^'"`\n]+)"#;
 const OUTPUT_OPTION: &str = r" (?:-d|--(?:out-?[dD]ir|dir|dist-dir|file|output-path))[= ](\S+)";
 
-/// Whether it runs a bundler, and no step that we do not know. Without turbo or nx, the build of a
+/// Where it runs a bundler, if it has no step that we do not know. Without turbo or nx, the build of a
 /// whole workspace would run for every change, and so does not count.
-pub fn is_run_by(build: &Call, files: &Files) -> bool {
+pub fn place_in<'a>(build: &'a Call, files: &Files) -> Option<&'a str> {
     let steps = build.all();
     let is_cached = steps.iter().any(|it| it.task().is_some_and(Followed::is_orchestrated));
     let (bundlers, others): (Vec<_>, Vec<_>) =
         steps.into_iter().partition(|it| is_bundler(it, files));
     let places: BTreeSet<&String> = bundlers.iter().map(|it| &it.command.dir).collect();
     let is_known = |step: &Call| !step.is_unknown() || generator::is_generator(step, files);
-    (places.len() == 1 || (is_cached && !places.is_empty())) && others.into_iter().all(is_known)
+    let place = match Vec::from_iter(places)[..] {
+        [_, ..] if is_cached => &build.command.dir,
+        [only] => only,
+        _ => return None,
+    };
+    others.into_iter().all(is_known).then_some(place)
 }
 
 fn is_bundler(call: &Call, files: &Files) -> bool {

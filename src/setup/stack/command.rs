@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::pattern;
 
-const SERVER: &str = r"\b(dev|start|serve|runserver|flask .*run|uvicorn|gunicorn|http\.server|cargo run|go run|rails s(erver)?|php -S)\b";
+const SERVER: &str = r"(^|[ :])dev\b|\b(start|serve|runserver|flask .*run|uvicorn|gunicorn|http\.server|cargo run|go run|rails s(erver)?|php -S)\b";
 
 pub type Variables = BTreeMap<String, String>;
 

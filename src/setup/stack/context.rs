@@ -70,7 +70,10 @@ pub fn role_of_unknown(
     let is_on_the_side = !starts_a_test_file(call)
         && [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
     let is_built = is_compiled && script.contains('/');
-    let is_at_hand = language != Language::Other || folder.has(script) || is_built;
+    let is_at_hand = language != Language::Other
+        || folder.has(script)
+        || is_built
+        || (script.contains('*') && folder.matching(script).next().is_some());
     let is_certain = !call.command.is_conditional && !call.command.lacks_operands;
     if is_of_prose
         || may_fix
@@ -94,12 +97,12 @@ pub fn role_of_unknown(
     }
 }
 
-/// A harmless command without which a check may differ from CI: it fails for too little coverage,
-/// or makes the project's settings from a sample.
+/// A check may differ from CI by it: it fails for too little coverage, or makes the project's
+/// settings from a sample.
 pub fn is_worth_listing(call: &Call) -> bool {
     let is_read_by_a_script = call.command.is_conditional && call.command.outputs.is_empty();
-    let regex = r"^coverage .*--fail-under|^cp \S*\b(sample|example|dist|template)\b[^/ ]* \S+$";
-    pattern::is_match(regex, &call.spelling.core)
+    let regex = r"(coverage|llvm-cov|tarpaulin) .*--fail-under|^cp \S*\b(sample|example|dist|template)\b[^/ ]* \S+$";
+    pattern::is_match(regex, &call.command.line)
         || (is_read_by_a_script && call.spelling.core.starts_with("go tool cover -func"))
 }
 
@@ -108,7 +111,7 @@ pub fn checks_in_a_container(call: &Call) -> bool {
         pattern::capture(r"^(?:docker|podman)\S*(?: .*)? (?:run|exec)( .*)", &call.spelling.core);
     inside.is_some_and(|inside| {
         let mut ends = inside.match_indices(' ').map(|(start, _)| &inside[start + 1..]);
-        pattern::is_match(r"\b(\w*test|\w*lint|(shell)?check)", inside)
+        pattern::is_match(r"\b(\w*test|\w*lint|(shell)?check)|\.sh\b", inside)
             || ends.any(|it| catalogue::program(it).is_some())
     })
 }

@@ -33,7 +33,9 @@ impl Offer<'_> {
     /// Whether it is a step that is no check here, and that the tests may need.
     fn prepares_tests_with(&self, line: &str) -> bool {
         let mut earlier = self.passed_over.iter().take(self.before_tests);
-        earlier.any(|it| it.line == line) && pattern::is_match(PREPARING_WORD, line)
+        earlier.any(|it| {
+            it.line == line && (it.is_server() || pattern::is_match(PREPARING_WORD, line))
+        })
     }
 }
 

@@ -5,6 +5,8 @@ use super::folder::Folder;
 use super::pattern;
 
 const OUTPUT: &str = r" (?:-o|--out|--output|--outfile)[= ](\S+)";
+const MEASURES: &str = r"\b(nyc|c8) | --coverage\b";
+const REPORTS: &str = "{coverage/{index.html,lcov.info,coverage-*.json},.nyc_output/*}";
 /// It copies what a folder holds, and so may replace anything in its target.
 const COPIES_MANY: &str = r"^(cp|rsync) (-\w*[rRa]|\S*\*)";
 
@@ -31,5 +33,9 @@ pub fn changes_kept_files(command: &Command, line: &str, folder: Folder) -> bool
         _ => false,
     };
     let outputs = command.outputs.iter().map(String::as_str);
-    hits_an_operand || outputs.chain(pattern::capture(OUTPUT, line)).any(|file| folder.has(file))
+    let writes_a_report =
+        pattern::is_match(MEASURES, &command.line) && folder.matching(REPORTS).next().is_some();
+    hits_an_operand
+        || writes_a_report
+        || outputs.chain(pattern::capture(OUTPUT, line)).any(|file| folder.has(file))
 }

@@ -12,6 +12,8 @@ use super::{clue, context, own_code, pattern, variables};
 /// Such an option names the tests that do not run.
 const LEAVING_OUT: &str = "(?i)not |ignore|skip";
 const OF_A_SYSTEM: &str = r"integration|functional|acceptance|^--test docker";
+/// Such a test would change whichever cluster the person is logged in to.
+const ON_A_CLUSTER: &str = r"\b(kubectl|helm (install|upgrade)|terraform apply)";
 /// A pattern such as `/node_modules/` is none.
 const LOCAL_PATH: &str = r"'?~?/\w(\S*[^/ ]|\S*/\S*/)?|/tmp/";
 
@@ -33,7 +35,12 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
         });
         let by_context = || {
             let is_opaque = parts.is_empty() && std::ptr::eq(inner, call);
-            (is_opaque && context::ends_in_tests(call)).then_some(Role::Tests)
+            // GNU's name for the tests.
+            let is_of_c = || {
+                task.name == "check"
+                    && call.folder(files).matching("**/*.{c,cc,cpp}").next().is_some()
+            };
+            (is_opaque && (context::ends_in_tests(call) || is_of_c())).then_some(Role::Tests)
         };
         let Some(name) = named.map(|it| &it.name) else { continue };
         let Some(role) = catalogue::role_of_task(name).or_else(by_context) else { continue };
@@ -41,9 +48,8 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
         let mut known = below.iter().filter_map(|it| it.program());
         // In `"test": "tsc && node test.js"`, the tests are the step that we do not know.
         let is_unexplained = known.all(|it| role.is_testing() && !it.role.is_testing());
-        // A linter may be made of nothing but grep and the like.
-        let gives_a_verdict = |it: &&Call| role == Role::Lint && it.command.is_verdict();
-        if is_unexplained && below.iter().any(|it| it.is_unknown() || gives_a_verdict(it)) {
+        // A linter may be made of nothing but grep, and tests of a loop over programs.
+        if is_unexplained && below.iter().any(|it| it.is_unknown() || it.command.is_verdict()) {
             parts.push(Part::named(name, role, language, &inner.command.dir));
         }
     }
@@ -66,6 +72,11 @@ pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
     let folder = call.nearest_folder(files);
     let form = checking_form(call, program, files).unwrap_or_else(|| call.spelling.clone());
     let mut part = Part::of(program, &form.core, folder);
+    let is_of_a_cluster =
+        |file: &String| file.ends_with(".bats") && files.at("").mentions(file, ON_A_CLUSTER);
+    if part.places().iter().any(is_of_a_cluster) {
+        return None;
+    }
     if part.role.is_testing() || program.language == Language::Rust {
         let mut given = call.command.exported.clone();
         given.extend(call.command.env.clone());

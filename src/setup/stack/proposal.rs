@@ -53,6 +53,12 @@ pub fn propose(root: &Path) -> Result<Proposal> {
         variables::without_lost_paths(&mut env, files.at(&check.dir));
         check.env = env;
     }
+    // Python would write these anew, and git keeps them.
+    let keeps_bytecode = files.at("").matching("**/__pycache__/*.pyc").next().is_some();
+    let is_of_python = |it: &&mut Candidate| it.parts[0].language == Language::Python;
+    for check in checks.iter_mut().filter(|it| keeps_bytecode && is_of_python(it)) {
+        check.env.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
+    }
     let known: Vec<_> = checks.iter().flat_map(|it| &it.parts).filter_map(Part::name).collect();
     let parts = checks.iter_mut().flat_map(|check| &mut check.parts);
     for part in parts.filter(|part| part.program.is_none() && part.role == Role::Tests) {
@@ -151,18 +157,24 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
     last_resorts.retain(|it| !it.was_fixer && it.role() != Role::E2e);
     last_resorts.retain(|it| !features::is_check_of_features(it));
     selection.fill_gaps(last_resorts);
-    let is_compiled = selection
-        .chosen
-        .iter()
-        .any(|it| pattern::is_match(r"\b(c?make|ninja|meson|g?cc|[gc]\+\+)( |$)", &it.run));
-    let is_wanted = |it: &Candidate| {
-        let has = |glob: &str| files.at(&it.dir).matching(glob).next().is_some();
-        let is_of_c = it.run.starts_with("make") && has("**/*.{c,cc,cpp,cxx}");
-        has("{GNUmakefile,makefile,Makefile}")
-            && (selection.chosen.is_empty() || (is_of_c && !is_compiled))
-    };
-    selection.add(Vec::from_iter(offers.compilation().filter(is_wanted)));
+    add_compilation(offers, files, &mut selection);
     selection
+}
+
+/// CI's own steps, for C code that no check compiles, or where there is no other check.
+fn add_compilation(offers: &Offers, files: &Files, selection: &mut Selection) {
+    const COMPILES_C: &str = r"\b(c?make|ninja|meson|g?cc|[gc]\+\+|clang\S*)( |$)";
+    let Some(check) = offers.compilation() else { return };
+    let has = |glob: &str| files.at(&check.dir).matching(glob).next().is_some();
+    let is_compiled = selection.chosen.iter().any(|it| pattern::is_match(COMPILES_C, &it.run));
+    // CMake's has a folder of its own, and comes by convention.
+    let is_of_c = !check.run.contains("cmake")
+        && pattern::is_match(COMPILES_C, &check.run)
+        && has("**/*.{c,cc,cpp,cxx}");
+    let is_all_there_is = selection.chosen.is_empty() && has("{GNUmakefile,makefile,Makefile}");
+    if is_all_there_is || (is_of_c && !is_compiled) {
+        selection.add(vec![check]);
+    }
 }
 
 /// Where CI is understood, a linter that it does not run may well be red, so conventions add less.

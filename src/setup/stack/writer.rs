@@ -10,7 +10,7 @@ use super::part::Part;
 use super::program::{self, Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{configure, context, launcher, own_code, parts, pattern, variables};
+use super::{configure, context, launcher, own_code, parts, pattern, shell, variables};
 
 /// The short form of `run test`, the options that go on after one package has failed, and one Python.
 const TIDIER_CALLS: [(&str, &str); 4] = [
@@ -176,6 +176,7 @@ impl<'a> Writer<'a> {
         let is_in_a_check = task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
             || (!is_in_a_side_task && context::starts_a_test_file(call));
         let by_words = context::role_of_unknown(call, of_task, language, folder, is_compiled)
+            .or(self.builds.has_made_tests(&call.command.line, folder).then_some(Role::Tests))
             .filter(|_| is_in_a_check && !self.job.ends_in_a_diff());
         let by_text = || {
             own_code::role(call, folder).filter(|_| !self.job.has_services && !is_in_a_side_task)
@@ -183,6 +184,7 @@ impl<'a> Writer<'a> {
         let role =
             by_words.or_else(by_text).filter(|_| caller.unwrap_or(call).is_safe(self.files))?;
         let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
+        let run = shell::as_loop(&run);
         let label = context::label_of(call)?;
         let part = match by_words {
             Some(_) => Part::named(&label, role, language, folder.dir),

@@ -31,6 +31,8 @@ for variable in "${variables[@]}"; do
     [[ $variable == HOME=* ]] && path=${variable#HOME=}/../bin:$path
 done
 
+# A test that ends the Windows half cannot reach this one, so .ci/wine ends what is left.
+echo $$ >"$request/process"
 cd "${place[0]}" &&
     env -i "${variables[@]}" PATH="$path" "$program" "${arguments[@]}" \
         <"$request/in" >"$request/out" 2>"$request/err"

@@ -1,10 +1,31 @@
-//! The rounds of `for` loops, where their values are written out.
+//! The rounds of `for` loops, where their values are written out or are the files of tests.
 
 use super::token::{Lexer, Word};
 use crate::setup::stack::command::Variables;
+use crate::setup::stack::context::INTERPRETER;
+use crate::setup::stack::pattern;
 
 /// For a whole script, so that nested loops cannot multiply without end.
 const MOST_REPEATS: usize = 40;
+
+/// Gives an interpreter that a loop starts on each file of tests the loop's glob as its operand.
+pub fn with_globs(script: &str) -> String {
+    let start = r"for \w+ in ([\w./*-]*(?:test|spec)[\w./*-]*)[;\s]+do\s+(?:echo [^\n;]*[;\s]+)*";
+    let regex = format!(r#"{start}({INTERPRETER}|python) "?\$\{{?\w+\}}?"?"#);
+    pattern::regex(&regex).replace_all(script, "for file in one; do $2 $1").into_owned()
+}
+
+/// The reverse, since an interpreter would run only the first file.
+pub fn as_loop(line: &str) -> String {
+    match pattern::regex(&format!(r"^(.*\b(?:{INTERPRETER}|python)) ([\w./-]*\*[\w./*-]*)$"))
+        .captures(line)
+    {
+        Some(found) => {
+            format!(r#"for file in {}; do {} "$file" || exit 1; done"#, &found[2], &found[1])
+        }
+        None => line.to_owned(),
+    }
+}
 
 #[derive(Default)]
 pub struct Loops<'a> {

@@ -9,4 +9,5 @@ mod script;
 mod token;
 
 pub use go_list::unfold;
+pub use loops::as_loop;
 pub use script::commands;

@@ -4,7 +4,7 @@ use super::branch::{self, Branches};
 use super::case::{Case, Place};
 use super::go_list;
 use super::line::Line;
-use super::loops::Loops;
+use super::loops::{self, Loops};
 use super::token::{Lexer, Token, Word};
 use crate::setup::stack::command::Command;
 use crate::setup::stack::{folder, pattern, variables};
@@ -33,6 +33,7 @@ fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Comman
     // Arithmetic runs no command.
     let script = pattern::regex(r"(^|[^$])\(\([^()\n]*\)\)").replace_all(&script, "$1:");
     let script = go_list::fold(&script);
+    let script = loops::with_globs(&script);
     let mut lexer = Lexer::new(&script);
     let mut words: Vec<Word> = Vec::new();
     let mut outer_dirs = Vec::new();

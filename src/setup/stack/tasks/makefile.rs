@@ -284,12 +284,15 @@ impl Makefile {
             }
             text = expanded.into_owned();
         }
+        // The colon and sign in `$(SOURCES:.c=.o)` would be read as a rule's or an assignment's.
+        let text =
+            pattern::regex(r"\$[({]\w+:[^=(){}]*=[^(){}]*[)}]").replace_all(&text, "$${files}");
         // What `$(or ...)` tries first is for a person to pass in.
         let text = pattern::regex(r"\$\(or .*,([^,()]*)\)").replace_all(&text, "$1");
         // One round of a loop shows what it runs.
         let text = pattern::regex(r"\$\(foreach \w+,[^,]*,").replace_all(&text, "(");
         pattern::regex(
-            r"\$\((shell|call|info|warning|error|wildcard|if|filter\S*|\w*subst|addprefix) ",
+            r"\$\((shell|call|info|warning|error|wildcard|if|filter\S*|\w*subst|add\w+fix|basename|notdir) ",
         )
         .replace_all(&text, "$$(: ")
         .into_owned()

@@ -72,25 +72,25 @@ pub fn script(manager: &str, words: &[String], command: &Command, folder: Folder
     };
     let mut filters = own.values(if manager == "npm" { "--workspace -w" } else { "--filter -F" });
     filters.extend(lead.get(1).filter(|_| lead[0] == "workspace"));
-    let is_recursive = own.has("-r --recursive --parallel --workspaces -ws --ws")
+    let is_recursive = own.has("-r --recursive --workspaces -ws --ws")
+        || (manager == "pnpm"
+            && own.has("--parallel")
+            && !workspace::members(package, Language::Node).is_empty())
         || ["workspaces", "recursive"].contains(&lead[0]);
     if is_recursive || !filters.is_empty() {
         let members = selected(package, &filters);
-        let having = members
-            .iter()
-            .filter(|dir| lead[0] == "exec" || body(name, folder.files.at(dir)).is_some());
+        let having = members.iter().filter(|dir| {
+            let member = folder.files.at(dir);
+            lead[0] == "exec" || body(name, member).is_some() || name.starts_with('/')
+        });
         return Some(Task::list(having.map(|dir| call_in(dir))));
     }
     if package.dir != folder.dir {
         return Some(Task::list([call_in(package.dir)]));
     }
-    if let Some(regex) =
-        name.strip_prefix('/').and_then(|it| regex::Regex::new(it.strip_suffix('/')?).ok())
-    {
-        let matching = names(package).into_iter().filter(|name| regex.is_match(name));
-        return Some(Task::list(
-            matching.map(|name| command.with_line(line_of([manager, "run", &name]))),
-        ));
+    if let Some(matching) = names_by_regex(name, package) {
+        let call = |name: &String| command.with_line(line_of([manager, "run", name]));
+        return Some(Task::list(matching.iter().map(call)));
     }
     let Some(text) = body(name, package) else {
         // The others also start the programs in node_modules.
@@ -206,4 +206,14 @@ pub fn orchestrated(
         steps.push(command.with_line(format!("nx-plugin {}", line_of(words))));
     }
     Some(Task::new(name, Kind::Script, steps).launched_as(Language::Node))
+}
+
+/// For pnpm's `/regex/`, which often leaves out some names by `(?!…)`.
+fn names_by_regex(typed: &str, package: Folder) -> Option<Vec<String>> {
+    let source = typed.strip_prefix('/')?.strip_suffix('/')?;
+    let exception = pattern::regex(r"\(\?!([^()]*)\)(.*)");
+    let wanted = regex::Regex::new(&exception.replace(source, "$2")).ok()?;
+    let unwanted = regex::Regex::new(&exception.replace(source, "(?:$1)")).ok()?;
+    let is_unwanted = |name: &str| exception.is_match(source) && unwanted.is_match(name);
+    Some(names(package).into_iter().filter(|it| wanted.is_match(it) && !is_unwanted(it)).collect())
 }

@@ -122,6 +122,10 @@ pub fn task(command: &Command, folder: Folder) -> Option<Task> {
             Some((name.clone(), folder::scalar(value).filter(|it| !it.contains("{{"))?))
         });
         caller.variables.extend(known);
+        let set = folder::entries(&tasks[name]["env"]);
+        caller.env.extend(set.filter_map(|(name, value)| {
+            Some((name.clone(), folder::scalar(value).filter(|it| !it.contains(['{', '$']))?))
+        }));
         let steps = shell::commands(&format!("{script} {passed_on}"), &caller);
         return Some(Task::new(name, table.kind, steps).launched_as(table.launched_as));
     }

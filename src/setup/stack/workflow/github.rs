@@ -9,7 +9,7 @@ use super::matrix;
 use crate::setup::stack::catalogue::{self, COMMANDS, PROGRAMS};
 use crate::setup::stack::command::{Command, line_of};
 use crate::setup::stack::folder::{self, Folder};
-use crate::setup::stack::program::Role;
+use crate::setup::stack::program::{Language, Role};
 use crate::setup::stack::{pattern, shell, variables};
 
 const MAX_NESTING: usize = 3;
@@ -287,5 +287,9 @@ fn linter_of_action(used: &str, root: Folder) -> Option<&'static str> {
     let words = pattern::capture_all(r"(\w+)", folder::base_name(used.split('@').next()?));
     let mut linters = PROGRAMS.iter().filter(|it| [Role::Types, Role::Lint].contains(&it.role));
     let named = linters.find(|it| words.contains(&it.name.as_str()))?;
-    named.usual_line(root).filter(|_| !pattern::is_match("setup|install|matcher", used))
+    let is_in_use =
+        named.language != Language::Rust || root.matching("**/Cargo.toml").next().is_some();
+    named
+        .usual_line(root)
+        .filter(|_| is_in_use && !pattern::is_match("setup|install|matcher", used))
 }
