@@ -184,3 +184,11 @@ fn ruby_tests_get_their_rake_task_and_their_library() {
         project.notyet(&["check"]).exits(0).prints("1 passed");
     }
 }
+
+#[test]
+fn only_a_target_that_compiles_a_program_comes_before_the_tests() {
+    let makefile = "unit-test: a.c\n\t$(CC) -o $@ a.c\nload-test:\n\t./hammer\n";
+    let ci = running(&["make load-test", "make -C test unit-test", "./test/unit-test"]);
+    let files = [(CI, &*ci), ("Makefile", makefile), ("test/Makefile", makefile), ("test/a.c", "")];
+    assert_eq!(checks(&files), ["make -C test unit-test && ./test/unit-test []"]);
+}

@@ -15,8 +15,8 @@ use super::{
 };
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
-/// A task of such a name works on a real service, with the person's own keys.
-const LIVE: &str = "(^|[:._-])live($|[:._-])";
+/// A task or step of such a name works on a real service, with the person's own keys.
+const LIVE: &str = "(?i)(^|[ :._-])live($|[ :._-])";
 /// Past this many checks, one command for the whole workspace is easier to read.
 const MOST_PACKAGE_CHECKS: usize = 4;
 
@@ -37,13 +37,10 @@ impl<'a> Adoption<'a> {
     pub fn candidates(&mut self, command: &Command) -> Vec<Candidate> {
         self.writer.typed.clone_from(&command.line);
         let call = Call::follow(command.clone(), self.files);
-        let is_live = pattern::is_match(r"(?i)\blive\b", &command.title)
-            && call.program().is_none_or(|it| it.role.is_testing());
-        if command.is_server() || is_live {
+        if command.is_server() {
             self.passed_over.push(command.clone());
         }
-        let is_left_out = command.may_fail || is_live;
-        let mut found = if is_left_out { Vec::new() } else { self.gather(&call, None) };
+        let mut found = if command.may_fail { Vec::new() } else { self.gather(&call, None) };
         if found.iter().all(features::is_check_of_features) {
             self.writer.builds.add_if_compilation(&call, self.files);
         }
@@ -53,17 +50,7 @@ impl<'a> Adoption<'a> {
             self.passed_over.retain(|it| it.line != step.line);
         }
         let count = found.len();
-        // A Go module needs no install, so CI's word that it is to be tested is enough.
-        let is_chosen = |part: &Part| {
-            part.name() == Some("go") && part.dir == command.dir && !command.is_conditional
-        };
-        found.retain(|it| it.parts.iter().any(|it| is_chosen(it) || !is_sample(it, self.files)));
-        // A project inside the tests is a fixture, unless CI goes there to run it.
-        found.retain(|it| {
-            !pattern::is_match("(^|/)tests?/", &it.dir)
-                || it.role() == Role::E2e
-                || it.dir == call.command.dir
-        });
+        found.retain(|it| is_for_a_checkout(it, &call, self.files));
         if count > 0 && found.is_empty() {
             self.pass_over(&call);
         }
@@ -241,6 +228,17 @@ fn as_incidental(mut steps: Vec<Candidate>) -> Vec<Candidate> {
     let others = steps.iter_mut().filter(|it| it.role() != Role::Tests);
     others.for_each(|it| it.standing = Standing::Incidental);
     steps
+}
+
+/// Whether it runs neither on a real service nor in a sample or a fixture. `step` is CI's.
+fn is_for_a_checkout(check: &Candidate, step: &Call, files: &Files) -> bool {
+    let is_live = check.role().is_testing() && pattern::is_match(LIVE, &step.command.title);
+    let is_visited = check.dir == step.command.dir;
+    let is_fixture =
+        pattern::is_match("(^|/)tests?/", &check.dir) && check.role() != Role::E2e && !is_visited;
+    // A Go module needs no install, so CI's word that it is to be tested is enough.
+    let is_chosen = check.tools() == ["go"] && is_visited && !step.command.is_conditional;
+    !is_live && !is_fixture && (is_chosen || !check.parts.iter().all(|it| is_sample(it, files)))
 }
 
 /// It runs in a sample project, which has packages of its own that few people install.

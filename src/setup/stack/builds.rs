@@ -11,7 +11,7 @@ use super::tasks::Kind;
 use super::{generator, pattern, workspace};
 
 /// A step that compiles the whole project, with no path of CI's machine.
-const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -C \S+| -\S+| \w+=\S*| \d+| all| build| [\w-]+[_-]tests?| tests?_\w+)*|(cargo|go) build( [^/~ ]\S*)*|(g?cc|[gc]\+\+|clang(\+\+)?)(-\d+)?( [^/~ ]\S*)+|(sh |bash )?\S*\bbuild\.sh)$";
+const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -C \S+| -\S+| \w+=\S*| \d+| all| build)*|(cargo|go) build( [^/~ ]\S*)*|(g?cc|[gc]\+\+|clang(\+\+)?)(-\d+)?( [^/~ ]\S*)+|(sh |bash )?\S*\bbuild\.sh)$";
 const COMPILED_CODE: &str = "**/*.{c,cc,cpp,cxx,go,rs}";
 /// No check reads what these build.
 const SIDE_BUILD: &str = "doc|site|example|stor(y|ies)|playground|demo|size|bench|watch";
@@ -71,7 +71,10 @@ impl Builds {
         }
         let is_foreign = !call.folder(files).exists()
             || line.split(' ').any(|word| self.foreign.iter().any(|it| it == word));
-        let compiles = pattern::is_match(COMPILATION, line)
+        let target = call.all().into_iter().filter_map(Call::task).find(|it| it.kind != Kind::List);
+        let makes_a_program =
+            line.starts_with("make ") && target.is_some_and(|it| it.name == "compile");
+        let compiles = (pattern::is_match(COMPILATION, line) || makes_a_program)
             && !pattern::is_match(r"^\S+ (--version|-v)$", line);
         if compiles && !is_foreign && call.is_safe(files) {
             self.compilation.push(call.command.clone());

@@ -58,6 +58,11 @@ impl Files {
         found.flatten().unwrap_or_default()
     }
 
+    pub fn any_workflow_mentions(&self, regex: &str) -> bool {
+        let root = self.at("");
+        root.matching(".github/workflows/*").any(|file| root.mentions(file, regex))
+    }
+
     /// The answer to a question that each of hundreds of packages would otherwise ask anew.
     pub fn remembered<T: Clone + 'static>(
         &self,

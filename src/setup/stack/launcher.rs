@@ -121,11 +121,8 @@ fn cargo(mut line: String, folder: Folder) -> String {
     }
     let needs_nightly = || {
         let mut roots = folder.matching("{src,*/src,crates/*/src}/{lib,main}.rs");
-        let is_in_ci = || {
-            let root = folder.files.at("");
-            root.matching(".github/workflows/*").any(|it| root.mentions(it, "nightly"))
-        };
-        roots.any(|file| folder.mentions(file, r"^#!\[feature\(")) && is_in_ci()
+        roots.any(|file| folder.mentions(file, r"^#!\[feature\("))
+            && folder.files.any_workflow_mentions("nightly")
     };
     let is_pinned = is_beside("rust-toolchain.toml") || is_beside("rust-toolchain");
     if !is_pinned && folder.files.remembered(format!("nightly {}", folder.dir), needs_nightly) {
@@ -196,10 +193,8 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
 
 /// Some job of CI runs this Python project with uv.
 pub fn is_uv_in_ci(folder: Folder) -> bool {
-    let root = folder.files.at("");
-    let mut workflows = root.matching(".github/workflows/*");
     folder.mentions(PYPROJECT, r"^\[dependency-groups\]")
-        && workflows.any(|file| root.mentions(file, r"^[^#\n]*\buv (run|sync)\b"))
+        && folder.files.any_workflow_mentions(r"^[^#\n]*\buv (run|sync)\b")
 }
 
 fn lock_entry(package: &str) -> String {

@@ -99,10 +99,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
         is_known: is_ci_known,
         shows_tests: is_ci_known && selection.parts().any(|it| it.role == Role::Tests),
         shows_all_linters: is_ci_known && !offers.may_hide_linters(),
-        has_browser_tests: {
-            let mut workflows = files.at("").matching(".github/workflows/*");
-            workflows.any(|file| files.at("").mentions(file, "(?i)e2e|playwright|cypress"))
-        },
+        has_browser_tests: files.any_workflow_mentions("(?i)e2e|playwright|cypress"),
         builds_unchecked: offers.job_that_runs(r"\bbuild\b").is_some()
             && !selection.runs("tsc")
             && !selection.chosen.iter().any(|it| pattern::is_match(r"\bbuild\S* &&", &it.run)),

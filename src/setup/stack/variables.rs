@@ -95,9 +95,10 @@ pub fn read_by_code(variables: &Variables, files: &Files) -> Variables {
     variables
 }
 
-/// A path from the top of CI's checkout leads nowhere from another folder, or into one that a step made.
+/// Mends a path from the top of CI's checkout, and drops that of a log in a folder which a step made.
+/// Any other stays, since it may keep the tests away from the person's own data.
 pub fn without_lost_paths(variables: &mut Variables, folder: Folder) {
-    variables.retain(|_, value| {
+    variables.retain(|name, value| {
         let Some(path) = value.strip_prefix("./").filter(|it| !it.contains(':')) else {
             return true;
         };
@@ -107,7 +108,7 @@ pub fn without_lost_paths(variables: &mut Variables, folder: Folder) {
             *value = folder::way(folder.dir, path);
             return true;
         }
-        folder.has_folder(parent) || pattern::is_match("^(build|target|dist|bin)", parent)
+        folder.has_folder(parent) || !pattern::is_match("LOG|REPORT|OUTPUT|RESULT", name)
     });
 }
 
