@@ -136,7 +136,11 @@ impl Schedule<'_> {
             ended = SystemTime::now();
         })?;
         let writes = watch.finish(site.tree(), done.now)?;
-        for (result, seen) in finished? {
+        for (mut result, seen) in finished? {
+            // A timeout is judged by how long that one run had.
+            let before = done.results.get(&result.name).filter(|_| !result.has_timed_out());
+            let earlier_run = before.and_then(|it| it.took).unwrap_or_default();
+            result.took = result.took.map(|took| took + earlier_run);
             done.seen.insert(result.name.clone(), seen);
             done.results.insert(result.name.clone(), result);
         }

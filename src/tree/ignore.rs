@@ -21,6 +21,7 @@ pub const RULES_FILE: &[u8] = b".gitignore";
 const TOOL_CACHES: &[&str] = &[
     "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis",
     ".tox", ".nox", ".venv", ".nyc_output", ".turbo", ".gradle", ".eslintcache", ".coverage",
+    ".phpunit.cache", ".phpunit.result.cache", ".php-cs-fixer.cache", ".rspec_status",
     ".DS_Store", "scheduled_tasks.json", "scheduled_tasks.lock",
 ];
 

@@ -277,3 +277,13 @@ fn always_is_in_play_at_every_stop_and_never_reused() {
 fn a_check_that_runs_notyet_check_is_told_so_and_does_not_hang() {
     stop_under("run = 'notyet check'").1.blocks("runs notyet's checks itself");
 }
+
+#[test]
+fn a_cache_that_git_does_not_ignore_causes_no_second_run() {
+    let policy = "[check.tests]\nrun = 'echo >> ../runs; cp ../runs .phpunit.result.cache'";
+    let project = Project::new(policy, &[]);
+    let session = project.turn();
+    project.write("a.php", "");
+    session.stop().passes();
+    assert_eq!(project.runs(), 1);
+}

@@ -72,3 +72,25 @@ fn a_script_that_generates_by_itself_is_left_as_it_is() {
     let ci = running(&["npm ci", "npm test"]);
     assert_eq!(checks(&[(CI, &ci), ("package.json", manifest)]), ["npm test [vitest]"]);
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_target_generates_first_where_it_names_an_ignored_folder() {
+    let makefile = "generate:\n\tpython3 gen.py --outdir made/a\ntest: generate\n\tpytest\n";
+    let generator =
+        "import os\nos.makedirs('made/a', exist_ok=True)\nopen('made/a/n', 'w').write('3')\n";
+    let test = "def test_a():\n    assert open('made/a/n').read() == '3'\n";
+    let files = [
+        (CI, &*running(&["make test"])),
+        ("Makefile", makefile),
+        ("gen.py", generator),
+        ("test_a.py", test),
+    ];
+    assert_eq!(checks(&files), ["pytest [pytest]"]);
+    let project = installed(&[&files[..], &[(".gitignore", "made/\n")]].concat());
+    project.notyet(&["init"]).exits(0);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    project.edit("gen.py", "'3'", "'4'");
+    project.notyet(&["check"]).exits(1).prints("test_a");
+}

@@ -192,3 +192,13 @@ fn only_a_target_that_compiles_a_program_comes_before_the_tests() {
     let files = [(CI, &*ci), ("Makefile", makefile), ("test/Makefile", makefile), ("test/a.c", "")];
     assert_eq!(checks(&files), ["make -C test unit-test && ./test/unit-test []"]);
 }
+
+#[test]
+fn the_newest_standard_is_taken_where_it_switches_on_more_tests() {
+    let job =
+        |it| format!("{{steps: [{{run: cmake -B b -DCMAKE_CXX_STANDARD={it}}}, {{run: ctest}}]}}");
+    let ci = format!("on: [push]\njobs:\n  new: {}\n  old: {}\n", job(20), job(17));
+    let written = |text| checks(&[(CI, &ci), ("CMakeLists.txt", text)]).concat();
+    assert!(written("enable_testing()\n").contains("STANDARD=17"));
+    assert!(written("if (CMAKE_CXX_STANDARD GREATER_EQUAL 20)\n").contains("STANDARD=20"));
+}

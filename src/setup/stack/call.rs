@@ -52,8 +52,11 @@ impl Followed {
             &self.name,
         );
         let only_checks = pattern::is_match("check|verify", &self.name);
-        let has_unknown = self.calls.iter().flat_map(Call::all).any(Call::is_unknown);
-        (is_generator && has_unknown && !only_checks)
+        let mut unknown = self.calls.iter().flat_map(Call::all).filter(|it| it.is_unknown());
+        let may_write_anywhere = |it: &Call| {
+            !overwriting::names_an_unkept_output(&it.spelling.core, it.folder(folder.files))
+        };
+        (is_generator && !only_checks && unknown.any(may_write_anywhere))
             || (self.is_build() && folder.has_folder("dist"))
     }
 }

@@ -126,6 +126,18 @@ fn folder_of_tests(project: Folder, job: &Job) -> String {
     found.map(|dir| format!("/{dir}")).unwrap_or_default()
 }
 
+/// The oldest standard is the one that new code breaks, unless newer ones switch on more code.
+fn widest_standard(option: &str, project: Folder) -> String {
+    let mut lists = project.matching("**/CMakeLists.txt");
+    let depends_on_it = lists.any(|it| project.mentions(it, r"CXX_STANDARD (GREATER|LESS|EQUAL)"));
+    let root = project.files.at("");
+    let workflows: String =
+        root.matching(".github/workflows/*").filter_map(|it| root.read(it)).collect();
+    let newest =
+        pattern::capture_all(r"( -DCMAKE_CXX_STANDARD=[12]\d)", &workflows).into_iter().max();
+    newest.filter(|_| depends_on_it && option.contains("CXX")).unwrap_or(option).to_owned()
+}
+
 /// With the options that switch on tests, or that CI sets.
 fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     let text = folder.read("CMakeLists.txt").unwrap_or_default();
@@ -157,7 +169,7 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     let off = off.iter().filter(|it| declared.contains(it) && !pattern::is_match(FOR_TESTS, it));
     options.extend(off.map(|name| format!(" -D{name}=OFF")));
     let standards = pattern::capture_all(r"( -DCMAKE_C(?:XX)?_STANDARD=\d+)", first_configure);
-    options.extend(standards);
+    options.extend(standards.into_iter().map(|it| widest_standard(it, folder)));
     // Make cannot build C++ modules.
     if text.contains("CXX_MODULES") {
         options.push_str(" -G Ninja");

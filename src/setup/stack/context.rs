@@ -103,7 +103,8 @@ pub fn is_worth_listing(call: &Call) -> bool {
     let is_read_by_a_script = call.command.is_conditional && call.command.outputs.is_empty();
     let regex = r"(coverage|llvm-cov|tarpaulin) .*--fail-under|^cp \S*\b(sample|example|dist|template)\b[^/ ]* \S+$";
     pattern::is_match(regex, &call.command.line)
-        || (is_read_by_a_script && call.spelling.core.starts_with("go tool cover -func"))
+        || (is_read_by_a_script
+            && pattern::is_match("^(go tool cover -func|coverage report)", &call.spelling.core))
 }
 
 pub fn checks_in_a_container(call: &Call) -> bool {

@@ -4,11 +4,20 @@ use super::command::{self, Command};
 use super::folder::Folder;
 use super::pattern;
 
-const OUTPUT: &str = r" (?:-o|--out|--output|--outfile)[= ](\S+)";
+const OUTPUT: &str = r" (?:-o|--out(?:put)?(?:-?(?:file|dir))?)[= ](\S+)";
 const MEASURES: &str = r"\b(nyc|c8) | --coverage\b";
 const REPORTS: &str = "{coverage/{index.html,lcov.info,coverage-*.json},.nyc_output/*}";
 /// It copies what a folder holds, and so may replace anything in its target.
 const COPIES_MANY: &str = r"^(cp|rsync) (-\w*[rRa]|\S*\*)";
+
+/// Whether it is told to write into a folder at the top that git ignores.
+pub fn names_an_unkept_output(line: &str, folder: Folder) -> bool {
+    let output = pattern::capture(OUTPUT, line).map(|it| it.trim_start_matches("./"));
+    output.and_then(|it| it.split('/').next()).is_some_and(|top| {
+        let rule = format!(r"^/?{}/?$", regex::escape(top));
+        !folder.has_folder(top) && !folder.has(top) && folder.mentions(".gitignore", &rule)
+    })
+}
 
 /// `line` is that of `command`, from where its program starts.
 pub fn changes_kept_files(command: &Command, line: &str, folder: Folder) -> bool {
