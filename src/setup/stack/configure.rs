@@ -29,14 +29,20 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     if run.contains("{configure}") {
         return with_cmake(run, folder, job).replace("{tests}", &folder_of_tests(folder, job));
     }
+    if !run.contains("{options}") {
+        return run.to_owned();
+    }
     // CI may first configure the libraries that the project needs, each in its own folder.
     let is_ours = |it: &&Command| {
         it.dir == folder.dir || it.line.starts_with("..") || it.line.starts_with("meson")
     };
-    let mut steps = job.commands.iter().filter(is_ours);
+    let calls =
+        Vec::from_iter(job.commands.iter().map(|it| Call::follow(it.clone(), folder.files)));
+    let mut steps = calls.iter().flat_map(Call::all).map(|it| &it.command).filter(is_ours);
     let typed = steps.find_map(|it| pattern::capture(r"^(?:meson|\S*/configure)( .*|$)", &it.line));
     let typed = typed.unwrap_or_default();
-    let options = pattern::capture_all(r"( (?:-D|--(?:en|dis)able-|--with)[\w=+.-]+)", typed);
+    let options =
+        pattern::capture_all(r"( (?:(?:-D|--(?:en|dis)able-|--with)[\w=+.-]+|--werror))", typed);
     let options = options.into_iter().filter(|it| !pattern::is_match("(?i)san|cov|valgrind", it));
     run.replace("{options}", &options.collect::<String>()).replace("{build}", BUILD)
 }

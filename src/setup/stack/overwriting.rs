@@ -5,7 +5,7 @@ use super::folder::Folder;
 use super::pattern;
 
 const OUTPUT: &str = r" (?:-o|--out(?:put)?(?:-?(?:file|dir))?)[= ](\S+)";
-const MEASURES: &str = r"\b(nyc|c8) | --coverage\b";
+const MEASURES: &str = r"\b(nyc|c8) | --(coverage|collect-?[cC]overage)\b";
 const REPORTS: &str = "{coverage/{index.html,lcov.info,coverage-*.json},.nyc_output/*}";
 /// It copies what a folder holds, and so may replace anything in its target.
 const COPIES_MANY: &str = r"^(cp|rsync) (-\w*[rRa]|\S*\*)";
