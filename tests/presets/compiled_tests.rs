@@ -256,7 +256,12 @@ fn meson_keeps_the_options_of_the_script_that_sets_it_up() {
     let ci = running(&["sh setup.sh out", "meson test -C out"]);
     let build = "project('a', 'c')\ntest('sum', executable('sum', 'sum.c', 'test.c'))\n";
     let project = catches_a_bug_in_the_c_code(
-        &[(CI, &ci), ("setup.sh", "meson setup --werror $1\n"), ("meson.build", build), SUM_TEST],
+        &[
+            (CI, &ci),
+            ("setup.sh", "meson setup --werror $SANITIZER $1\n"),
+            ("meson.build", build),
+            SUM_TEST,
+        ],
         "meson setup build/notyet --werror && meson test -C build/notyet --print-errorlogs []",
     );
     project.edit("sum.c", "return a - b", "int unused; return a + b");

@@ -9,8 +9,8 @@ const OPTIONS: &str = r"(?i)arg|flag|opt|extra|feature|tags|verbose|param|^[@*]$
 const PROGRAM_VARIABLE: &str =
     "(?i)^(python|cargo|go|make|npm|yarn|pnpm|mvn|uvx?|poetry|tox|pytest|php|composer|cc$)";
 /// These options often stand right before the operands, and take no value.
-const SWITCHES: [&str; 10] =
-    ["v", "q", "l", "race", "cover", "short", "check", "diff", "strict", "fix"];
+const SWITCHES: [&str; 11] =
+    ["v", "q", "l", "race", "cover", "short", "check", "diff", "strict", "fix", "werror"];
 
 #[derive(Default)]
 pub struct Line {
