@@ -17,8 +17,8 @@ use super::{
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
 /// A task or step of such a name works on a real service, with the person's own keys.
 const LIVE: &str = "(?i)(^|[ :._-])live($|[ :._-])";
-/// Past this many checks, one command for the whole workspace is easier to read.
-const MOST_PACKAGE_CHECKS: usize = 4;
+/// Past this many checks, one command for the whole task is easier to read.
+const MOST_OF_A_TASK: usize = 4;
 
 pub struct Adoption<'a> {
     files: &'a Files,
@@ -130,23 +130,13 @@ impl<'a> Adoption<'a> {
         let passed_over = self.passed_over.len();
         let is_whole = may_be_whole && task_shape::is_best_whole(call, task, &parts, needs_build);
         let mut found = if is_whole { Vec::new() } else { self.of_steps(call, task) };
-        let is_of_a_package =
-            |it: &Candidate| it.dir != call.command.dir && it.role() == found[0].role();
-        let is_sprawling = found.len() > MOST_PACKAGE_CHECKS && found.iter().all(is_of_a_package);
-        let is_a_test_script =
-            |it: &&Candidate| it.role() == Role::Tests && it.parts[0].program.is_none();
-        if is_whole || (is_sprawling && may_be_whole) {
+        if is_whole || (may_be_whole && is_one_for_each_package(&found, call)) {
             found = vec![self.writer.whole(call, task, parts)];
-        } else if found.iter().filter(is_a_test_script).count() > MOST_PACKAGE_CHECKS
-            && task.launched_as == Language::Other
-            && call.is_safe(self.files)
-        {
+        } else if is_one_for_each_script(&found, task) && call.is_safe(self.files) {
             self.passed_over.truncate(passed_over);
             let parts = found.into_iter().flat_map(|it| it.parts).collect();
-            found = vec![Candidate {
-                standing: Standing::Named,
-                ..self.writer.whole(call, task, parts)
-            }];
+            let whole = self.writer.whole(call, task, parts);
+            found = vec![Candidate { standing: Standing::Named, ..whole }];
         }
         if task_shape::is_producing(task) {
             self.passed_over.truncate(passed_over + usize::from(found.is_empty()));
@@ -216,6 +206,18 @@ impl<'a> Adoption<'a> {
                 && !call.is_safe(self.files)
                 && !call.all().iter().any(runs_hooks))
     }
+}
+
+fn is_one_for_each_package(checks: &[Candidate], call: &Call) -> bool {
+    let is_of_a_package =
+        |it: &Candidate| it.dir != call.command.dir && it.role() == checks[0].role();
+    checks.len() > MOST_OF_A_TASK && checks.iter().all(is_of_a_package)
+}
+
+fn is_one_for_each_script(checks: &[Candidate], task: &Followed) -> bool {
+    let scripts =
+        checks.iter().filter(|it| it.role() == Role::Tests && it.parts[0].program.is_none());
+    scripts.count() > MOST_OF_A_TASK && task.launched_as == Language::Other
 }
 
 /// Of the steps of a task that makes something, tests count in full and other checks a little.

@@ -1,14 +1,13 @@
 //! What a job has built so far. A check that reads it must build it again, or would pass on stale output.
 
-use super::build_output;
 use super::call::Call;
 use super::candidate::Candidate;
 use super::command::{Command, quote};
 use super::folder::{self, Files, Folder};
 use super::part::Part;
 use super::program::{Language, Role};
-use super::tasks::Kind;
-use super::{generator, pattern, workspace};
+use super::tasks::{self, Kind};
+use super::{build_output, configure, generator, pattern, workspace};
 
 /// A step that compiles the whole project, with no path of CI's machine.
 const COMPILATION: &str = r"^(cmake( [^/~ ]\S*)+|(make|ninja)( -C \S+| -\S+| \w+=\S*| \d+| all| build)*|(cargo|go) build( [^/~ ]\S*)*|(g?cc|[gc]\+\+|clang(\+\+)?)(-\d+)?( [^/~ ]\S*)+|(sh |bash )?\S*\bbuild\.sh)$";
@@ -64,16 +63,13 @@ impl Builds {
 
     pub fn add_if_compilation(&mut self, call: &Call, files: &Files) {
         let line = &call.command.line;
-        // CI may first build a library that it has downloaded.
-        let source = pattern::capture(r"^cmake .*-S ?(\S+)", line);
-        if source.is_some_and(|it| !call.folder(files).has_folder(it)) {
-            self.foreign.extend(pattern::capture(r" -B ?(\S+)", line).map(str::to_owned));
-        }
+        self.foreign.extend(configure::foreign_build(&call.command, files).map(str::to_owned));
         let is_foreign = !call.folder(files).exists()
             || line.split(' ').any(|word| self.foreign.iter().any(|it| it == word));
-        let target = call.all().into_iter().filter_map(Call::task).find(|it| it.kind != Kind::List);
+        let target =
+            || call.all().into_iter().filter_map(Call::task).find(|it| it.kind != Kind::List);
         let makes_a_program =
-            line.starts_with("make ") && target.is_some_and(|it| it.name == "compile");
+            line.starts_with("make ") && target().is_some_and(|it| it.name == tasks::COMPILING);
         let compiles = (pattern::is_match(COMPILATION, line) || makes_a_program)
             && !pattern::is_match(r"^\S+ (--version|-v)$", line);
         if compiles && !is_foreign && call.is_safe(files) {
@@ -152,7 +148,7 @@ impl Builds {
     /// Tests that compile nothing themselves would otherwise try whichever binary was built last.
     /// Gives the steps that it has put first.
     pub fn compile_before(&self, check: &mut Candidate, files: &Files) -> Vec<Command> {
-        let has_compiled_code = || files.at(&check.dir).matching(COMPILED_CODE).next().is_some();
+        let has_compiled_code = || files.at(&check.dir).has_any(COMPILED_CODE);
         let runs_what_is_there = |part: &Part| match part.program {
             Some(program) => program.language.is_interpreted() && has_compiled_code(),
             None => true,

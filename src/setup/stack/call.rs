@@ -182,10 +182,10 @@ fn in_its_folder(command: Command, files: &Files) -> Command {
     let dir = folder::join(&command.dir, &named).unwrap_or_default();
     let line = format!("{}{}", &found["start"], &found["end"]);
     // `--manifest-path` leaves other paths to start where the command does.
+    let origin = files.at(&command.dir);
     let rebased = |word: &str| {
-        let is_lost = files.at(&command.dir).has(word) && !files.at(&dir).has(word);
-        let path = folder::join(&command.dir, word).filter(|_| is_lost);
-        path.map_or(word.to_owned(), |path| folder::way(&dir, &path))
+        let way = files.at(&dir).way_to_lost(word, origin).filter(|_| origin.has(word));
+        way.unwrap_or_else(|| word.to_owned())
     };
     let line = line.split(' ').map(rebased).collect::<Vec<_>>().join(" ");
     command.moved_to(&dir).with_line(line)

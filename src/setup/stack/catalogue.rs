@@ -30,6 +30,7 @@ pub struct Commands {
     task_names: Vec<(String, Role)>,
     looser_task_names: Vec<(String, Role)>,
     side_tasks: String,
+    tests_of_builds: String,
     pub actions: Vec<(String, String)>,
     pub hooks: Vec<(String, String)>,
     pub checking_hooks: Vec<String>,
@@ -149,6 +150,7 @@ pub fn hazard(core: &str) -> Option<Hazard> {
 
 pub fn is_side_task(name: &str) -> bool {
     pattern::is_match(&COMMANDS.side_tasks, name)
+        && !pattern::is_match(&COMMANDS.tests_of_builds, name)
 }
 
 pub fn is_usual_task(name: &str) -> bool {
@@ -189,7 +191,7 @@ mod tests {
                 .chain(it.cannot.iter().flat_map(|obstacle| &obstacle.when));
             let lists = [&it.rewriting, &it.watching, &it.needless, &it.unfit, &it.narrowing];
             let lists = (lists.into_iter().chain([&it.redirecting, &it.enabling, &it.widening]))
-                .chain([&it.measuring, &it.preparing])
+                .chain([&it.measuring, &it.preparing, &it.unfit_text])
                 .chain(it.add.iter().map(|addition| &addition.unless))
                 .chain(cases().map(|it| &it.words))
                 .chain(it.cannot.iter().map(|obstacle| &obstacle.unless));

@@ -36,11 +36,14 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     let is_ours = |it: &&Command| {
         it.dir == folder.dir || it.line.starts_with("..") || it.line.starts_with("meson")
     };
-    let calls =
-        Vec::from_iter(job.commands.iter().map(|it| Call::follow(it.clone(), folder.files)));
-    let mut steps = calls.iter().flat_map(Call::all).map(|it| &it.command).filter(is_ours);
-    let typed = steps.find_map(|it| pattern::capture(r"^(?:meson|\S*/configure)( .*|$)", &it.line));
-    let typed = typed.unwrap_or_default();
+    let typed = job.commands.iter().find_map(|command| {
+        let call = Call::follow(command.clone(), folder.files);
+        let mut steps = call.all().into_iter().map(|it| &it.command).filter(is_ours);
+        steps
+            .find_map(|it| pattern::capture(r"^(?:meson|\S*/configure)( .*|$)", &it.line))
+            .map(str::to_owned)
+    });
+    let typed = &typed.unwrap_or_default();
     let options =
         pattern::capture_all(r"( (?:(?:-D|--(?:en|dis)able-|--with)[\w=+.-]+|--werror))", typed);
     let options = options.into_iter().filter(|it| !pattern::is_match("(?i)san|cov|valgrind", it));
@@ -78,11 +81,20 @@ fn within_build<'a>(path: &'a str, job: &Job) -> Option<&'a str> {
     if let Some(preset) = pattern::capture(r"--preset[= ](\S+)", &step.line) {
         return Some(path.split_once(&format!("/{preset}/"))?.1);
     }
-    let build = pattern::capture(r" -B ?(\S+)", &step.line).unwrap_or(".");
+    let build = build_of(step).unwrap_or(".");
     match folder::join(&step.dir, build)?.as_str() {
         "" => Some(path),
         build => path.strip_prefix(build)?.strip_prefix('/'),
     }
+}
+
+fn build_of(step: &Command) -> Option<&str> {
+    pattern::capture(r"^cmake.* -B ?(\S+)", &step.line)
+}
+
+/// The build folder of a library that CI has downloaded, if `step` configures one.
+pub fn foreign_build<'a>(step: &'a Command, files: &Files) -> Option<&'a str> {
+    build_of(step).filter(|_| step.line.contains(" -S") && source_of(step, files).is_none())
 }
 
 /// The folder that a job has CMake configure, if it names one.
@@ -135,23 +147,23 @@ fn folder_of_tests(project: Folder, job: &Job) -> String {
 /// The oldest standard is the one that new code breaks, unless newer ones switch on more code.
 fn widest_standard(option: &str, project: Folder) -> String {
     let mut lists = project.matching("**/CMakeLists.txt");
-    let depends_on_it = lists.any(|it| project.mentions(it, r"CXX_STANDARD (GREATER|LESS|EQUAL)"));
-    let root = project.files.at("");
-    let workflows: String =
-        root.matching(".github/workflows/*").filter_map(|it| root.read(it)).collect();
-    let newest =
-        pattern::capture_all(r"( -DCMAKE_CXX_STANDARD=[12]\d)", &workflows).into_iter().max();
-    newest.filter(|_| depends_on_it && option.contains("CXX")).unwrap_or(option).to_owned()
+    let depends_on_it = option.contains("CXX")
+        && lists.any(|it| project.mentions(it, r"CXX_STANDARD (GREATER|LESS|EQUAL)"));
+    if !depends_on_it {
+        return option.to_owned();
+    }
+    let workflows = project.files.workflows();
+    let standards = pattern::capture_all(r"( -DCMAKE_CXX_STANDARD=[12]\d)", &workflows);
+    standards.into_iter().max().unwrap_or(option).to_owned()
 }
 
-/// With the options that switch on tests, or that CI sets.
-fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
+/// Those that switch on tests, or that CI sets. `lines` are the job's.
+fn cmake_options(folder: Folder, lines: &str) -> String {
     let text = folder.read("CMakeLists.txt").unwrap_or_default();
     let included = folder.matching("{cmake/*.cmake,src/**/CMakeLists.txt}");
     let included: String = included.filter_map(|it| folder.read(it)).collect();
     let declared = [&text, &included].map(|it| pattern::capture_all(OPTION, it)).concat();
-    let lines = job.lines();
-    let typed = pattern::capture(r"^(cmake (?:.*-D|(?:-[SBG] ?\S+ )*--preset).*)", &lines)
+    let typed = pattern::capture(r"^(cmake (?:.*-D|(?:-[SBG] ?\S+ )*--preset).*)", lines)
         .unwrap_or_default();
     let preset = pattern::capture(r"--preset[= ](\S+)", typed);
     let first_configure = &format!("{typed}{}", options_of_presets(preset, folder));
@@ -159,14 +171,12 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
         pattern::capture_all(r"(?i)-D ?(\w+)(?::BOOL)?=(?:ON|TRUE|YES|1)\b", first_configure);
     names.retain(|name| name.to_uppercase().contains("TEST") || declared.contains(name));
     names.extend(pattern::capture_all(TESTS_OFF, &text));
-    let installs_libraries = pattern::is_match(r"\b(apt|apt-get|brew|conan|vcpkg)\b", &lines);
+    let installs_libraries = pattern::is_match(r"\b(apt|apt-get|brew|conan|vcpkg)\b", lines);
     names.retain(|name| {
         !pattern::is_match(NEEDS_MORE, name) && !(installs_libraries && name.contains("EXAMPLE"))
     });
-    names.retain(|name| {
-        !pattern::capture_all(SWITCHED_OFF, typed).contains(name)
-            || pattern::is_match(FOR_TESTS, name)
-    });
+    let overruled = pattern::capture_all(SWITCHED_OFF, typed);
+    names.retain(|name| !overruled.contains(name) || pattern::is_match(FOR_TESTS, name));
     names.sort_unstable();
     names.dedup();
     let mut options: String = names.iter().map(|name| format!(" -D{name}=ON")).collect();
@@ -180,6 +190,12 @@ fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     if text.contains("CXX_MODULES") {
         options.push_str(" -G Ninja");
     }
+    options
+}
+
+fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
+    let lines = job.lines();
+    let options = cmake_options(folder, &lines);
     let build = if folder.mentions("Makefile", "(?i)cmake") { BUILD_BESIDE_MAKE } else { BUILD };
     let hide = format!("mkdir -p {build} && echo '*' > {build}/.gitignore && ");
     let is_ignored = build == BUILD

@@ -33,13 +33,11 @@ pub fn ends_in_tests(call: &Call) -> bool {
         format!(r"(?i)^(\S*/\w*test\w*|({INTERPRETER} )?(\./)?_*tests?_*/[\w.-]+)( |$)");
     let starts_tests = |it: &&Call| {
         let line = &it.spelling.core;
-        let is_named = pattern::is_match(&test_program, line)
-            && !catalogue::is_side_task(&as_name(&line.replace("/dist.", "/")));
+        let is_named =
+            pattern::is_match(&test_program, line) && !catalogue::is_side_task(&as_name(line));
         it.is_unknown() && (is_named || (is_among_tests && line.starts_with("./")))
     };
-    let may_test = call.task().is_some_and(|it| {
-        !catalogue::is_side_task(&it.name) || pattern::is_match("^test.(dist|build)$", &it.name)
-    });
+    let may_test = call.task().is_some_and(|it| !catalogue::is_side_task(&it.name));
     pattern::is_match(TESTING, &call.command.title)
         || (may_test && call.all().iter().any(starts_tests))
 }
@@ -73,7 +71,7 @@ pub fn role_of_unknown(
     let is_at_hand = language != Language::Other
         || folder.has(script)
         || is_built
-        || (script.contains('*') && folder.matching(script).next().is_some());
+        || (script.contains('*') && folder.has_any(script));
     let is_certain = !call.command.is_conditional && !call.command.lacks_operands;
     if is_of_prose
         || may_fix

@@ -74,10 +74,9 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
     named.map(of_task).collect()
 }
 
-/// Many templates come with a `test` script, which fails until there is a test.
 pub fn finds_no_test(part: &Part, files: &Files) -> bool {
     let is_of_tests = |file: &str| pattern::is_match("(?i)test|spec", file);
-    [Some("jest"), Some("vitest"), Some("mocha")].contains(&part.name())
+    part.program.is_some_and(|it| it.comes_without_tests)
         && !files.at(&part.dir).matching("**").any(is_of_tests)
 }
 
@@ -133,8 +132,7 @@ fn is_home_of(program: &Program, folder: Folder) -> bool {
         program.role == Role::Types && !workspace::members(folder, Language::Node).is_empty();
     let is_crate_of_workspace =
         program.language == Language::Rust && workspace::root_of(folder, Language::Rust).is_some();
-    let has_code =
-        program.language != Language::Python || folder.matching("**/*.py").next().is_some();
+    let has_code = program.language != Language::Python || folder.has_any("**/*.py");
     let is_subdirectory = program.language == Language::C
         && folder.and_above().skip(1).any(|it| it.mentions("CMakeLists.txt", "add_subdirectory"));
     is_marked

@@ -35,7 +35,7 @@ pub fn python_build(folder: Folder) -> Option<&'static str> {
 }
 
 pub fn ruby_build(folder: Folder) -> Option<&'static str> {
-    let is_compiled = folder.matching("ext/**/extconf.rb").next().is_some()
+    let is_compiled = folder.has_any("ext/**/extconf.rb")
         && folder.mentions("Rakefile", r"ExtensionTask|^task\W+compile\b");
     is_compiled.then_some("rake compile")
 }

@@ -21,6 +21,8 @@ const FOREIGN: &str = r"(?i)(^|/)(\.[^/.][^/]*|_[^/_][^/]*|__(fixtures|mocks)__|
 const CODE: [&str; 10] =
     ["*.py", "*.[jt]s", "*.[cm][jt]s", "*.tsx", "*.rb", "*.php", "*.go", "*.rs", "*.java", "*.c"];
 
+pub const C_SOURCES: &str = "**/*.{c,cc,cpp,cxx}";
+
 pub struct Files {
     root: PathBuf,
     repo: Option<Repo>,
@@ -58,9 +60,15 @@ impl Files {
         found.flatten().unwrap_or_default()
     }
 
-    pub fn any_workflow_mentions(&self, regex: &str) -> bool {
+    /// The text of all of GitHub's workflows, even those that a change need not pass.
+    pub fn workflows(&self) -> Rc<str> {
         let root = self.at("");
-        root.matching(".github/workflows/*").any(|file| root.mentions(file, regex))
+        let texts = || root.matching(".github/workflows/*").filter_map(|file| root.read(file));
+        self.remembered("workflows".into(), || Vec::from_iter(texts()).join("\n").into())
+    }
+
+    pub fn any_workflow_mentions(&self, regex: &str) -> bool {
+        pattern::is_match(regex, &self.workflows())
     }
 
     /// The answer to a question that each of hundreds of packages would otherwise ask anew.
@@ -104,6 +112,21 @@ impl<'a> Folder<'a> {
     /// Compares the spelling too, which some file systems do not.
     pub fn has(self, file: &str) -> bool {
         join(self.dir, file).is_some_and(|path| self.files.paths.binary_search(&path).is_ok())
+    }
+
+    pub fn has_here_or_above(self, file: &str) -> bool {
+        self.and_above().any(|it| it.has(file))
+    }
+
+    pub fn has_any(self, glob: &str) -> bool {
+        self.matching(glob).next().is_some()
+    }
+
+    /// The way from here to a `path` that starts at `origin`, and that this folder does not have.
+    pub fn way_to_lost(self, path: &str, origin: Folder) -> Option<String> {
+        let is_in = |folder: Folder| folder.has(path) || folder.has_folder(path);
+        let found = join(origin.dir, path).filter(|_| is_in(origin) && !is_in(self))?;
+        Some(way(self.dir, &found))
     }
 
     /// Git has it without the right to be run.

@@ -56,7 +56,6 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
     let line = shell::unfold(&format!("{}{}", spelling.carrier, spelling.core));
     let program = spelling.core.split(' ').next().unwrap_or_default();
     let first = line.split(' ').next().unwrap_or_default();
-    let is_beside = |file: &str| folder.and_above().any(|it| it.has(file));
     match language {
         // CI makes the wrapper itself.
         _ if first == "./gradlew" && !folder.has("gradlew") => line.replacen(first, "gradle", 1),
@@ -67,7 +66,7 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
         _ if first.contains('/') => line,
         Language::Node if ["node", "bun", "deno", "git"].contains(&first) => line,
         // No project installs it here, so it is fetched as CI fetches it.
-        Language::Node if !is_beside("package.json") => {
+        Language::Node if !folder.has_here_or_above("package.json") => {
             let fetching = pattern::capture(NPX_WITH_PACKAGE, ci_lines).unwrap_or_default();
             format!("{fetching}{line}")
         }
@@ -92,7 +91,11 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
             let is_bundled =
                 |it: Folder| it.mentions("Gemfile", "minitest|test-unit|gemspec|rails");
             let needs_bundle = first != "ruby" || folder.and_above().any(is_bundled);
-            let launcher = if is_beside("Gemfile") && needs_bundle { "bundle exec " } else { "" };
+            let launcher = if folder.has_here_or_above("Gemfile") && needs_bundle {
+                "bundle exec "
+            } else {
+                ""
+            };
             let build =
                 extension::ruby_build(folder).filter(|_| pattern::is_match(RUBY_TESTS, &line));
             let steps = build.into_iter().chain([line.as_str()]);
@@ -114,9 +117,8 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
 }
 
 fn cargo(mut line: String, folder: Folder) -> String {
-    let is_beside = |file: &str| folder.and_above().any(|it| it.has(file));
     // Where git ignores the lock file, a new checkout has none.
-    if !is_beside("Cargo.lock") {
+    if !folder.has_here_or_above("Cargo.lock") {
         line = pattern::without_words(&["--locked|--frozen".into()], &line);
     }
     let needs_nightly = || {
@@ -124,7 +126,8 @@ fn cargo(mut line: String, folder: Folder) -> String {
         roots.any(|file| folder.mentions(file, r"^#!\[feature\("))
             && folder.files.any_workflow_mentions("nightly")
     };
-    let is_pinned = is_beside("rust-toolchain.toml") || is_beside("rust-toolchain");
+    let is_pinned =
+        ["rust-toolchain.toml", "rust-toolchain"].iter().any(|it| folder.has_here_or_above(it));
     if !is_pinned && folder.files.remembered(format!("nightly {}", folder.dir), needs_nightly) {
         line = line.replacen("cargo ", "cargo +nightly ", 1);
     }
@@ -152,7 +155,7 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
     let uses = |lock: &str, table: &str| {
         folder.and_above().any(|it| it.has(lock) || it.mentions(PYPROJECT, table))
     };
-    let is_project = folder.and_above().any(|it| it.has(PYPROJECT));
+    let is_project = folder.has_here_or_above(PYPROJECT);
     let in_environment =
         line.strip_prefix("python3 ").map_or(line.to_owned(), |rest| format!("python {rest}"));
     let is_uv = uses("uv.lock", r"^\[tool\.uv\b")

@@ -26,7 +26,7 @@ pub fn changes_kept_files(command: &Command, line: &str, folder: Folder) -> bool
         words.iter().skip(1).map(String::as_str).filter(|it| !it.starts_with('-')).collect();
     let holds_kept_files = |path: &&str| {
         let path = path.trim_start_matches("./").trim_end_matches('/');
-        folder.has(path) || folder.has_folder(path) || folder.matching(path).next().is_some()
+        folder.has(path) || folder.has_folder(path) || folder.has_any(path)
     };
     let hits_an_operand = match (words.first().map(String::as_str), operands.split_last()) {
         (Some("rm" | "rimraf"), _) => operands.iter().any(holds_kept_files),
@@ -42,8 +42,7 @@ pub fn changes_kept_files(command: &Command, line: &str, folder: Folder) -> bool
         _ => false,
     };
     let outputs = command.outputs.iter().map(String::as_str);
-    let writes_a_report =
-        pattern::is_match(MEASURES, &command.line) && folder.matching(REPORTS).next().is_some();
+    let writes_a_report = pattern::is_match(MEASURES, &command.line) && folder.has_any(REPORTS);
     hits_an_operand
         || writes_a_report
         || outputs.chain(pattern::capture(OUTPUT, line)).any(|file| folder.has(file))

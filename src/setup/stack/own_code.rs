@@ -84,7 +84,7 @@ fn is_about_the_project(code: &str, folder: Folder) -> bool {
     let is_own = |module: &&str| {
         ["", "src/"].iter().any(|top| {
             folder.has(&format!("{top}{module}.py"))
-                || folder.matching(&format!("{top}{module}/**/*.py")).next().is_some()
+                || folder.has_any(&format!("{top}{module}/**/*.py"))
         })
     };
     let files = pattern::capture_all(FILE_NAME, code);

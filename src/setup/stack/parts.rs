@@ -2,7 +2,7 @@
 
 use super::call::{Call, Followed};
 use super::catalogue::{self, Spelling};
-use super::folder::Files;
+use super::folder::{C_SOURCES, Files};
 use super::part::Part;
 use super::program::{Language, Program, Role};
 use super::tasks::Kind;
@@ -12,8 +12,6 @@ use super::{clue, context, own_code, pattern, variables};
 /// Such an option names the tests that do not run.
 const LEAVING_OUT: &str = "(?i)not |ignore|skip";
 const OF_A_SYSTEM: &str = r"integration|functional|acceptance|^--test docker";
-/// Such a test would change whichever cluster the person is logged in to.
-const ON_A_CLUSTER: &str = r"\b(kubectl|helm (install|upgrade)|terraform apply)";
 /// A pattern such as `/node_modules/` is none.
 const LOCAL_PATH: &str = r"'?~?/\w(\S*[^/ ]|\S*/\S*/)?|/tmp/";
 
@@ -36,10 +34,7 @@ pub fn of_task(call: &Call, task: &Followed, job: &Job, files: &Files) -> Vec<Pa
         let by_context = || {
             let is_opaque = parts.is_empty() && std::ptr::eq(inner, call);
             // GNU's name for the tests.
-            let is_of_c = || {
-                task.name == "check"
-                    && call.folder(files).matching("**/*.{c,cc,cpp}").next().is_some()
-            };
+            let is_of_c = || task.name == "check" && call.folder(files).has_any(C_SOURCES);
             (is_opaque && (context::ends_in_tests(call) || is_of_c())).then_some(Role::Tests)
         };
         let Some(name) = named.map(|it| &it.name) else { continue };
@@ -72,9 +67,9 @@ pub fn of_program(call: &Call, job: &Job, files: &Files) -> Option<Part> {
     let folder = call.nearest_folder(files);
     let form = checking_form(call, program, files).unwrap_or_else(|| call.spelling.clone());
     let mut part = Part::of(program, &form.core, folder);
-    let is_of_a_cluster =
-        |file: &String| file.ends_with(".bats") && files.at("").mentions(file, ON_A_CLUSTER);
-    if part.places().iter().any(is_of_a_cluster) {
+    let is_unfit =
+        |file: &String| program.unfit_text.iter().any(|it| files.at("").mentions(file, it));
+    if part.places().iter().any(is_unfit) {
         return None;
     }
     if part.role.is_testing() || program.language == Language::Rust {

@@ -164,9 +164,7 @@ impl<'a> Hook<'a> {
         } else {
             // A Python project has no prettier but the hook's.
             checks.retain(|it| match it.parts[0].language {
-                Language::Python if it.role() == Role::Lint => {
-                    root.matching("**/*.py").next().is_some()
-                }
+                Language::Python if it.role() == Role::Lint => root.has_any("**/*.py"),
                 Language::Node => {
                     root.mentions("package.json", &format!(r#"["/]{}"\s*:\s*"."#, it.label))
                 }

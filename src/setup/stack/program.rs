@@ -154,6 +154,10 @@ pub struct Program {
     pub preparing: Vec<String>,
     /// With these it checks nothing, or needs another machine.
     pub unfit: Vec<String>,
+    /// It is no check where a file that it is given has one of these.
+    pub unfit_text: Vec<String>,
+    /// Templates come with a task for it, which fails until there is a test.
+    pub comes_without_tests: bool,
     /// With these it covers only a part of what it otherwise would.
     pub narrowing: Vec<String>,
     /// With these it covers something else.

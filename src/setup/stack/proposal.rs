@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::candidate::{Candidate, Standing};
-use super::folder::{Files, Folder};
+use super::folder::{C_SOURCES, Files, Folder};
 use super::offers::Offers;
 use super::part::Part;
 use super::program::{Language, Program, Role};
@@ -54,7 +54,7 @@ pub fn propose(root: &Path) -> Result<Proposal> {
         check.env = env;
     }
     // Python would write these anew, and git keeps them.
-    let keeps_bytecode = files.at("").matching("**/__pycache__/*.pyc").next().is_some();
+    let keeps_bytecode = files.at("").has_any("**/__pycache__/*.pyc");
     let is_of_python = |it: &&mut Candidate| it.parts[0].language == Language::Python;
     for check in checks.iter_mut().filter(|it| keeps_bytecode && is_of_python(it)) {
         check.env.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
@@ -162,13 +162,14 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
 fn add_compilation(offers: &Offers, files: &Files, selection: &mut Selection) {
     const COMPILES_C: &str = r"\b(c?make|ninja|meson|g?cc|[gc]\+\+|clang\S*)( |$)";
     let Some(check) = offers.compilation() else { return };
-    let has = |glob: &str| files.at(&check.dir).matching(glob).next().is_some();
+    let folder = files.at(&check.dir);
     let is_compiled = selection.chosen.iter().any(|it| pattern::is_match(COMPILES_C, &it.run));
     // CMake's has a folder of its own, and comes by convention.
     let is_of_c = !check.run.contains("cmake")
         && pattern::is_match(COMPILES_C, &check.run)
-        && has("**/*.{c,cc,cpp,cxx}");
-    let is_all_there_is = selection.chosen.is_empty() && has("{GNUmakefile,makefile,Makefile}");
+        && folder.has_any(C_SOURCES);
+    let is_all_there_is =
+        selection.chosen.is_empty() && folder.has_any("{GNUmakefile,makefile,Makefile}");
     if is_all_there_is || (is_of_c && !is_compiled) {
         selection.add(vec![check]);
     }

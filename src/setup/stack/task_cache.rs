@@ -28,7 +28,7 @@ pub fn uncached_run(check: &Candidate, files: &Files) -> Option<Candidate> {
     let unknown_to_cache = |name: &str| {
         let path = folder::join(root.dir, name)?;
         let holds_packages = members.iter().any(|it| folder::is_within(it, &path))
-            || files.at(&path).matching("**/project.json").next().is_some();
+            || files.at(&path).has_any("**/project.json");
         if name == "package.json" || holds_packages || is_declared(name) {
             return None;
         }
@@ -36,7 +36,7 @@ pub fn uncached_run(check: &Candidate, files: &Files) -> Option<Candidate> {
             return Some(path + "/");
         }
         // An import leaves out the file's ending.
-        let has_file = root.has(name) || root.matching(&format!("{name}.*")).next().is_some();
+        let has_file = root.has(name) || root.has_any(&format!("{name}.*"));
         has_file.then(|| format!("./{path}{}", if root.has(name) { "" } else { ".*" }))
     };
     let climbs = files.matches_in_code(CLIMBING_PATH);

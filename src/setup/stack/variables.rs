@@ -20,6 +20,8 @@ const PERMISSION: &str =
 /// A variable's name where it is looked up, or the start from which code puts names together.
 const READ: &str =
     r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?[A-Z][A-Z0-9_]*|["'`][A-Z][A-Z0-9_]*_[{%$#]"#;
+/// A database's own client library reads these.
+const READ_BY_CLIENTS: &str = "^(PGHOST|MYSQL_HOST)$";
 const SERVICE_ADDRESS: &str = r"localhost|127\.0\.0\.1|^(postgres|mysql|mongo|redis|amqp)\S*://";
 /// With one of these, a test runner saves what it gets as what it expects.
 const UPDATING: &str = r"(?i)^((insta_|snapshots?_)?(update|bless)(_(snap|golden|expect|fixture|baseline)\w*)?|tap_snapshot)=(1|true|yes|all|always|force)$|=overwrite$";
@@ -102,12 +104,11 @@ pub fn without_lost_paths(variables: &mut Variables, folder: Folder) {
         let Some(path) = value.strip_prefix("./").filter(|it| !it.contains(':')) else {
             return true;
         };
-        let parent = folder::parent(path.trim_end_matches('/'));
-        let is_from_top = folder.files.at("").has_folder(path) || folder.files.at("").has(path);
-        if is_from_top && !folder.has_folder(path) && !folder.has(path) {
-            *value = folder::way(folder.dir, path);
+        if let Some(way) = folder.way_to_lost(path, folder.files.at("")) {
+            *value = way;
             return true;
         }
+        let parent = folder::parent(path.trim_end_matches('/'));
         folder.has_folder(parent) || !pattern::is_match("LOG|REPORT|OUTPUT|RESULT", name)
     });
 }
@@ -116,7 +117,7 @@ pub fn without_lost_paths(variables: &mut Variables, folder: Folder) {
 pub fn addresses(variables: &Variables, files: &Files) -> Vec<String> {
     let local = variables.iter().filter(|(_, value)| pattern::is_match(SERVICE_ADDRESS, value));
     local
-        .filter(|(name, _)| *name == "PGHOST" || is_read(name, files))
+        .filter(|(name, _)| pattern::is_match(READ_BY_CLIENTS, name) || is_read(name, files))
         .map(|(name, _)| text::printable(name))
         .collect()
 }

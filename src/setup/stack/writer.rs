@@ -170,31 +170,39 @@ impl<'a> Writer<'a> {
         let folder = Some(call.folder(self.files)).filter(|it| it.exists())?;
         let task = caller.and_then(Call::task);
         let language = launcher::language_of(&call.command.line, task, folder);
-        let of_task = task.and_then(|it| catalogue::role_of_task(&it.name));
-        let is_compiled = self.builds.compilation_in(folder.dir).next().is_some();
-        let is_in_a_side_task = task.is_some_and(|it| catalogue::is_side_task(&it.name));
-        let is_in_a_check = task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
-            || (!is_in_a_side_task && context::starts_a_test_file(call));
-        let by_words = context::role_of_unknown(call, of_task, language, folder, is_compiled)
-            .or(self.builds.has_made_tests(&call.command.line, folder).then_some(Role::Tests))
-            .filter(|_| is_in_a_check && !self.job.ends_in_a_diff());
-        let by_text = || {
-            own_code::role(call, folder).filter(|_| !self.job.has_services && !is_in_a_side_task)
-        };
-        let role =
-            by_words.or_else(by_text).filter(|_| caller.unwrap_or(call).is_safe(self.files))?;
-        let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
-        let run = shell::as_loop(&run);
         let label = context::label_of(call)?;
-        let part = match by_words {
-            Some(_) => Part::named(&label, role, language, folder.dir),
-            None => Part::of_own_code(&label, role, language, &call.command),
+        let part = match self.role_by_words(call, task, language) {
+            Some(role) => Part::named(&label, role, language, folder.dir),
+            None if self.job.has_services || is_side_task(task) => return None,
+            None => {
+                Part::of_own_code(&label, own_code::role(call, folder)?, language, &call.command)
+            }
         };
-        Some(Candidate {
-            label,
-            standing: Standing::Named,
-            ..self.candidate(call, run, vec![part])
-        })
+        if !caller.unwrap_or(call).is_safe(self.files) {
+            return None;
+        }
+        let run = launcher::launched(&call.spelling, language, folder, &self.installs(call));
+        let candidate = self.candidate(call, shell::as_loop(&run), vec![part]);
+        Some(Candidate { label, standing: Standing::Named, ..candidate })
+    }
+
+    /// `task` is the one that runs it.
+    fn role_by_words(
+        &self,
+        call: &Call,
+        task: Option<&Followed>,
+        language: Language,
+    ) -> Option<Role> {
+        let folder = call.folder(self.files);
+        let of_task = task.and_then(|it| catalogue::role_of_task(&it.name));
+        let is_in_a_check = task.is_none_or(|it| of_task.is_some() || it.kind == Kind::List)
+            || (!is_side_task(task) && context::starts_a_test_file(call));
+        if !is_in_a_check || self.job.ends_in_a_diff() {
+            return None;
+        }
+        let is_compiled = self.builds.compilation_in(folder.dir).next().is_some();
+        context::role_of_unknown(call, of_task, language, folder, is_compiled)
+            .or(self.builds.has_made_tests(&call.command.line, folder).then_some(Role::Tests))
     }
 
     /// The lines that show how CI installs what `call` needs.
@@ -213,9 +221,13 @@ impl<'a> Writer<'a> {
     }
 }
 
+fn is_side_task(task: Option<&Followed>) -> bool {
+    task.is_some_and(|it| catalogue::is_side_task(&it.name))
+}
+
 /// `./...` finds nothing above a project's modules.
 fn finds_no_package(spelling: &Spelling, folder: Folder) -> bool {
     (spelling.core.contains(" ./...") || !spelling.core.contains("./"))
-        && !folder.and_above().any(|it| it.has("go.mod"))
-        && folder.matching("**/go.mod").next().is_some()
+        && !folder.has_here_or_above("go.mod")
+        && folder.has_any("**/go.mod")
 }

@@ -4,16 +4,23 @@ use super::case::Place;
 use super::token::Word;
 
 pub struct Branches {
-    /// The tests since the last `if` or `elif`; `None` once its branch has begun.
-    tests: Option<Vec<Option<bool>>>,
+    /// Since the last `if` or `elif`.
+    condition: Condition,
     /// Whether an earlier branch ran; `None` if that is not known.
     was_taken: Option<bool>,
     is_taken: Option<bool>,
 }
 
+#[derive(Clone, Copy)]
+enum Condition {
+    Empty,
+    Known(bool),
+    Unknown,
+}
+
 impl Branches {
     pub fn new() -> Self {
-        Self { tests: Some(Vec::new()), was_taken: Some(false), is_taken: None }
+        Self { condition: Condition::Empty, was_taken: Some(false), is_taken: None }
     }
 
     pub fn place(&self) -> Place {
@@ -26,7 +33,10 @@ impl Branches {
 
     /// `None` stands for a test that cannot be worked out.
     pub fn add_test(&mut self, outcome: Option<bool>) {
-        self.tests.iter_mut().for_each(|tests| tests.push(outcome));
+        self.condition = match (self.condition, outcome) {
+            (Condition::Empty, Some(holds)) => Condition::Known(holds),
+            _ => Condition::Unknown,
+        };
     }
 
     /// At `elif` or `else`.
@@ -36,15 +46,15 @@ impl Branches {
             (earlier, Some(false)) => earlier,
             _ => None,
         };
-        self.tests = Some(Vec::new());
+        self.condition = Condition::Empty;
     }
 
     /// At `then`, or right after `else`.
     pub fn enter(&mut self) {
-        let holds = match self.tests.take().as_deref() {
-            Some([]) => Some(true),
-            Some([only]) => *only,
-            _ => None,
+        let holds = match self.condition {
+            Condition::Empty => Some(true),
+            Condition::Known(holds) => Some(holds),
+            Condition::Unknown => None,
         };
         self.is_taken = match (self.was_taken, holds) {
             (Some(true), _) | (_, Some(false)) => Some(false),

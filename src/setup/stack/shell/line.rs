@@ -2,7 +2,7 @@
 
 use super::token::Word;
 use crate::setup::stack::command::quote;
-use crate::setup::stack::{folder, pattern};
+use crate::setup::stack::{catalogue, folder, pattern};
 
 /// A variable of such a name holds options, so the command is whole without it.
 const OPTIONS: &str = r"(?i)arg|flag|opt|extra|feature|tags|verbose|param|^[@*]$";
@@ -37,9 +37,12 @@ impl Line {
                 self.drop_option(|option| option.len() > 1 && name.contains(option));
             }
             Some(_) => {
-                let checks_syntax = pattern::is_match("^(ruby|node) -w?c$", &self.words.join(" "));
+                // An option that is a part of the command, as in `ruby -c`, takes no value.
+                let line = self.words.join(" ");
+                let is_command = catalogue::program(&line)
+                    .is_some_and(|it| it.arguments_start(&line) == Some(line.len()));
                 let was_a_value =
-                    !checks_syntax && self.drop_option(|option| !SWITCHES.contains(&option));
+                    !is_command && self.drop_option(|option| !SWITCHES.contains(&option));
                 self.lacks_operands |= !was_a_value;
             }
         }

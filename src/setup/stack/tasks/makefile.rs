@@ -3,7 +3,7 @@
 use regex::{Captures, NoExpand};
 
 use super::make_conditions::Conditions;
-use super::task::{Arguments, Kind, Task};
+use super::task::{Arguments, COMPILING, Kind, Task};
 use crate::setup::stack::command::{Command, Variables, line_of};
 use crate::setup::stack::folder::{self, Folder};
 use crate::setup::stack::{pattern, shell};
@@ -107,7 +107,7 @@ pub fn target(runner: &str, words: &[String], command: &Command, folder: Folder)
     let lines: Vec<String> = file.rules_for(name).into_iter().flat_map(|rule| rule.lines).collect();
     let says = |words: String| lines.iter().any(|line| line.contains(&words));
     let only_compiles = says(format!("-o {name}")) && !says(format!("./{name}"));
-    Some(Task::new(if only_compiles { "compile" } else { name }, Kind::Recipe, steps))
+    Some(Task::new(if only_compiles { COMPILING } else { name }, Kind::Recipe, steps))
 }
 
 impl Rule {

@@ -13,4 +13,4 @@ mod task;
 mod tox;
 
 pub use lookup::{find, offered};
-pub use task::{Kind, Task};
+pub use task::{COMPILING, Kind, Task};

@@ -3,6 +3,9 @@
 use crate::setup::stack::command::Command;
 use crate::setup::stack::program::Language;
 
+/// The name that stands for any target which only compiles a program, since one named `test` runs no test.
+pub const COMPILING: &str = "compile";
+
 pub struct Task {
     pub name: String,
     pub kind: Kind,

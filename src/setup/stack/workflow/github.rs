@@ -287,8 +287,7 @@ fn linter_of_action(used: &str, root: Folder) -> Option<&'static str> {
     let words = pattern::capture_all(r"(\w+)", folder::base_name(used.split('@').next()?));
     let mut linters = PROGRAMS.iter().filter(|it| [Role::Types, Role::Lint].contains(&it.role));
     let named = linters.find(|it| words.contains(&it.name.as_str()))?;
-    let is_in_use =
-        named.language != Language::Rust || root.matching("**/Cargo.toml").next().is_some();
+    let is_in_use = named.language != Language::Rust || root.has_any("**/Cargo.toml");
     named
         .usual_line(root)
         .filter(|_| is_in_use && !pattern::is_match("setup|install|matcher", used))
