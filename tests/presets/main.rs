@@ -15,6 +15,7 @@ mod job_settings;
 mod journey;
 mod linters;
 mod matrices;
+mod other_linters;
 mod overwriting;
 mod own_code;
 mod pieces;

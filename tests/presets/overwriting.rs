@@ -89,8 +89,19 @@ fn a_check_leaves_alone_the_reports_and_caches_that_git_keeps() {
         ("tsconfig.json", r#"{"compilerOptions": {"incremental": true, "types": []}}"#),
         ("a.ts", "export {};\n"),
     ];
+    let case = "<?php\nclass ATest extends PHPUnit\\Framework\\TestCase {\n\
+        function testA() { $this->assertTrue(true); usleep(1000 * filesize(__FILE__)); }\n}\n";
+    let ci = running(&["phpunit"]);
+    let settings =
+        "<phpunit><testsuite name='a'><directory>tests</directory></testsuite></phpunit>";
+    let php = [(CI, &*ci), ("phpunit.xml", settings), ("tests/ATest.php", case)];
     for (files, run, source) in [
-        (&python[..], "pytest", "tests/test_a.py"),
+        (
+            &php[..],
+            "mkdir -p vendor/bin && ln -s \"$(command -v phpunit)\" vendor/bin/ && phpunit",
+            "tests/ATest.php",
+        ),
+        (&python, "pytest", "tests/test_a.py"),
         (&jest, "npm test", "a.test.js"),
         (&by_settings, "npm test", "a.test.js"),
         (&tsc, "npm run typecheck", "a.ts"),

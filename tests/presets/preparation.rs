@@ -105,23 +105,20 @@ fn syntax_checks_in_a_loop_take_every_file() {
     for (step, file, broken) in [
         ("find . -name '*.js' | xargs -n1 node --check", "z.js", "let = ;\n"),
         ("for f in lib/*.rb; do ruby -c $f; done", "lib/z.rb", "def\n"),
+        ("for f in *.sh; do bash -n \"$f\"; done", "z.sh", "if\n"),
     ] {
-        let project = installed(&[(CI, &running(&[step])), ("a.js", "1\n"), ("lib/a.rb", "1\n")]);
+        let project = installed(&[
+            (CI, &running(&[step])),
+            ("a.js", "1\n"),
+            ("lib/a.rb", "1\n"),
+            ("a.sh", ":\n"),
+        ]);
         project.notyet(&["init"]).exits(0);
         project.commit();
         project.notyet(&["check"]).exits(0);
         project.write(file, broken);
         project.notyet(&["check"]).exits(1).prints(file);
     }
-}
-
-#[test]
-fn a_linter_of_other_files_runs_only_when_those_change() {
-    let ci = workflow("steps: [{run: pytest}, {uses: hadolint/hadolint-action@v3}]");
-    let project = Project::with_files(&[(CI, &ci), ("Dockerfile", ""), PYTEST]);
-    project.notyet(&["init", "--dry-run"]).prints(
-        "run = \"hadolint --failure-threshold info Dockerfile\"\npaths = [\"*Dockerfile*\", \".hadolint.*\"]",
-    );
 }
 
 #[test]
