@@ -2,7 +2,7 @@
 
 use crate::common::Project;
 use crate::journey::installed;
-use crate::written::{CI, Files, checks_in, running};
+use crate::written::{CI, Files, checks_in, running, workflow};
 
 const SUM: (&str, &str) = ("sum.c", "int sum(int a, int b) { return a + b; }\n");
 const SUM_TEST: (&str, &str) =
@@ -266,4 +266,29 @@ fn meson_keeps_the_options_of_the_script_that_sets_it_up() {
     );
     project.edit("sum.c", "return a - b", "int unused; return a + b");
     project.notyet(&["check"]).exits(1).prints("unused");
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_test_program_is_found_wherever_ci_builds_it() {
+    let start = "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4";
+    let build =
+        "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nadd_executable(tests sum.c test.c)\n";
+    let ignored = (".gitignore", "build\nbin\n");
+    let ci = workflow(
+        "steps: [{run: 'cmake -E make_directory ${{github.workspace}}/build'}, \
+         {run: cmake $GITHUB_WORKSPACE && make, working-directory: build}, \
+         {run: 'cd ${{github.workspace}}/build && ./tests', working-directory: build}]",
+    );
+    catches_a_bug_in_the_c_code(
+        &[(CI, &ci), ("CMakeLists.txt", build), ignored, SUM_TEST],
+        &format!("{start} && cd build/notyet && ./tests []"),
+    );
+
+    let place = "set_target_properties(tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)\n";
+    let ci = running(&["cmake -B build && cmake --build build", "./bin/tests"]);
+    catches_a_bug_in_the_c_code(
+        &[(CI, &ci), ("CMakeLists.txt", &[build, place].concat()), ignored, SUM_TEST],
+        &format!("{start} && ./bin/tests []"),
+    );
 }

@@ -1,6 +1,6 @@
 //! What a task runs may depend on what CI gives it.
 
-use crate::written::{CI, PYTEST, checks, running};
+use crate::written::{CI, PYTEST, checks, running, workflow};
 
 #[test]
 fn only_the_branches_of_a_makefile_that_hold_are_taken() {
@@ -65,4 +65,13 @@ fn a_script_is_found_below_a_variable_for_the_top_folder() {
             checks(&[(CI, &running(&["make check"])), ("Makefile", &makefile), script, PYTEST]);
         assert_eq!(written, ["pytest -W error [pytest]"], "{top}");
     }
+}
+
+#[test]
+fn a_step_that_runs_whenever_its_files_change_counts_in_full() {
+    let ci = workflow(
+        "steps: [{run: pytest}, {run: python scripts/check_rules.py, if: steps.changes.outputs.code == 'true'}]",
+    );
+    let files = [(CI, &*ci), PYTEST, ("scripts/check_rules.py", "")];
+    assert_eq!(checks(&files), ["pytest [pytest]", "python3 scripts/check_rules.py []"]);
 }

@@ -217,3 +217,15 @@ fn what_ci_checks_among_the_examples_is_adopted() {
     let files = [(CI, &*ci), ("examples/a.sh", ""), ("pytest.ini", ""), PYTEST];
     assert_eq!(checks(&files), ["pytest examples [pytest]", "shellcheck examples/a.sh []"]);
 }
+
+#[test]
+fn tests_that_only_their_files_show_get_the_build_that_they_read() {
+    let test = "require('node:test'); require('../dist/a.js');\n";
+    let files = [
+        ("package.json", "{}"),
+        ("plugine2e/package.json", r#"{"scripts": {"build": "node build.js"}}"#),
+        ("plugine2e/test/a.test.js", test),
+        ("example-app/Cargo.toml", "[package]\n"),
+    ];
+    assert_eq!(checks(&files), ["plugine2e: npm run build && node --test [node]"]);
+}

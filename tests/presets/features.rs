@@ -72,3 +72,20 @@ fn cargo_in_a_subfolder_stands_for_its_package() {
         ["cargo test --no-fail-fast [cargo]", "cargo clippy -- -D warnings [clippy]"]
     );
 }
+
+#[test]
+fn all_features_without_the_defaults_do_not_stand_for_no_features() {
+    let ci = running(&[
+        "cargo test --no-default-features",
+        "cargo test --no-default-features --all-features",
+    ]);
+    let mut found = checks(&[(CI, &ci), ("Cargo.toml", "[package]\n")]);
+    found.sort();
+    assert_eq!(
+        found,
+        [
+            "cargo test --no-fail-fast --all-features [cargo]",
+            "cargo test --no-fail-fast --no-default-features [cargo]"
+        ]
+    );
+}

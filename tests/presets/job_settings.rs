@@ -262,3 +262,24 @@ fn a_search_path_in_the_checkout_is_kept_however_ci_sets_it() {
         assert_eq!(checks(&[(CI, &running(steps)), PYTEST]), ["PYTHONPATH=./src pytest [pytest]"]);
     }
 }
+
+#[test]
+fn a_variable_that_holds_the_tests_back_is_kept_even_beside_services() {
+    let code = "import os\n[os.getenv('SKIP_LIVE'), os.getenv('TESTING'), os.getenv('RUN_LIVE')]\n";
+    let files = |ci| [(CI, ci), PYTEST, ("conftest.py", code)];
+    let job = "env: {SKIP_LIVE: 1, TESTING: 1, RUN_LIVE: 1}, steps: [{run: pytest}]";
+    let jobs =
+        [job.to_owned(), format!("services: {{redis: {{}}}}, {job}")].map(|it| workflow(&it));
+    for ci in &jobs {
+        assert_eq!(checks(&files(ci)), ["SKIP_LIVE=1 TESTING=1 pytest [pytest]"]);
+    }
+    let off = workflow("env: {RUN_LIVE: 0}, steps: [{run: pytest}]");
+    assert_eq!(checks(&files(&off)), ["RUN_LIVE=0 pytest [pytest]"]);
+}
+
+#[test]
+fn pipenv_starts_only_what_it_installs() {
+    let ci = running(&["pytest", "flake8 a.py"]);
+    let files = [(CI, &*ci), PYTEST, ("a.py", ""), ("Pipfile", "[dev-packages]\npytest = '*'\n")];
+    assert_eq!(checks(&files), ["pipenv run pytest [pytest]", "flake8 a.py [flake8]"]);
+}

@@ -115,3 +115,12 @@ fn a_check_leaves_alone_the_reports_and_caches_that_git_keeps() {
         assert_eq!(project.sh("git status --porcelain --untracked-files=no"), "", "{run}");
     }
 }
+
+#[test]
+fn a_script_does_not_run_without_the_folder_that_ci_gives_it() {
+    let ci = running(&["pytest", "bash tests/run_tests.sh \"$(mktemp -d)\""]);
+    let script = ("tests/run_tests.sh", "#!/bin/bash\n./harness --into \"$HOME/$1\"\n");
+    let project = Project::with_files(&[(CI, &ci), PYTEST, script]);
+    project.notyet(&["init"]).exits(0).prints("also runs");
+    assert_eq!(checks_in(&project), ["pytest [pytest]"]);
+}

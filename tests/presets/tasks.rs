@@ -178,3 +178,32 @@ fn a_program_from_outside_the_project_is_adopted_in_its_checking_form() {
         ]
     );
 }
+
+#[test]
+fn tox_fills_in_the_variables_that_it_sets() {
+    let tox = "[testenv]\nsetenv = CODE = {toxinidir}/src\ncommands = flake8 {posargs:{env:CODE} setup.py}\n";
+    let ci = running(&["tox"]);
+    let files = [(CI, &*ci), ("tox.ini", tox), ("src/a.py", ""), ("setup.py", "")];
+    assert_eq!(checks(&files), ["flake8 ./src setup.py [flake8]"]);
+}
+
+#[test]
+fn nox_is_followed_through_tags_needs_helpers_and_constants() {
+    let nox = "CODE = 'src'\n\n\
+        @nox.session(tags=['style'], requires=['types'])\ndef lint(session):\n    _run(session, 'flake8', CODE)\n\n\
+        @nox.session\ndef types(session):\n    session.run('mypy', CODE)\n\n\
+        @nox.session\ndef other(session):\n    session.run('pylint', CODE)\n";
+    let ci = running(&["nox --pythons 3.13 -t style"]);
+    let files = [(CI, &*ci), ("noxfile.py", nox), ("src/a.py", "")];
+    assert_eq!(checks(&files), ["mypy src [mypy]", "flake8 src [flake8]"]);
+}
+
+#[test]
+fn an_option_that_a_function_of_make_chooses_is_kept() {
+    let rules = "RACE ?= true\nFLAG := $(if $(filter true,$(RACE)),-race,)\ntest:\n\tgo test $(FLAG) ./...\n";
+    let first = |step| {
+        checks(&[(CI, &running(&[step])), ("Makefile", rules), ("go.mod", "module a\n")]).remove(0)
+    };
+    assert_eq!(first("make test"), "go test -v -race ./... [go]");
+    assert_eq!(first("make test RACE=false"), "go test -v ./... [go]");
+}

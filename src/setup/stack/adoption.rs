@@ -124,6 +124,7 @@ impl<'a> Adoption<'a> {
             return self.of_build(call, task, parts);
         }
         let may_be_whole = call.is_safe(self.files)
+            && !task_shape::lacks_an_argument(call, self.files)
             && call.folder(self.files).exists()
             && task_shape::is_for_checking(call, task, &parts);
         let needs_build = !self.writer.builds.before(call, &parts, self.files).is_empty();

@@ -155,7 +155,7 @@ impl Follower<'_> {
             return Meaning::Hazard(Hazard::Setup);
         }
         self.calls_left -= 1;
-        if pattern::is_match(r" (--version|--help)$", &command.line) {
+        if pattern::is_match(r" (--version|--help)$|^rake (-T|--tasks)", &command.line) {
             return Meaning::Harmless;
         }
         if let Some(task) = tasks::find(command, self.files.at(&command.dir)) {

@@ -21,6 +21,7 @@ const OPTION: &str = r"(?i)^\s*(?:(?:cmake_dependent_)?option|if)\s*\(\s*(?:NOT 
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const SWITCHED_OFF: &str = r"(?i)-D ?(\w+)(?::BOOL)?=(?:OFF|FALSE|NO|0)\b";
 const CONFIGURES: &str = r"^cmake (.* )?(-[BDS]|--preset|\.)";
+const DOES_ANOTHER_JOB: &str = "^cmake (-[EP]|--build|--install) ";
 const FOR_TESTS: &str = r"(?i)(^|_|UNIT)TEST";
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|_CI$|PYTHON|WERROR|PEDANTIC";
 
@@ -63,9 +64,17 @@ pub fn built_tests(call: &Call, job: &Job, files: &Files) -> Option<(String, Str
         pattern::is_match("^cmake ", &job.lines()) && files.at("").has("CMakeLists.txt");
     let source = source_in(job, files).or(is_configured.then(String::new))?;
     let path = folder::join(&command.dir, &command.words()[0]).unwrap_or_default();
-    let path = within_build(&path, job).unwrap_or(program);
+    let mut setups = job.commands.iter().filter(|it| {
+        pattern::is_match(CONFIGURES, &it.line) && !pattern::is_match(DOES_ANOTHER_JOB, &it.line)
+    });
+    let built = setups.clone().find_map(|step| within_build(&path, step));
+    // The project may send its programs to a folder of its own choice.
+    let is_elsewhere = built.is_none() && setups.any(|it| build_of(it).is_some());
+    let place = folder::way(&source, &path);
+    let path = built.unwrap_or(program);
     // It may read its data from the folder that it starts in.
     let start = match path.strip_suffix(&format!("/{program}")) {
+        _ if is_elsewhere => format!("./{}", quote(&place)),
         _ if files.at(&command.dir).exists() => format!("{{build}}/{}", quote(path)),
         Some(inner) => format!("cd {{build}}/{} && ./{}", quote(inner), quote(program)),
         None => format!("cd {{build}} && ./{}", quote(path)),
@@ -75,9 +84,8 @@ pub fn built_tests(call: &Call, job: &Job, files: &Files) -> Option<(String, Str
     Some((source, run))
 }
 
-/// A path in the folder in which the job has CMake build, as seen from there.
-fn within_build<'a>(path: &'a str, job: &Job) -> Option<&'a str> {
-    let step = job.commands.iter().find(|it| pattern::is_match(CONFIGURES, &it.line))?;
+/// A path in the folder in which `step` has CMake build, as seen from there.
+fn within_build<'a>(path: &'a str, step: &Command) -> Option<&'a str> {
     if let Some(preset) = pattern::capture(r"--preset[= ](\S+)", &step.line) {
         return Some(path.split_once(&format!("/{preset}/"))?.1);
     }
@@ -106,7 +114,7 @@ fn source_of(step: &Command, files: &Files) -> Option<String> {
     let words = step.words();
     let (_, arguments) =
         words.split_first().filter(|it| it.0 == "cmake" && !step.line.contains("--build"))?;
-    // `$GITHUB_WORKSPACE` has become `.`, whichever folder the step runs in.
+    // In a variable, CI's workspace has become `.`, whichever folder the step runs in.
     let paths = arguments.iter().map(|it| it.trim_start_matches("-S")).filter(|it| !it.is_empty());
     let places = paths.flat_map(|it| [&*step.dir, ""].map(|dir| folder::join(dir, it)));
     places.flatten().find(|dir| files.at(dir).has("CMakeLists.txt"))

@@ -20,7 +20,7 @@ const TASKS: &str = "test tests test:unit unit spec vitest jest lint:check check
     check-types check:types test:types types:check lint:types types typing tsc mypy check format:check fmt:check \
     prettier:check check:format check-format format-check test:e2e e2e";
 const SIDE_FOLDER: &str =
-    r"(?i)(^|/)(tests?|spec|scripts|tools|hack|internal|website|www|\S*-docs)(/|$)";
+    r"(?i)(^|/)(tests?|spec|scripts|tools|hack|internal|website|www|\S*-docs|examples?-\S*)(/|$)";
 const OTHER_MANIFESTS: [&str; 4] = ["Makefile", "justfile", "deno.json", "mix.exs"];
 
 /// The root, and each folder below it that holds a project of its own.
@@ -56,15 +56,7 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
     let named =
         TASKS.split_whitespace().flat_map(|name| offered.iter().filter(move |it| it.0 == name));
     let of_task = |(_, line): &(String, String)| {
-        let mut adoption = Adoption::new(folder.files, job);
-        let call = |line: &str| Command::in_folder(folder.dir).with_line(line);
-        // It is no check, but the tests may read what it writes.
-        if let Some((_, build)) =
-            ["build", "compile"].iter().find_map(|name| offered.iter().find(|it| it.0 == *name))
-        {
-            adoption.candidates(&call(build));
-        }
-        let mut found = adoption.candidates(&call(line));
+        let mut found = candidates_of(line, folder, job);
         // A formatter that is only ever run to fix files is no check of the project's.
         found.retain(|it| {
             !(it.was_fixer && it.role() == Role::Format) && it.standing != Standing::Incidental
@@ -72,6 +64,18 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
         found
     };
     named.map(of_task).collect()
+}
+
+fn candidates_of(line: &str, folder: Folder, job: &Job) -> Vec<Candidate> {
+    let mut adoption = Adoption::new(folder.files, job);
+    let call = |line: &str| Command::in_folder(folder.dir).with_line(line);
+    // It is no check, but the tests may read what it writes.
+    let offered = tasks::offered(folder);
+    let find = |name: &&str| offered.iter().find(|it| it.0 == *name);
+    if let Some((_, build)) = ["build", "compile"].iter().find_map(find) {
+        adoption.candidates(&call(build));
+    }
+    adoption.candidates(&call(line))
 }
 
 pub fn finds_no_test(part: &Part, files: &Files) -> bool {
@@ -98,10 +102,7 @@ pub fn add_programs(
             {
                 let start = program.command.split('|').next().unwrap_or_default();
                 let line = if program.always_usual { start } else { line };
-                found.extend(
-                    Adoption::new(folder.files, job)
-                        .candidates(&Command::in_folder(folder.dir).with_line(line)),
-                );
+                found.extend(candidates_of(line, folder, job));
             }
         }
         selection.add(found);

@@ -18,8 +18,19 @@ use crate::tree::git::Repo;
 /// A project below a folder of such a name is a sample or somebody else's.
 const FOREIGN: &str = r"(?i)(^|/)(\.[^/.][^/]*|_[^/_][^/]*|__(fixtures|mocks)__|[^/]*\{\{[^/]*|bench(es|marks?)?|book|build|demos?|deps|dist|docs?|examples?|external|fixtures|fuzz|node_modules|playgrounds?|samples?|target|templates?|tutorials?|test[-_]projects?|testdata|third[_-]?party|vendor|venv)(/|$)";
 
-const CODE: [&str; 10] =
-    ["*.py", "*.[jt]s", "*.[cm][jt]s", "*.tsx", "*.rb", "*.php", "*.go", "*.rs", "*.java", "*.c"];
+const CODE: [&str; 11] = [
+    "*.py",
+    "*.[jt]s",
+    "*.[cm][jt]s",
+    "*.tsx",
+    "*.rb",
+    "*.php",
+    "*.go",
+    "*.rs",
+    "*.java",
+    "*.c",
+    "*/database.yml",
+];
 
 pub const C_SOURCES: &str = "**/*.{c,cc,cpp,cxx}";
 

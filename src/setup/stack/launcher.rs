@@ -182,7 +182,7 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
         format!("uv run {}{in_environment}", uv_options(program, line, folder, ci_lines))
     } else if uses("pdm.lock", r"^\[tool\.pdm\.(dev-dep|scripts)") {
         format!("pdm run {in_environment}")
-    } else if folder.has("Pipfile") {
+    } else if is_in_pipenv(program, folder) {
         format!("pipenv run {in_environment}")
     } else if let Some(venv) =
         [".venv", "venv"].iter().find(|it| folder.path(it).join("pyvenv.cfg").exists())
@@ -192,6 +192,15 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
     } else {
         line.to_owned()
     }
+}
+
+/// A project may keep a Pipfile beside the requirements that its checks come from.
+fn is_in_pipenv(program: &str, folder: Folder) -> bool {
+    let has_it = |file: &&str| folder.read(file).is_some_and(|text| text.contains(program));
+    folder.has("Pipfile")
+        && (!pattern::is_match(ON_PYPI, program)
+            || ["Pipfile", "Pipfile.lock"].iter().any(has_it)
+            || folder.files.any_workflow_mentions("pipenv"))
 }
 
 /// Some job of CI runs this Python project with uv.

@@ -1,6 +1,7 @@
 //! Whether a task makes a good check as it stands, or is better taken apart.
 
 use super::call::{Call, Followed, Meaning};
+use super::folder::Files;
 use super::part::Part;
 use super::program::Role;
 use super::tasks::Kind;
@@ -30,6 +31,13 @@ pub fn is_for_checking(call: &Call, task: &Followed, parts: &[Part]) -> bool {
     let is_so_named = is_so_named || context::ends_in_tests(call);
     let has_tests = parts.iter().any(|part| part.role == Role::Tests);
     !parts.is_empty() && !is_producing(task) && (is_so_named || is_all_known || has_tests)
+}
+
+/// A script that CI gives a value which we cannot work out. Without it, it may work on any folder.
+pub fn lacks_an_argument(call: &Call, files: &Files) -> bool {
+    let words = call.command.words();
+    let reads_one = |script: &String| call.folder(files).mentions(script, r"\$\{?1\}?([^:\w-]|$)");
+    call.command.lacks_operands && words.iter().take(2).any(reads_one)
 }
 
 /// With `needs_build`, each piece would have to build the project again.

@@ -17,6 +17,8 @@ const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO
 /// These lift a safeguard, which is right only on a machine that is thrown away.
 const PERMISSION: &str =
     "(^|_)(CAN|ALLOW|FORCE|UNSAFE|SEED|RESET|DROP|TRUNCATE|DESTRUCTIVE|LIVE)(_|$)";
+/// These keep the tests from doing something.
+const SAFEGUARD: &str = r"^(SKIP|NO|DISABLE)_|(^|_)(TESTING|TEST_MODE|OFFLINE)$";
 /// A variable's name where it is looked up, or the start from which code puts names together.
 const READ: &str =
     r#"[eE][nN][vV][A-Za-z_:.!?]*[[(.]["']?[A-Z][A-Z0-9_]*|["'`][A-Z][A-Z0-9_]*_[{%$#]"#;
@@ -45,8 +47,9 @@ pub fn chooses_versions(name: &str) -> bool {
 /// the tests away from the person's own data.
 pub fn without_those_for_services(variables: &mut Variables) {
     variables.retain(|name, value| {
-        let names_a_database = pattern::is_match("(DATABASE|DB)(_NAME)?$", name);
+        let names_a_database = pattern::is_match("(DATABASE|DB)(_NAME)?(_TEST)?$", name);
         pattern::is_match(r"\A(test(ing)?\z|sqlite:)", value)
+            || is_a_safeguard(name)
             || (names_a_database && pattern::is_match(r"\A[\w-]*test[\w-]*\z", value))
     });
 }
@@ -65,11 +68,19 @@ fn portable_or_secret(variables: &Variables) -> Variables {
             || (value.contains("://") && !value.starts_with("sqlite:"))
             || (value.is_empty() && name != "TZ");
         let is_wanted = is_shared(name)
-            || ![OF_MACHINE, PERMISSION].iter().any(|it| pattern::is_match(it, name));
+            || (!pattern::is_match(OF_MACHINE, name) && !is_a_permission(name, &value));
         (is_wanted && !is_local && !updates_snapshots((name, &value)))
             .then(|| (name.clone(), value))
     };
     variables.iter().filter_map(keep).collect()
+}
+
+fn is_a_permission(name: &str, value: &str) -> bool {
+    pattern::is_match(PERMISSION, name) && !is_a_safeguard(name) && !["0", "false"].contains(&value)
+}
+
+fn is_a_safeguard(name: &str) -> bool {
+    pattern::is_match(SAFEGUARD, name)
 }
 
 /// Other flags would only make cargo build everything a second time, or need a nightly compiler.

@@ -177,6 +177,13 @@ impl<'a> Lexer<'a> {
         let name = pattern::capture(r"\A(\w+|[@*])", inside).unwrap_or(inside);
         let modifier = &inside[name.len()..];
         let default = pattern::capture(r#"\A:?[-=]"?([^$"]*)"?\z"#, modifier);
+        if inside == "GITHUB_WORKSPACE" {
+            return Ok(if context.dir.is_empty() {
+                ".".into()
+            } else {
+                folder::way(&context.dir, "")
+            });
+        }
         let value =
             context.variables.get(name).filter(|_| modifier.is_empty() || default.is_some());
         let is_here = name == "PWD" || (context.dir.is_empty() && pattern::is_match(ROOT, name));

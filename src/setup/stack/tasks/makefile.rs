@@ -3,6 +3,7 @@
 use regex::{Captures, NoExpand};
 
 use super::make_conditions::Conditions;
+use super::make_functions;
 use super::task::{Arguments, COMPILING, Kind, Task};
 use crate::setup::stack::command::{Command, Variables, line_of};
 use crate::setup::stack::folder::{self, Folder};
@@ -284,6 +285,7 @@ impl Makefile {
             }
             text = expanded.into_owned();
         }
+        let text = make_functions::worked_out(&text);
         // The colon and sign in `$(SOURCES:.c=.o)` would be read as a rule's or an assignment's.
         let text =
             pattern::regex(r"\$[({]\w+:[^=(){}]*=[^(){}]*[)}]").replace_all(&text, "$${files}");

@@ -2,6 +2,7 @@
 
 mod lookup;
 mod make_conditions;
+mod make_functions;
 mod makefile;
 mod nox;
 mod package_json;

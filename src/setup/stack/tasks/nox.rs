@@ -1,5 +1,7 @@
 //! The sessions of a noxfile, as far as their commands are written out.
 
+use regex::Captures;
+
 use super::task::{Arguments, Kind, Task};
 use crate::setup::stack::command::{Command, line_of, quote};
 use crate::setup::stack::folder::Folder;
@@ -7,18 +9,41 @@ use crate::setup::stack::program::Language;
 use crate::setup::stack::{pattern, shell};
 
 const SESSION: &str = r"^@(?:\w+\.)?session\b((?s:.)*?)^def (\w+)\((?s:.)*?:\n((?:[ \t].*\n|\n)*)";
-const RUN: &str = r"\.run\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)";
+const RUN: &str = r"(?:\.run\(|\b_?run\(\s*session,)((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)";
 const ARGUMENT: &str = r#"((?:"[^"]*"|'[^']*'|\{[^}]*\}|\((?:[^()]|\([^()]*\))*\)|[^,])+)"#;
 const OPTIONS: &str = r#"(?i)args|^f["']-|^\*\w*(opt|flag|param|parallel|extra|cov)"#;
 const LITERAL: &str = r#"["']([^"'\n]*)["']"#;
 
-/// The name and body of each session.
-fn sessions(text: &str) -> Vec<(String, String)> {
-    let session = |found: regex::Captures| {
+struct Session {
+    name: String,
+    /// The arguments of its decorator.
+    settings: String,
+    body: String,
+}
+
+impl Session {
+    /// A setting that is a list of strings.
+    fn list(&self, setting: &str) -> Vec<&str> {
+        let list = pattern::capture(&format!(r"\b{setting}=[\[(]([^\])]*)"), &self.settings);
+        pattern::capture_all(LITERAL, list.unwrap_or_default())
+    }
+}
+
+fn sessions(text: &str) -> Vec<Session> {
+    let session = |found: Captures| {
         let name = pattern::capture(r#"\bname=["']([^"']+)"#, &found[1]).unwrap_or(&found[2]);
-        (name.to_owned(), found[3].to_owned())
+        Session { name: name.into(), settings: found[1].into(), body: found[3].into() }
     };
     pattern::regex(SESSION).captures_iter(text).map(session).collect()
+}
+
+/// With the string in place of each name such as `PACKAGE`, where that is an argument.
+fn with_constants(text: &str) -> String {
+    let value_of = |found: &Captures| {
+        let value = pattern::capture(&format!(r#"^{} = ("[^"\n]*"|'[^'\n]*')$"#, &found[2]), text);
+        format!("{}{}", &found[1], value.unwrap_or(&found[2]))
+    };
+    pattern::regex(r"([(\[,]\s*)([A-Z][A-Z_]+)\b").replace_all(text, value_of).into_owned()
 }
 
 /// What `*name` stands for, if `text` sets it to nothing but strings, or to those by default.
@@ -33,13 +58,14 @@ pub fn names(folder: Folder) -> Vec<String> {
     let text = folder.read("noxfile.py").unwrap_or_default();
     match pattern::capture(r"options\.sessions\s*=\s*[\[(]([^\])]+)", &text) {
         Some(list) => pattern::capture_all(LITERAL, list).into_iter().map(Into::into).collect(),
-        None => sessions(&text).into_iter().map(|(name, _)| name).collect(),
+        None => sessions(&text).into_iter().map(|it| it.name).collect(),
     }
 }
 
 pub fn session(words: &[String], command: &Command, folder: Folder) -> Option<Task> {
-    let text = folder.read("noxfile.py")?;
-    let arguments = Arguments::parse(words, "-p --python --force-python -db -t", usize::MAX);
+    let text = with_constants(&folder.read("noxfile.py")?);
+    let arguments =
+        Arguments::parse(words, "-p --python --pythons --force-python -db -t --tags", usize::MAX);
     let mut chosen = arguments.operands.clone();
     chosen.extend(
         arguments
@@ -51,22 +77,33 @@ pub fn session(words: &[String], command: &Command, folder: Folder) -> Option<Ta
     if chosen.is_empty() {
         chosen.extend(command.variables.get("NOXSESSION").cloned());
     }
+    let all = sessions(&text);
+    let tags = arguments.values("-t --tags");
+    let tagged = all.iter().filter(|it| it.list("tags").iter().any(|tag| tags.contains(tag)));
+    if chosen.is_empty() {
+        chosen.extend(tagged.map(|it| it.name.clone()));
+    }
     if chosen.is_empty() {
         chosen = names(folder);
     }
+    let call = |name: &str| command.with_line(line_of(["nox", "-s", name]));
     let [typed] = &chosen[..] else {
-        return Some(Task::list(
-            chosen.iter().map(|name| command.with_line(line_of(["nox", "-s", name]))),
-        ));
+        return Some(Task::list(chosen.iter().map(|name| call(name))));
     };
     let name = pattern::regex(r"(-(pypy)?[\d.]*t?)?(\(.*)?$").replace(typed, "");
-    let all = sessions(&text);
-    let (name, body) = all.iter().find(|it| it.0.replace('_', "-") == name.replace('_', "-"))?;
+    let session = all.iter().find(|it| it.name.replace('_', "-") == name.replace('_', "-"))?;
+    let required = session.list("requires").into_iter().map(call);
+    let steps = required.chain(shell::commands(&script_of(&session.body, &text), command));
+    Some(Task::new(&session.name, Kind::Recipe, steps.collect()).launched_as(Language::Python))
+}
+
+/// What a session's `body` runs, for a shell. `text` is the whole file.
+fn script_of(body: &str, text: &str) -> String {
     // Sessions often share a helper, such as `tests_impl(session)`.
     let helpers = pattern::regex(r"^def (\w+)\((?s:.)*?:\n((?:[ \t].*\n|\n)*)");
-    let called = helpers.captures_iter(&text).filter(|it| body.contains(&format!(" {}(", &it[1])));
-    let body: String = called.map(|it| it[2].to_owned()).chain([body.clone()]).collect();
-    let globals = pattern::regex(r"^[ \t]+\w+ = .*").replace_all(&text, "");
+    let called = helpers.captures_iter(text).filter(|it| body.contains(&format!(" {}(", &it[1])));
+    let body: String = called.map(|it| it[2].to_owned()).chain([body.to_owned()]).collect();
+    let globals = pattern::regex(r"^[ \t]+\w+ = .*").replace_all(text, "");
     let mut script = String::new();
     for call in pattern::capture_all(RUN, &pattern::regex(r"\s#.*").replace_all(&body, "")) {
         for argument in pattern::capture_all(ARGUMENT, call).into_iter().map(str::trim) {
@@ -81,8 +118,5 @@ pub fn session(words: &[String], command: &Command, folder: Folder) -> Option<Ta
         }
         script.push('\n');
     }
-    Some(
-        Task::new(name, Kind::Recipe, shell::commands(&script, command))
-            .launched_as(Language::Python),
-    )
+    script
 }

@@ -192,6 +192,13 @@ impl Settings {
             }
         }
         let text = pattern::regex(r"\\(\n|\z)").replace_all(&text, " ");
+        let variables = if key == "setenv" { String::new() } else { self.of(name, "setenv") };
+        let text =
+            pattern::regex(r"\{env:(\w+)(:[^{}]*)?\}").replace_all(&text, |found: &Captures| {
+                let set = variables.lines().filter_map(|line| line.split_once('='));
+                let value = set.filter(|it| it.0.trim() == &found[1]).next_back();
+                value.map_or(&found[0], |it| it.1.trim()).to_owned()
+            });
         // The second pass is for one substitution inside another.
         substitute(&substitute(&text))
     }

@@ -16,6 +16,9 @@ const MAX_NESTING: usize = 3;
 const SERVICE_ACTION: &str = "(?i)postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch";
 const TOKEN_OF_CI: &str = "^(GITHUB|GH|CODECOV|COVERALLS|NPM|NODE_AUTH|TURBO|NX|SONAR)_";
 const CHECKING_ACTION: &str = "(?i)/.*(lint|style|vet|run-?test|check-r-)";
+/// Such a condition leaves out a rare case, or a change to other files.
+const MOSTLY_TRUE: &str = r"(?i)!=|(change|filter)\S*\.outputs\b|outputs\.\S*change";
+const WORKSPACE: &str = r"([^'])\$\{\{\s*github\.workspace\s*\}\}";
 const FILE_OF_VARIABLES: &str = "/github/env";
 /// An input by which another repository's workflow is told what to run.
 const COMMAND_INPUT: &str = "^(((test|lint)[-_])?(command|cmd)|test|lint|typecheck)$";
@@ -188,7 +191,8 @@ impl Steps<'_> {
                 self.read(&action["runs"]["steps"], &context, nesting + 1);
             } else if let Some(script) = folder::scalar(&step["run"]) {
                 let shell = step["shell"].as_str().unwrap_or(self.default_shell);
-                let is_shell = !pattern::is_match("python|node|ruby|cmd", shell);
+                let is_shell =
+                    !pattern::is_match("python|node|ruby|cmd|cmake|perl|julia|Rscript", shell);
                 let dir = step["working-directory"].as_str().unwrap_or(self.default_dir);
                 let commands = self.add(if is_shell { &script } else { "" }, dir, step, &context);
                 if holds(&step["if"], &context) == Some(true) {
@@ -218,7 +222,6 @@ impl Steps<'_> {
             .filter_map(|(name, value)| Some((name.clone(), folder::scalar(value)?)));
         caller.variables = known.filter(|(_, value)| !value.contains('$')).collect();
         caller.exported = caller.variables.clone();
-        caller.variables.insert("GITHUB_WORKSPACE".into(), ".".into());
         caller.variables.insert("RUNNER_OS".into(), "Linux".into());
         caller.variables.insert("GITHUB_ENV".into(), FILE_OF_VARIABLES.into());
         // What a step sets to a fixed value is meant for its commands, as `NAME=value` before them is.
@@ -230,11 +233,14 @@ impl Steps<'_> {
         // A step that one entry of the matrix does for all is no repeat.
         let condition = step["if"].as_str().unwrap_or_default();
         let is_done_once = condition.contains("matrix.") && !script.contains("matrix.");
-        let is_unsure = holds(&step["if"], context).is_none() && !condition.contains("!=");
+        let is_unsure =
+            holds(&step["if"], context).is_none() && !pattern::is_match(MOSTLY_TRUE, condition);
         caller.is_conditional = is_unsure || (self.is_variant && !is_done_once);
         // A later step often looks at the outcome of one that has an id.
         caller.may_fail = step["continue-on-error"] == true && step["id"].is_null();
-        let script = with_sourced_variables(&fill_in(script, context), self.root.files.at(&dir));
+        // Only the shell knows the way to the top from wherever the script has gone.
+        let script = pattern::regex(WORKSPACE).replace_all(script, "$1$${GITHUB_WORKSPACE}");
+        let script = with_sourced_variables(&fill_in(&script, context), self.root.files.at(&dir));
         let mut commands = shell::commands(&script, &caller);
         for command in commands.iter_mut().filter(|it| folder::is_within(&it.dir, &self.checkout)) {
             command.dir = command.dir[self.checkout.len()..].trim_start_matches('/').to_owned();
