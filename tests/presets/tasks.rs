@@ -207,3 +207,11 @@ fn an_option_that_a_function_of_make_chooses_is_kept() {
     assert_eq!(first("make test"), "go test -v -race ./... [go]");
     assert_eq!(first("make test RACE=false"), "go test -v ./... [go]");
 }
+
+#[test]
+fn poe_has_the_tasks_of_the_files_that_it_includes() {
+    let ci = running(&["cd api && poe unit"]);
+    let shared = ("shared.toml", "[tool.poe.tasks]\nunit = 'pytest -k unit'\n");
+    let own = ("api/pyproject.toml", "[tool.poe]\ninclude = '../shared.toml'\n");
+    assert_eq!(checks(&[(CI, &ci), shared, own]), ["api: pytest -k unit [pytest]"]);
+}

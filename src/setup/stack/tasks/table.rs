@@ -62,8 +62,14 @@ impl Table {
     /// `environment` is hatch's, as in `hatch run lint:all`.
     fn read(&self, folder: Folder, environment: &str) -> Option<(Value, Value)> {
         let document = folder.document(self.files.iter().find(|file| folder.has(file))?);
-        let tasks = document.pointer(&self.pointer.replace("default", environment))?;
-        Some((tasks.clone(), document["vars"].clone()))
+        // poe shares tasks among packages through other files of the same form.
+        let shared = folder::strings(&document["tool"]["poe"]["include"]);
+        let documents = shared.iter().map(|file| folder.document(file)).chain([document.clone()]);
+        let documents = Vec::from_iter(documents);
+        let pointer = self.pointer.replace("default", environment);
+        let tables = documents.iter().filter_map(|it| it.pointer(&pointer));
+        let tasks = tables.flat_map(folder::entries).map(|(name, task)| (name, task.clone()));
+        Some((tasks.collect(), document["vars"].clone()))
     }
 }
 
