@@ -89,3 +89,11 @@ fn tests_that_are_themselves_built_are_built_first() {
         r#"{"scripts": {"build": "node build.js", "test": "mocha 'dist/**/*_spec.js'"}}"#;
     assert_eq!(checks(&[("package.json", manifest)]), ["npm run build && npm test [mocha]"]);
 }
+
+#[test]
+fn an_addon_that_the_install_compiles_is_built_before_its_tests() {
+    let manifest = r#"{"scripts": {"build": "node-gyp build", "test": "mocha"}}"#;
+    let ci = running(&["npm ci", "npm test"]);
+    let files = [(CI, &*ci), ("package.json", manifest), ("test/a.js", "")];
+    assert_eq!(checks(&files), ["npm run build && npm test [mocha]"]);
+}

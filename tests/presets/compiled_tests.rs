@@ -292,3 +292,32 @@ fn a_test_program_is_found_wherever_ci_builds_it() {
         &format!("{start} && ./bin/tests []"),
     );
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn ctest_leaves_out_what_ci_does() {
+    let ci =
+        running(&["cmake -B build && cmake --build build", "cd build; ctest -N; ctest -L unit"]);
+    let build = "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nenable_testing()\n\
+        add_executable(tests sum.c test.c)\nadd_test(sum tests)\nadd_test(device false)\n\
+        set_tests_properties(sum PROPERTIES LABELS unit)\n";
+    catches_a_bug_in_the_c_code(
+        &[(CI, &ci), ("CMakeLists.txt", build), (".gitignore", "build\n"), SUM_TEST],
+        "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
+         ctest --test-dir build/notyet --output-on-failure -L unit [ctest]",
+    );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_target_for_the_tests_does_not_stand_for_the_build_that_ci_runs() {
+    let rules = "all:\n\tcc -o program sum.c main.c\ntest:\n\tcc -o t sum.c test.c && ./t\n";
+    let ci = running(&["make"]);
+    let main = ("main.c", "int main(void) { return 0; }\n");
+    let project = installed(&[(CI, &ci), ("Makefile", rules), main, SUM, SUM_TEST]);
+    project.notyet(&["init"]).exits(0);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    project.edit("main.c", "0", "missing");
+    project.notyet(&["check"]).exits(1).prints("missing");
+}

@@ -89,3 +89,23 @@ fn all_features_without_the_defaults_do_not_stand_for_no_features() {
         ]
     );
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_crate_for_a_board_is_tested_only_on_this_machine() {
+    let files = [
+        ("Cargo.toml", "[package]\nname = \"a\"\nedition = \"2024\"\n"),
+        (".cargo/config.toml", "[build]\ntarget = \"thumbv7em-none-eabihf\"\n"),
+        ("src/lib.rs", "#[test]\nfn adds() {\n    assert_eq!(1 + 1, 2);\n}\n"),
+        (".gitignore", "target\nCargo.lock\n"),
+    ];
+    let with = |step| installed(&[&files[..], &[(CI, &running(&[step]))]].concat());
+    with("cargo fmt --check").notyet(&["init"]).exits(0).never_prints("(cargo");
+
+    let project = with("cargo test --target x86_64-unknown-linux-gnu");
+    project.notyet(&["init"]).exits(0);
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    project.edit("src/lib.rs", "1 + 1", "1 - 1");
+    project.notyet(&["check"]).exits(1).prints("adds");
+}

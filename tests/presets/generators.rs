@@ -94,3 +94,12 @@ fn a_target_generates_first_where_it_names_an_ignored_folder() {
     project.edit("gen.py", "'3'", "'4'");
     project.notyet(&["check"]).exits(1).prints("test_a");
 }
+
+#[test]
+fn a_check_that_runs_one_generator_still_gets_the_others() {
+    let manifest = r#"{"scripts": {"postinstall": "prisma generate", "types": "next typegen && tsc --noEmit"}}"#;
+    let ci = running(&["npm ci", "npx next typegen", "npm run types"]);
+    let settings = ("tsconfig.json", r#"{"include": [".next/dev/types/**/*.ts"]}"#);
+    let files = [(CI, &*ci), ("package.json", manifest), settings, ("schema.prisma", "")];
+    assert_eq!(checks(&files), ["npx --no-install prisma generate && npm run types [tsc]"]);
+}

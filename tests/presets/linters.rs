@@ -2,7 +2,7 @@
 
 use crate::journey::{RedProject, installed};
 use crate::test_runners::NODE_LITTER;
-use crate::written::{CI, checks_in, running};
+use crate::written::{CI, checks, checks_in, running, workflow};
 
 const PYTHON_CACHES: (&str, &str) = (".gitignore", ".*_cache\n");
 const PYTHON_TYPES: RedProject = RedProject {
@@ -236,4 +236,31 @@ fn a_linter_that_find_starts_takes_each_file() {
     project.notyet(&["check"]).exits(0);
     project.write("new file.php", "<?php function (\n");
     project.notyet(&["check"]).exits(1).prints("new file.php");
+}
+
+#[test]
+fn an_action_for_many_linters_runs_those_that_are_switched_on() {
+    let step =
+        "uses: wearerequired/lint-action@v2, with: {flake8: true, flake8_args: src, mypy: false}";
+    let ci = workflow(&format!("steps: [{{{step}}}]"));
+    assert_eq!(checks(&[(CI, &ci), ("src/a.py", "")]), ["flake8 src [flake8]"]);
+}
+
+#[test]
+fn each_hook_of_tsc_for_another_project_is_a_check() {
+    let hook = |it| {
+        format!("{{id: {it}, language: system, entry: npx tsc --noEmit -p {it}/tsconfig.json}}")
+    };
+    let hooks = format!("repos: [{{repo: local, hooks: [{}, {}]}}]", hook("app"), hook("tools"));
+    let ci = running(&["npx tsc --noEmit -p app/tsconfig.json"]);
+    let found = checks(&[
+        (CI, &ci),
+        (".pre-commit-config.yaml", &hooks),
+        ("app/tsconfig.json", "{}"),
+        ("tools/tsconfig.json", "{}"),
+    ]);
+    assert_eq!(
+        found,
+        ["app", "tools"].map(|it| format!("tsc --noEmit -p {it}/tsconfig.json [tsc]"))
+    );
 }

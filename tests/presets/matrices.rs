@@ -101,3 +101,13 @@ fn denied_warnings_make_a_lint_check_and_no_second_test_run() {
         ["cargo test --no-fail-fast [cargo]", WARNINGS]
     );
 }
+
+#[test]
+fn a_folder_that_ci_works_out_stands_for_each_project() {
+    let ci = workflow(
+        "strategy: {matrix: '${{ fromJSON(needs.find.outputs.list) }}'}, \
+         steps: [{run: go test -race ./..., working-directory: '${{ matrix.module }}'}]",
+    );
+    let files = [(CI, &*ci), ("a/go.mod", "module a\n"), ("b/go.mod", "module b\n")];
+    assert_eq!(checks(&files), ["*: go test -v -race ./... [go]"]);
+}

@@ -297,3 +297,14 @@ fn a_suite_for_a_cluster_or_a_live_service_is_not_adopted() {
     let files = [(CI, &*ci), ("a.bats", "kubectl delete ns a"), ("pay/test_a.py", ""), PYTEST];
     assert_eq!(checks(&files), ["pytest tests [pytest]"]);
 }
+
+#[test]
+fn a_file_of_tests_is_run_whatever_it_tests() {
+    for (step, check) in [
+        ("python test_format.py", "python3 test_format.py []"),
+        ("uv run fixup_tests.py", "python3 fixup_tests.py []"),
+    ] {
+        let files = [(CI, &*running(&[step])), ("test_format.py", ""), ("fixup_tests.py", "")];
+        assert_eq!(checks(&files), [check]);
+    }
+}

@@ -152,3 +152,10 @@ fn a_go_package_does_not_stand_for_those_below_it() {
     project.edit("a/a.go", "2 + 2", "2 + 3");
     project.notyet(&["check"]).exits(1).prints("TestFour");
 }
+
+#[test]
+fn a_run_that_only_fuzzes_does_not_stand_for_the_tests() {
+    let ci = running(&["go test -run='^$' -fuzz=\"$TARGET\" -fuzztime=10s ./..."]);
+    let files = [(CI, &*ci), ("go.mod", "module a\n"), ("a_test.go", "")];
+    assert_eq!(checks(&files)[0], "go test -v ./... [go]");
+}

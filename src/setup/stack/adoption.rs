@@ -10,8 +10,8 @@ use super::tasks::Kind;
 use super::workflow::Job;
 use super::writer::Writer;
 use super::{
-    builds, bundler, catalogue, context, features, generator, launcher, packages, parts, pattern,
-    task_shape, workspace,
+    builds, bundler, catalogue, context, extension, features, generator, launcher, packages, parts,
+    pattern, task_shape, workspace,
 };
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
@@ -93,7 +93,10 @@ impl<'a> Adoption<'a> {
     /// The scripts that an install runs may be the only build or generator that CI has.
     fn note_install_scripts(&mut self, install: &Call) {
         let manager = launcher::package_manager(install.folder(self.files));
-        let [postinstall, prepare] = ["postinstall", "prepare"].map(|script| {
+        // An install compiles an addon, as its `build` does.
+        let is_addon = extension::is_node_addon(install.folder(self.files));
+        let preparing = if is_addon { "build" } else { "prepare" };
+        let [postinstall, prepare] = ["postinstall", preparing].map(|script| {
             Call::follow(install.command.with_line(format!("{manager} run {script}")), self.files)
         });
         for step in [postinstall.all(), prepare.all()].concat() {

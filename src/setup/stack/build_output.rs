@@ -8,7 +8,7 @@ use super::call::Call;
 use super::folder::{self, Folder};
 use super::part::Part;
 use super::program::{Language, Role};
-use super::{pattern, workspace};
+use super::{extension, pattern, workspace};
 
 const MANIFEST: &str = "package.json";
 const TEST_FILES: [&str; 3] = [
@@ -44,6 +44,7 @@ pub fn is_read_by(check: &Call, parts: &[Part], built: Folder) -> bool {
             Role::Tests => {
                 // What a script of the project's own loads cannot be seen.
                 part.program.is_none()
+                    || extension::is_node_addon(home)
                     || says(r" '?(\./)?out(/| |$)|[ ./:'](dist|build)([ ./]|$)")
                     || all.iter().any(|it| starts_output(it, built))
                     || all.iter().any(|it| it.command.env.values().any(|it| is_output(it, home)))

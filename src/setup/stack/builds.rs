@@ -107,14 +107,17 @@ impl Builds {
         let reads_code = |part: &Part| {
             part.language == Language::Node && ![Role::Lint, Role::Format].contains(&part.role)
         };
-        let is_needed = parts.iter().any(reads_code)
-            && !call.all().iter().any(|it| generator::is_generator(it, files));
+        let is_needed = parts.iter().any(reads_code);
+        let own = generator::lines_in(call, files);
         self.generators.iter().filter(move |step| {
-            let [own, checked] = [&step.dir, &call.command.dir];
-            let is_related = folder::is_within(own, checked)
-                || folder::is_within(checked, own)
-                || build_output::is_imported_by(files.at(checked), files.at(own));
-            is_needed && is_related
+            let [home, checked] = [&step.dir, &call.command.dir];
+            let is_related = folder::is_within(home, checked)
+                || folder::is_within(checked, home)
+                || build_output::is_imported_by(files.at(checked), files.at(home));
+            let is_run = || {
+                generator::lines_in(&Call::follow((*step).clone(), files), files).is_subset(&own)
+            };
+            is_needed && is_related && !is_run()
         })
     }
 

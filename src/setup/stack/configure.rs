@@ -60,8 +60,10 @@ pub fn built_tests(call: &Call, job: &Job, files: &Files) -> Option<(String, Str
     let program = pattern::capture(BUILT_PROGRAM, &command.line)
         .filter(|_| !files.at(&command.dir).has(&command.words()[0]))
         .filter(is_of_tests)?;
-    let is_configured =
-        pattern::is_match("^cmake ", &job.lines()) && files.at("").has("CMakeLists.txt");
+    // A script of the project's may have made the build folder.
+    let is_in_build = command.dir == "build" && !files.at("build").exists();
+    let is_configured = (is_in_build || pattern::is_match("^cmake ", &job.lines()))
+        && files.at("").has("CMakeLists.txt");
     let source = source_in(job, files).or(is_configured.then(String::new))?;
     let path = folder::join(&command.dir, &command.words()[0]).unwrap_or_default();
     let mut setups = job.commands.iter().filter(|it| {
@@ -167,10 +169,14 @@ fn widest_standard(option: &str, project: Folder) -> String {
 
 /// Those that switch on tests, or that CI sets. `lines` are the job's.
 fn cmake_options(folder: Folder, lines: &str) -> String {
-    let text = folder.read("CMakeLists.txt").unwrap_or_default();
-    let included = folder.matching("{cmake/*.cmake,src/**/CMakeLists.txt}");
-    let included: String = included.filter_map(|it| folder.read(it)).collect();
-    let declared = [&text, &included].map(|it| pattern::capture_all(OPTION, it)).concat();
+    let [text, below] = ["{CMakeLists.txt,cmake/*.cmake}", "src/**/CMakeLists.txt"].map(|glob| {
+        folder
+            .matching(glob)
+            .filter_map(|it| folder.read(it))
+            .map(|it| it + "\n")
+            .collect::<String>()
+    });
+    let declared = [&text, &below].map(|it| pattern::capture_all(OPTION, it)).concat();
     let typed = pattern::capture(r"^(cmake (?:.*-D|(?:-[SBG] ?\S+ )*--preset).*)", lines)
         .unwrap_or_default();
     let preset = pattern::capture(r"--preset[= ](\S+)", typed);
@@ -195,7 +201,7 @@ fn cmake_options(folder: Folder, lines: &str) -> String {
     let standards = pattern::capture_all(r"( -DCMAKE_C(?:XX)?_STANDARD=\d+)", first_configure);
     options.extend(standards.into_iter().map(|it| widest_standard(it, folder)));
     // Make cannot build C++ modules.
-    if text.contains("CXX_MODULES") {
+    if folder.mentions("CMakeLists.txt", "CXX_MODULES") {
         options.push_str(" -G Ninja");
     }
     options

@@ -16,7 +16,8 @@ const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
 /// It writes or installs something, has a path of CI's machine, or is about the package or its history.
 const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report|\bwait| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
 /// The rest of such a name says what is tested, be it the data or the version.
-const TEST_FILE: &str = r"(^|/)test[_-][\w-]+\.(py|rb|[cm]?[jt]s)$|([._](test|spec)|\wTest)\.\w+$";
+const TEST_FILE: &str =
+    r"(^|/)test[_-][\w-]+\.(py|rb|[cm]?[jt]s)$|([._](tests?|spec)|\wTest)\.\w+$";
 /// What goes before the name of a script.
 pub const INTERPRETER: &str = "(?:python3|node|bun|tsx|ruby|php)";
 const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|deploy|publish|pack(age)?s?\\b";
@@ -47,8 +48,11 @@ fn script_of(call: &Call) -> Option<&str> {
 }
 
 pub fn starts_a_test_file(call: &Call) -> bool {
-    script_of(call)
-        .is_some_and(|it| pattern::is_match(TEST_FILE, it) && !pattern::is_match(COSTLY, it))
+    script_of(call).is_some_and(is_test_file)
+}
+
+pub fn is_test_file(path: &str) -> bool {
+    pattern::is_match(TEST_FILE, path) && !pattern::is_match(COSTLY, path)
 }
 
 /// For a script of the project's, or a program in the environment of `language`.
@@ -64,7 +68,9 @@ pub fn role_of_unknown(
     let start = pattern::capture(r"^([\w./-]+(?: \S+)?)", line)?;
     let script = script_of(call)?;
     let is_of_prose = pattern::leading(&COMMANDS.checking_hooks.join("|")).is_match(line);
-    let may_fix = pattern::is_match(MAY_FIX, start) && !pattern::is_match(ONLY_CHECKS, line);
+    let may_fix = pattern::is_match(MAY_FIX, start)
+        && !starts_a_test_file(call)
+        && !pattern::is_match(ONLY_CHECKS, line);
     let is_on_the_side = !starts_a_test_file(call)
         && [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
     let is_built = is_compiled && script.contains('/');

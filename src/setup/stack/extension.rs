@@ -3,7 +3,7 @@
 use super::command::quote;
 use super::folder::Folder;
 use super::program::Language;
-use super::workspace;
+use super::{pattern, workspace};
 
 const PYPROJECT: &str = "pyproject.toml";
 const IN_SETUP: &str = r"\b(ext_modules|cffi_modules|rust_extensions)\b";
@@ -32,6 +32,13 @@ pub fn python_build(folder: Folder) -> Option<&'static str> {
         return Some("maturin develop");
     }
     folder.mentions("setup.py", IN_SETUP).then_some("python3 setup.py -q build_ext --inplace")
+}
+
+/// A JavaScript package whose `build` script compiles it. napi's also rewrites files that git keeps.
+pub fn is_node_addon(folder: Folder) -> bool {
+    let manifest = folder.document("package.json");
+    let script = manifest["scripts"]["build"].as_str().unwrap_or_default();
+    pattern::is_match(r"\b(node-gyp|cmake-js)\b", script)
 }
 
 pub fn ruby_build(folder: Folder) -> Option<&'static str> {

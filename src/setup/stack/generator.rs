@@ -1,5 +1,7 @@
 //! Code generators whose output git ignores. A check that did not run them would try the old output.
 
+use std::collections::BTreeSet;
+
 use super::call::{Call, Meaning};
 use super::catalogue::{COMMANDS, Producer};
 use super::folder::Files;
@@ -10,6 +12,12 @@ pub fn only_generates(call: &Call, files: &Files) -> bool {
     let is_idle = |it: &Call| matches!(it.meaning, Meaning::Harmless) && it.hazard(files).is_none();
     steps.retain(|it| it.task().is_none() && !is_idle(it));
     !steps.is_empty() && steps.iter().all(|it| is_generator(it, files))
+}
+
+/// The lines of those that it runs.
+pub fn lines_in(call: &Call, files: &Files) -> BTreeSet<String> {
+    let generators = call.all().into_iter().filter(|it| is_generator(it, files));
+    generators.map(|it| it.spelling.core.clone()).collect()
 }
 
 pub fn is_generator(call: &Call, files: &Files) -> bool {

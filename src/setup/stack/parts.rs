@@ -102,10 +102,9 @@ pub fn is_end_to_end(name: &str, job: &Job) -> bool {
 pub fn checking_form(call: &Call, program: &Program, files: &Files) -> Option<Spelling> {
     let folder = call.nearest_folder(files);
     if program.always_usual {
-        return Some(Spelling {
-            carrier: String::new(),
-            core: program.usual_line(folder)?.to_owned(),
-        });
+        let mut words = vec![program.usual_line(folder)?.to_owned()];
+        words.extend(pattern::find_words(&program.narrowing, &call.spelling.core));
+        return Some(Spelling { carrier: String::new(), core: words.join(" ") });
     }
     // A path outside the project exists only in CI.
     let with_local_path = [format!(r"'?-\S+[= ](?:{LOCAL_PATH})")];

@@ -45,6 +45,7 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
             Some(_) if takes_all && part.role == Role::Lint => {
                 selection.parts().any(|it| it.name() == part.name() && it.places() == [""])
             }
+            _ if !part.redirected_by.is_empty() => selection.parts().any(|it| it.covers(part)),
             name => name.is_some_and(|name| selection.runs(name)),
         };
         let is_run_already = |it: &Candidate| it.parts.iter().all(is_run);

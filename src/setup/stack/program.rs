@@ -124,7 +124,7 @@ pub struct Program {
     pub command: String,
     /// How to run it on the whole project. The first that applies is used.
     pub usual: Vec<Form>,
-    /// The project's own arguments hold only in CI, so `usual` always replaces them.
+    /// The project's own arguments hold only in CI, so `usual` replaces all but the `narrowing` ones.
     pub always_usual: bool,
     /// The project uses it, although no script or workflow says so.
     pub found_by: Vec<Clue>,

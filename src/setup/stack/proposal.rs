@@ -163,7 +163,10 @@ fn add_compilation(offers: &Offers, files: &Files, selection: &mut Selection) {
     const COMPILES_C: &str = r"\b(c?make|ninja|meson|g?cc|[gc]\+\+|clang\S*)( |$)";
     let Some(check) = offers.compilation() else { return };
     let folder = files.at(&check.dir);
-    let is_compiled = selection.chosen.iter().any(|it| pattern::is_match(COMPILES_C, &it.run));
+    // A target for the tests mostly leaves out the program's own `main`.
+    let compiles_all =
+        |run: &str| pattern::is_match(COMPILES_C, run) && !pattern::is_match(r"^make \w+$", run);
+    let is_compiled = selection.chosen.iter().any(|it| compiles_all(&it.run));
     // CMake's has a folder of its own, and comes by convention.
     let is_of_c = !check.run.contains("cmake")
         && pattern::is_match(COMPILES_C, &check.run)

@@ -22,6 +22,7 @@ pub fn task(words: &[String], command: &Command, folder: Folder) -> Option<Task>
     for found in pattern::regex(LIBRARY_TASK).captures_iter(&text) {
         let (usual_name, program) = match &found[1] {
             "TestTask" => ("test", None),
+            "RuboCop::RakeTask" if text.contains("cookstyle") => ("rubocop", Some("cookstyle")),
             "RuboCop::RakeTask" => ("rubocop", Some("rubocop")),
             _ => ("spec", Some("rspec")),
         };

@@ -2,7 +2,7 @@
 
 use super::task::{Kind, Task};
 use crate::setup::stack::command::Command;
-use crate::setup::stack::context::INTERPRETER;
+use crate::setup::stack::context::{self, INTERPRETER};
 use crate::setup::stack::folder::{self, Folder};
 use crate::setup::stack::program::Language;
 use crate::setup::stack::{catalogue, pattern, shell};
@@ -27,8 +27,13 @@ pub fn script(words: &[String], command: &Command, folder: Folder) -> Option<Tas
         pattern::is_match(r"^(\./)?tests?/[^/]+$", file) && catalogue::role_of_task(name).is_none();
     let shell_name = if is_among_tests { format!("test-{name}") } else { name.to_owned() };
     if !is_shell && !pattern::is_match(r"\A#!.*\b(ba|z)?sh\b", &text) && !file.ends_with(".sh") {
-        // Only its name tells what it does.
-        let step = command.with_line(format!("script {}", command.line));
+        // Only its name tells what it does, and `test_format.py` formats nothing.
+        let line = if context::is_test_file(file) {
+            command.line.replace(file, "test")
+        } else {
+            command.line.clone()
+        };
+        let step = command.with_line(format!("script {line}"));
         let language =
             if interpreter == Some("python3") { Language::Python } else { Language::Other };
         return catalogue::role_of_task(name)

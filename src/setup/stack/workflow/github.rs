@@ -211,13 +211,23 @@ impl Steps<'_> {
 
     fn add(&mut self, script: &str, dir: &str, step: &Value, context: &Value) -> Vec<Command> {
         let dir = fill_in(dir, context);
-        // A step in a folder that is worked out in CI is left to each project's own conventions.
-        if dir.contains('$') && !dir.starts_with('$') {
+        if dir.starts_with('$') {
+            // Any other is of CI's machine, such as a build folder beside the checkout.
+            let is_chosen =
+                !dir.contains('/') && !pattern::is_match("(?i)workspace|temp|build", &dir);
+            let dirs = if is_chosen { projects_of_one_kind(self.root) } else { vec![""] };
+            return dirs.iter().flat_map(|dir| self.add_in(script, dir, step, context)).collect();
+        }
+        // A folder that is partly worked out in CI is left to each project's own conventions.
+        if dir.contains('$') {
             self.job.has_unread_steps = true;
             return Vec::new();
         }
-        let dir = folder::join("", &dir).filter(|it| !it.contains('$')).unwrap_or_default();
-        let mut caller = Command::in_folder(&dir);
+        self.add_in(script, &folder::join("", &dir).unwrap_or_default(), step, context)
+    }
+
+    fn add_in(&mut self, script: &str, dir: &str, step: &Value, context: &Value) -> Vec<Command> {
+        let mut caller = Command::in_folder(dir);
         let known = folder::entries(&context["env"])
             .filter_map(|(name, value)| Some((name.clone(), folder::scalar(value)?)));
         caller.variables = known.filter(|(_, value)| !value.contains('$')).collect();
@@ -240,7 +250,7 @@ impl Steps<'_> {
         caller.may_fail = step["continue-on-error"] == true && step["id"].is_null();
         // Only the shell knows the way to the top from wherever the script has gone.
         let script = pattern::regex(WORKSPACE).replace_all(script, "$1$${GITHUB_WORKSPACE}");
-        let script = with_sourced_variables(&fill_in(&script, context), self.root.files.at(&dir));
+        let script = with_sourced_variables(&fill_in(&script, context), self.root.files.at(dir));
         let mut commands = shell::commands(&script, &caller);
         for command in commands.iter_mut().filter(|it| folder::is_within(&it.dir, &self.checkout)) {
             command.dir = command.dir[self.checkout.len()..].trim_start_matches('/').to_owned();
@@ -251,6 +261,20 @@ impl Steps<'_> {
         self.job.add(commands.clone());
         commands
     }
+}
+
+/// What a folder that CI works out stands for: each project below, if they are all alike, and otherwise the top.
+fn projects_of_one_kind(root: Folder<'_>) -> Vec<&str> {
+    const MANIFESTS: &str =
+        "**/{go.mod,Gemfile,package.json,pyproject.toml,Cargo.toml,composer.json}";
+    let manifests = Vec::from_iter(root.matching(MANIFESTS).filter(|it| !folder::is_foreign(it)));
+    let is_alike = |file: &&str| {
+        file.contains('/') && folder::base_name(file) == folder::base_name(manifests[0])
+    };
+    if manifests.is_empty() || !manifests.iter().all(is_alike) {
+        return vec![""];
+    }
+    manifests.into_iter().map(folder::parent).collect()
 }
 
 /// With the exports of each file of the project's that it reads with `source`.
@@ -281,8 +305,12 @@ fn script_of_action(used: &str, with: &Value, root: Folder) -> Option<String> {
         let is_a_check = pattern::is_match(CHECKING_ACTION, name) && !name.contains("setup");
         return is_a_check.then(|| line_of(["uses:", name]));
     };
+    let if_chosen = |found: &Captures| {
+        if with[&found[1]] == "true" { found[2].to_owned() } else { String::new() }
+    };
+    let template = pattern::regex(r"^(\w+)\? (.*)").replace_all(template, if_chosen);
     let script = pattern::regex(r"\{([\w-]+):?([^}]*)\}")
-        .replace_all(template, |found: &Captures| {
+        .replace_all(&template, |found: &Captures| {
             with[&found[1]].as_str().unwrap_or(&found[2]).trim().to_owned()
         });
     Some(script.into_owned())
