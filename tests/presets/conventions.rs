@@ -229,3 +229,15 @@ fn tests_that_only_their_files_show_get_the_build_that_they_read() {
     ];
     assert_eq!(checks(&files), ["plugine2e: npm run build && node --test [node]"]);
 }
+
+#[test]
+fn the_top_gets_no_run_of_the_tests_that_its_packages_run() {
+    let ci = running(&["cd api && pytest"]);
+    let files = [
+        (CI, &*ci),
+        ("pyproject.toml", ""),
+        ("api/pyproject.toml", ""),
+        ("api/tests/test_a.py", PYTEST.1),
+    ];
+    assert_eq!(checks(&files), ["api: pytest [pytest]"]);
+}

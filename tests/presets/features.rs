@@ -102,6 +102,9 @@ fn a_crate_for_a_board_is_tested_only_on_this_machine() {
     let with = |step| installed(&[&files[..], &[(CI, &running(&[step]))]].concat());
     with("cargo fmt --check").notyet(&["init"]).exits(0).never_prints("(cargo");
 
+    let nextest = with("cargo nextest run --target x86_64-unknown-linux-gnu");
+    nextest.notyet(&["init", "--dry-run"]).prints("cargo nextest run --target host-tuple");
+
     let project = with("cargo test --target x86_64-unknown-linux-gnu");
     project.notyet(&["init"]).exits(0);
     project.commit();

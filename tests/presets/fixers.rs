@@ -99,3 +99,13 @@ fn a_hooks_linter_keeps_its_version_and_an_unknown_hook_is_listed() {
         assert_eq!(written(&fixing), [ruff], "{option}");
     }
 }
+
+#[test]
+fn a_fixer_among_the_steps_of_a_release_gives_its_checking_form() {
+    let tasks = "[tool.poe.tasks]\nlint = 'ruff check --fix'\ntest = 'pytest'\nrelease = ['lint', 'test']\n";
+    let ci = running(&["poe release"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("pyproject.toml", tasks)]),
+        ["pytest [pytest]", "ruff check [ruff]"]
+    );
+}

@@ -273,6 +273,8 @@ fn a_variable_that_holds_the_tests_back_is_kept_even_beside_services() {
     for ci in &jobs {
         assert_eq!(checks(&files(ci)), ["SKIP_LIVE=1 TESTING=1 pytest [pytest]"]);
     }
+    let waiver = workflow("steps: [{run: pytest, env: {DISABLE_DATABASE_ENVIRONMENT_CHECK: 1}}]");
+    assert_eq!(checks(&files(&waiver)), ["pytest [pytest]"]);
     let off = workflow("env: {RUN_LIVE: 0}, steps: [{run: pytest}]");
     assert_eq!(checks(&files(&off)), ["RUN_LIVE=0 pytest [pytest]"]);
 }

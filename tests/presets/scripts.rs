@@ -303,8 +303,14 @@ fn a_file_of_tests_is_run_whatever_it_tests() {
     for (step, check) in [
         ("python test_format.py", "python3 test_format.py []"),
         ("uv run fixup_tests.py", "python3 fixup_tests.py []"),
+        ("php tests/test-db-report.php", "php tests/test-db-report.php []"),
     ] {
-        let files = [(CI, &*running(&[step])), ("test_format.py", ""), ("fixup_tests.py", "")];
+        let files = [
+            (CI, &*running(&[step])),
+            ("test_format.py", ""),
+            ("fixup_tests.py", ""),
+            ("tests/test-db-report.php", ""),
+        ];
         assert_eq!(checks(&files), [check]);
     }
 }

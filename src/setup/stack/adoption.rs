@@ -226,11 +226,7 @@ fn is_one_for_each_script(checks: &[Candidate], task: &Followed) -> bool {
 
 /// Of the steps of a task that makes something, tests count in full and other checks a little.
 fn as_incidental(mut steps: Vec<Candidate>) -> Vec<Candidate> {
-    steps.retain(|it| match it.role() {
-        Role::Tests | Role::Types | Role::Build => true,
-        Role::Lint => !it.was_fixer,
-        Role::Format | Role::E2e => false,
-    });
+    steps.retain(|it| ![Role::Format, Role::E2e].contains(&it.role()));
     let others = steps.iter_mut().filter(|it| it.role() != Role::Tests);
     others.for_each(|it| it.standing = Standing::Incidental);
     steps

@@ -17,10 +17,10 @@ const ONLY_CHECKS: &str = r" (--check\S*|--dry-run|--diff)( |$)";
 const UNFIT: &str = r"(?i)\b(install|build|manifest|setup|twine|pyroma|commitlint)\b|cov|report|\bwait| (-[ow]|--output)\b| '?~?/\w|://|^\w+ -[ce] |(^| )-( |$)";
 /// The rest of such a name says what is tested, be it the data or the version.
 const TEST_FILE: &str =
-    r"(^|/)test[_-][\w-]+\.(py|rb|[cm]?[jt]s)$|([._](tests?|spec)|\wTest)\.\w+$";
+    r"(^|/)test[_-][\w-]+\.(py|rb|php|pl|lua|[cm]?[jt]s)$|([._](tests?|spec)|\wTest)\.\w+$";
 /// What goes before the name of a script.
 pub const INTERPRETER: &str = "(?:python3|node|bun|tsx|ruby|php)";
-const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|deploy|publish|pack(age)?s?\\b";
+const COSTLY: &str = "live|perf|bench|stress|fuzz|docker|install|deploy|publish|pack(age)?s?\\b";
 const ROLES: [(&str, Role); 3] = [
     (r"(?i)type.?check|\btyp(es|ing)\b", Role::Types),
     (r"(?i)lint|analy[sz]|\bstyle\b", Role::Lint),
@@ -51,7 +51,12 @@ pub fn starts_a_test_file(call: &Call) -> bool {
     script_of(call).is_some_and(is_test_file)
 }
 
-pub fn is_test_file(path: &str) -> bool {
+/// `line`, without the subject of a `script` of tests: `test_format.py` formats nothing.
+pub fn with_plain_name(line: &str, script: &str) -> String {
+    if is_test_file(script) { line.replacen(script, "test", 1) } else { line.to_owned() }
+}
+
+fn is_test_file(path: &str) -> bool {
     pattern::is_match(TEST_FILE, path) && !pattern::is_match(COSTLY, path)
 }
 
@@ -64,13 +69,11 @@ pub fn role_of_unknown(
     folder: Folder,
     is_compiled: bool,
 ) -> Option<Role> {
-    let line = &call.spelling.core;
-    let start = pattern::capture(r"^([\w./-]+(?: \S+)?)", line)?;
     let script = script_of(call)?;
+    let line = &with_plain_name(&call.spelling.core, script);
+    let start = pattern::capture(r"^([\w./-]+(?: \S+)?)", line)?;
     let is_of_prose = pattern::leading(&COMMANDS.checking_hooks.join("|")).is_match(line);
-    let may_fix = pattern::is_match(MAY_FIX, start)
-        && !starts_a_test_file(call)
-        && !pattern::is_match(ONLY_CHECKS, line);
+    let may_fix = pattern::is_match(MAY_FIX, start) && !pattern::is_match(ONLY_CHECKS, line);
     let is_on_the_side = !starts_a_test_file(call)
         && [start, &call.command.title].iter().any(|it| catalogue::is_side_task(&as_name(it)));
     let is_built = is_compiled && script.contains('/');
@@ -94,7 +97,7 @@ pub fn role_of_unknown(
     let by_option = pattern::is_match(" --check( |$)", line).then_some(Role::Lint);
     let by_title = (ends_in_tests(call) && !folder.has_folder(script)).then_some(Role::Tests);
     match by_own_words.or(by_task).or(by_option).or(by_title)? {
-        Role::Tests if catalogue::role_of_task(&as_name(start)) == Some(Role::E2e) => {
+        Role::Tests if catalogue::role_of_task(&label_of(call)?) == Some(Role::E2e) => {
             Some(Role::E2e)
         }
         role => Some(role),

@@ -21,6 +21,7 @@ const TASKS: &str = "test tests test:unit unit spec vitest jest lint:check check
     prettier:check check:format check-format format-check test:e2e e2e";
 const SIDE_FOLDER: &str =
     r"(?i)(^|/)(tests?|spec|scripts|tools|hack|internal|website|www|\S*-docs|examples?-\S*)(/|$)";
+const PYTHON_TESTS: &str = "**/{test*,*_test}.py";
 const OTHER_MANIFESTS: [&str; 4] = ["Makefile", "justfile", "deno.json", "mix.exs"];
 
 /// The root, and each folder below it that holds a project of its own.
@@ -98,6 +99,7 @@ pub fn add_programs(
             if is_home_of(program, folder)
                 && !selection.serves(program.role, program.language, folder.dir)
                 && clue::any(&program.found_by, folder)
+                && !has_only_tests_of_others(program, folder, selection)
                 && let Some(line) = program.usual_line(folder)
             {
                 let start = program.command.split('|').next().unwrap_or_default();
@@ -107,6 +109,23 @@ pub fn add_programs(
         }
         selection.add(found);
     }
+}
+
+/// Python's runners also collect the tests of the projects below, which have checks of their own.
+fn has_only_tests_of_others(program: &Program, folder: Folder, selection: &Selection) -> bool {
+    let is_python_suite = |language, role| (language, role) == (Language::Python, Role::Tests);
+    let is_taken = |file: &str| {
+        let path = folder::join(folder.dir, file).unwrap_or_default();
+        let mut suites = selection.parts().filter(|it| is_python_suite(it.language, it.role));
+        suites.any(|it| {
+            it.dir != folder.dir
+                && folder::is_within(&it.dir, folder.dir)
+                && folder::is_within(&path, &it.dir)
+        })
+    };
+    is_python_suite(program.language, program.role)
+        && folder.has_any(PYTHON_TESTS)
+        && folder.matching(PYTHON_TESTS).all(is_taken)
 }
 
 /// The runner that a task which we could not follow most likely starts.

@@ -17,6 +17,7 @@ const OF_MACHINE: &str = "PATH$|HOME$|^CI$|COLOR|COV|^RUST|^CARGO|^CC$|^CXX$|^GO
 /// These lift a safeguard, which is right only on a machine that is thrown away.
 const PERMISSION: &str =
     "(^|_)(CAN|ALLOW|FORCE|UNSAFE|SEED|RESET|DROP|TRUNCATE|DESTRUCTIVE|LIVE)(_|$)";
+const WAIVER: &str = "^(SKIP|NO|DISABLE)_.*(ENVIRONMENT_CHECK|CONFIRM|SAFE|GUARD|PROTECT)";
 /// These keep the tests from doing something.
 const SAFEGUARD: &str = r"^(SKIP|NO|DISABLE)_|(^|_)(TESTING|TEST_MODE|OFFLINE)$";
 /// A variable's name where it is looked up, or the start from which code puts names together.
@@ -76,7 +77,8 @@ fn portable_or_secret(variables: &Variables) -> Variables {
 }
 
 fn is_a_permission(name: &str, value: &str) -> bool {
-    pattern::is_match(PERMISSION, name) && !is_a_safeguard(name) && !["0", "false"].contains(&value)
+    let allows = pattern::is_match(PERMISSION, name) && !is_a_safeguard(name);
+    (allows || pattern::is_match(WAIVER, name)) && !["0", "false"].contains(&value)
 }
 
 fn is_a_safeguard(name: &str) -> bool {

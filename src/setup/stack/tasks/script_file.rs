@@ -27,12 +27,8 @@ pub fn script(words: &[String], command: &Command, folder: Folder) -> Option<Tas
         pattern::is_match(r"^(\./)?tests?/[^/]+$", file) && catalogue::role_of_task(name).is_none();
     let shell_name = if is_among_tests { format!("test-{name}") } else { name.to_owned() };
     if !is_shell && !pattern::is_match(r"\A#!.*\b(ba|z)?sh\b", &text) && !file.ends_with(".sh") {
-        // Only its name tells what it does, and `test_format.py` formats nothing.
-        let line = if context::is_test_file(file) {
-            command.line.replace(file, "test")
-        } else {
-            command.line.clone()
-        };
+        // Only its name tells what it does.
+        let line = context::with_plain_name(&command.line, file);
         let step = command.with_line(format!("script {line}"));
         let language =
             if interpreter == Some("python3") { Language::Python } else { Language::Other };

@@ -195,8 +195,8 @@ impl Settings {
         let variables = if key == "setenv" { String::new() } else { self.of(name, "setenv") };
         let text =
             pattern::regex(r"\{env:(\w+)(:[^{}]*)?\}").replace_all(&text, |found: &Captures| {
-                let set = variables.lines().filter_map(|line| line.split_once('='));
-                let value = set.filter(|it| it.0.trim() == &found[1]).next_back();
+                let mut set = variables.lines().filter_map(|line| line.split_once('='));
+                let value = set.rfind(|it| it.0.trim() == &found[1]);
                 value.map_or(&found[0], |it| it.1.trim()).to_owned()
             });
         // The second pass is for one substitution inside another.

@@ -5,17 +5,14 @@ use serde_json::{Value, json};
 
 use super::expression::{fill_in, holds, with_known_entries};
 use super::job::{Ci, Job};
-use super::matrix;
-use crate::setup::stack::catalogue::{self, COMMANDS, PROGRAMS};
-use crate::setup::stack::command::{Command, line_of};
+use super::{action, matrix};
+use crate::setup::stack::command::Command;
 use crate::setup::stack::folder::{self, Folder};
-use crate::setup::stack::program::{Language, Role};
-use crate::setup::stack::{pattern, shell, variables};
+use crate::setup::stack::{catalogue, pattern, shell, variables};
 
 const MAX_NESTING: usize = 3;
 const SERVICE_ACTION: &str = "(?i)postgres|mysql|mariadb|redis|mongo|elasticsearch|opensearch";
 const TOKEN_OF_CI: &str = "^(GITHUB|GH|CODECOV|COVERALLS|NPM|NODE_AUTH|TURBO|NX|SONAR)_";
-const CHECKING_ACTION: &str = "(?i)/.*(lint|style|vet|run-?test|check-r-)";
 /// Such a condition leaves out a rare case, or a change to other files.
 const MOSTLY_TRUE: &str = r"(?i)!=|(change|filter)\S*\.outputs\b|outputs\.\S*change";
 const WORKSPACE: &str = r"([^'])\$\{\{\s*github\.workspace\s*\}\}";
@@ -200,7 +197,7 @@ impl Steps<'_> {
                         shared["env"][name] = value.into();
                     }
                 }
-            } else if let Some(script) = script_of_action(used, &with, self.root) {
+            } else if let Some(script) = action::script(used, &with, self.root) {
                 let dir = ["working-directory", "working_directory", "workdir"]
                     .iter()
                     .find_map(|it| with[it].as_str());
@@ -293,36 +290,4 @@ fn for_later_steps(command: &Command) -> Option<(String, String)> {
     let (name, value) = assignment.split_once('=')?;
     (command.line.starts_with("echo ") && command.outputs == [FILE_OF_VARIABLES])
         .then(|| (name.into(), value.into()))
-}
-
-/// The command that a well-known action runs.
-fn script_of_action(used: &str, with: &Value, root: Folder) -> Option<String> {
-    let mut actions = COMMANDS.actions.iter();
-    let known = actions.find(|it| pattern::is_match(&format!("(?i)^({})(@|$)", it.0), used));
-    let template = known.map(|it| it.1.as_str()).or_else(|| linter_of_action(used, root));
-    let Some(template) = template else {
-        let name = used.split('@').next()?;
-        let is_a_check = pattern::is_match(CHECKING_ACTION, name) && !name.contains("setup");
-        return is_a_check.then(|| line_of(["uses:", name]));
-    };
-    let if_chosen = |found: &Captures| {
-        if with[&found[1]] == "true" { found[2].to_owned() } else { String::new() }
-    };
-    let template = pattern::regex(r"^(\w+)\? (.*)").replace_all(template, if_chosen);
-    let script = pattern::regex(r"\{([\w-]+):?([^}]*)\}")
-        .replace_all(&template, |found: &Captures| {
-            with[&found[1]].as_str().unwrap_or(&found[2]).trim().to_owned()
-        });
-    Some(script.into_owned())
-}
-
-/// An action that is named after a linter or a type checker runs it, unless it only installs it.
-fn linter_of_action(used: &str, root: Folder) -> Option<&'static str> {
-    let words = pattern::capture_all(r"(\w+)", folder::base_name(used.split('@').next()?));
-    let mut linters = PROGRAMS.iter().filter(|it| [Role::Types, Role::Lint].contains(&it.role));
-    let named = linters.find(|it| words.contains(&it.name.as_str()))?;
-    let is_in_use = named.language != Language::Rust || root.has_any("**/Cargo.toml");
-    named
-        .usual_line(root)
-        .filter(|_| is_in_use && !pattern::is_match("setup|install|matcher", used))
 }

@@ -1,5 +1,6 @@
 //! The commands that a project's CI runs on each change.
 
+mod action;
 mod expression;
 mod github;
 mod gitlab;
