@@ -321,3 +321,25 @@ fn a_target_for_the_tests_does_not_stand_for_the_build_that_ci_runs() {
     project.edit("main.c", "0", "missing");
     project.notyet(&["check"]).exits(1).prints("missing");
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_part_that_one_job_switches_off_and_another_on_is_tested() {
+    let job = |value| {
+        format!(
+            "{{steps: [{{run: cmake -B build -DWITH_SUM={value} && cd build && make && ctest}}]}}"
+        )
+    };
+    let ci = format!(
+        "on: push\njobs: {{a: {}, b: {}}}\n",
+        job("OFF"),
+        job("ON -DCMAKE_BUILD_TYPE=Debug")
+    );
+    let build = "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nenable_testing()\nadd_test(other true)\n\
+        option(WITH_SUM \"\" ON)\nif(WITH_SUM)\nadd_executable(tests sum.c test.c)\nadd_test(sum tests)\nendif()\n";
+    catches_a_bug_in_the_c_code(
+        &[(CI, &ci), ("CMakeLists.txt", build), (".gitignore", "build\n"), SUM_TEST],
+        "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
+         ctest --test-dir build/notyet --output-on-failure [ctest]",
+    );
+}

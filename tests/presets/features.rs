@@ -112,3 +112,12 @@ fn a_crate_for_a_board_is_tested_only_on_this_machine() {
     project.edit("src/lib.rs", "1 + 1", "1 - 1");
     project.notyet(&["check"]).exits(1).prints("adds");
 }
+
+#[test]
+fn a_test_that_ci_skips_stays_skipped() {
+    let ci = running(&["cargo test --lib -- --skip downloads"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("Cargo.toml", "[package]\n")]),
+        ["cargo test --no-fail-fast --lib -- --skip downloads [cargo]"]
+    );
+}

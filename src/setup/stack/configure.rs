@@ -19,11 +19,12 @@ const TARGET_THAT_RUNS: &str = r"(?i)^test$|^run|run\b|run[_-]|cov|install";
 const ENABLES_TESTING: &str = r"(?i)^[^#\n]*(enable_testing|include\s*\(\s*CTest)";
 const OPTION: &str = r"(?i)^\s*(?:(?:cmake_dependent_)?option|if)\s*\(\s*(?:NOT )?(\w+)";
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
+const SWITCHED_ON: &str = r"(?i)-D ?(\w+)(?::BOOL)?=(?:ON|TRUE|YES|1)\b";
 const SWITCHED_OFF: &str = r"(?i)-D ?(\w+)(?::BOOL)?=(?:OFF|FALSE|NO|0)\b";
 const CONFIGURES: &str = r"^cmake (.* )?(-[BDS]|--preset|\.)";
 const DOES_ANOTHER_JOB: &str = "^cmake (-[EP]|--build|--install) ";
 const FOR_TESTS: &str = r"(?i)(^|_|UNIT)TEST";
-const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|MODULE|32|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|_CI$|PYTHON|WERROR|PEDANTIC";
+const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|GPU|TENSORRT|MODULE|_M?32|32_?BIT|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|_CI$|PYTHON|WERROR|PEDANTIC";
 
 /// Fills in the marks of a `usual` command: `{configure}`, `{targets}` and `{tests}` for CMake, and `{options}` for the others.
 pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
@@ -181,8 +182,7 @@ fn cmake_options(folder: Folder, lines: &str) -> String {
         .unwrap_or_default();
     let preset = pattern::capture(r"--preset[= ](\S+)", typed);
     let first_configure = &format!("{typed}{}", options_of_presets(preset, folder));
-    let mut names =
-        pattern::capture_all(r"(?i)-D ?(\w+)(?::BOOL)?=(?:ON|TRUE|YES|1)\b", first_configure);
+    let mut names = pattern::capture_all(SWITCHED_ON, first_configure);
     names.retain(|name| name.to_uppercase().contains("TEST") || declared.contains(name));
     names.extend(pattern::capture_all(TESTS_OFF, &text));
     let installs_libraries = pattern::is_match(r"\b(apt|apt-get|brew|conan|vcpkg)\b", lines);
@@ -194,8 +194,11 @@ fn cmake_options(folder: Folder, lines: &str) -> String {
     names.sort_unstable();
     names.dedup();
     let mut options: String = names.iter().map(|name| format!(" -D{name}=ON")).collect();
-    // What CI switches off may need something that few machines have.
-    let off = pattern::capture_all(SWITCHED_OFF, first_configure);
+    // What CI switches off may need something that few machines have, unless another job tests it.
+    let workflows = folder.files.workflows();
+    let tested = pattern::capture_all(SWITCHED_ON, &workflows);
+    let mut off = pattern::capture_all(SWITCHED_OFF, first_configure);
+    off.retain(|name| !tested.contains(name) || pattern::is_match(NEEDS_MORE, name));
     let off = off.iter().filter(|it| declared.contains(it) && !pattern::is_match(FOR_TESTS, it));
     options.extend(off.map(|name| format!(" -D{name}=OFF")));
     let standards = pattern::capture_all(r"( -DCMAKE_C(?:XX)?_STANDARD=\d+)", first_configure);

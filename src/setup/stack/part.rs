@@ -156,6 +156,8 @@ impl Part {
         match self.language {
             _ if self.is_own_code => true,
             _ if is_of_tooling && self.role == Role::Tests => true,
+            // A wider run would bring back the tests that it skips, which may need a network.
+            Language::Rust if self.narrowed_by.iter().any(|it| it.contains("--skip")) => false,
             Language::Rust => !self.narrowed_by.is_empty() && !self.takes_workspace,
             Language::Node => {
                 self.role == Role::Tests
