@@ -57,7 +57,7 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
     let named =
         TASKS.split_whitespace().flat_map(|name| offered.iter().filter(move |it| it.0 == name));
     let of_task = |(_, line): &(String, String)| {
-        let mut found = candidates_of(line, folder, job);
+        let mut found = candidates_of(line, &offered, folder, job);
         // A formatter that is only ever run to fix files is no check of the project's.
         found.retain(|it| {
             !(it.was_fixer && it.role() == Role::Format) && it.standing != Standing::Incidental
@@ -67,11 +67,16 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
     named.map(of_task).collect()
 }
 
-fn candidates_of(line: &str, folder: Folder, job: &Job) -> Vec<Candidate> {
+/// `offered` are the folder's tasks.
+fn candidates_of(
+    line: &str,
+    offered: &[(String, String)],
+    folder: Folder,
+    job: &Job,
+) -> Vec<Candidate> {
     let mut adoption = Adoption::new(folder.files, job);
     let call = |line: &str| Command::in_folder(folder.dir).with_line(line);
     // It is no check, but the tests may read what it writes.
-    let offered = tasks::offered(folder);
     let find = |name: &&str| offered.iter().find(|it| it.0 == *name);
     if let Some((_, build)) = ["build", "compile"].iter().find_map(find) {
         adoption.candidates(&call(build));
@@ -104,7 +109,7 @@ pub fn add_programs(
             {
                 let start = program.command.split('|').next().unwrap_or_default();
                 let line = if program.always_usual { start } else { line };
-                found.extend(candidates_of(line, folder, job));
+                found.extend(candidates_of(line, &tasks::offered(folder), folder, job));
             }
         }
         selection.add(found);
