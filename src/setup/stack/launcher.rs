@@ -225,6 +225,7 @@ fn uv_options(program: &str, line: &str, folder: Folder, ci_lines: &str) -> Stri
         pattern::capture_all(r"(?:pip3? install|--with\S*) .*\.\[([\w,-]+)\]", ci_lines).join(",");
     options.extend(extras.split(',').filter(|it| !it.is_empty()).map(|it| format!("--extra {it}")));
     options.retain(|it| it != "--group dev");
+    options.extend(uv_locking(folder).map(Into::into));
     if pattern::is_match(PYTHON_TESTS, line) {
         options.extend(extension::uv_options(folder));
     }
@@ -252,6 +253,19 @@ fn uv_options(program: &str, line: &str, folder: Folder, ci_lines: &str) -> Stri
     options.sort();
     options.dedup();
     options.iter().map(|option| format!("{option} ")).collect()
+}
+
+/// Without CI's option, uv would rewrite a stale lock file, and pass where CI fails.
+fn uv_locking(folder: Folder) -> Option<&'static str> {
+    const SIGNS: [(&str, &str); 2] = [
+        (
+            "--locked",
+            r"^[^#\n]*(\buv (run|sync|lock)\b.* --locked|\buv lock --check|UV_LOCKED\W+(1|true))",
+        ),
+        ("--frozen", r"^[^#\n]*(\buv (run|sync)\b.* --frozen|UV_FROZEN\W+(1|true))"),
+    ];
+    let found = SIGNS.iter().find(|(_, sign)| folder.files.any_workflow_mentions(sign))?;
+    folder.has_here_or_above("uv.lock").then_some(found.0)
 }
 
 /// As `==1.2`. A newer linter has new rules, and would be red where pre-commit is green.

@@ -1,113 +1,154 @@
 //! Follows a script's variables, folders and conditions from one command to the next.
 
+use std::collections::HashMap;
+use std::mem::take;
+
 use super::branch::{self, Branches};
 use super::case::{Case, Place};
-use super::go_list;
 use super::line::Line;
 use super::loops::{self, Loops};
 use super::token::{Lexer, Token, Word};
+use super::{arguments, go_list};
 use crate::setup::stack::command::Command;
 use crate::setup::stack::{folder, pattern, variables};
 
+/// Functions may call each other in circles, or fan out without end.
 const MAX_NESTING: usize = 8;
-const KEYWORDS: &str = "if|elif|then|else|while|until|do|time|!";
+const MAX_CALLS: usize = 500;
 /// What is added to a search path is all that a check needs of it.
 const EARLIER_SEARCH_PATH: &str = r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:";
 
 /// The commands of `script`, when `caller` starts it.
 pub fn commands(script: &str, caller: &Command) -> Vec<Command> {
-    nested_commands(script, caller, 0)
-}
-
-fn nested_commands(script: &str, caller: &Command, nesting: usize) -> Vec<Command> {
     let context = Command {
         lacks_operands: false,
         outputs: Vec::new(),
         title: String::new(),
         ..caller.clone()
     };
-    let mut shell = Shell { context, ..Shell::default() };
-    // With no arguments, `"$@"` is no word at all, unlike any other empty string.
-    let script = script.replace("\"$@\"", "$@").replace("\"${@}\"", "$@");
-    let script = pattern::regex(EARLIER_SEARCH_PATH).replace_all(&script, "");
+    let script = pattern::regex(EARLIER_SEARCH_PATH).replace_all(script, "");
     // Arithmetic runs no command.
     let script = pattern::regex(r"(^|[^$])\(\([^()\n]*\)\)").replace_all(&script, "$1:");
-    let script = go_list::fold(&script);
-    let script = loops::with_globs(&script);
-    let mut lexer = Lexer::new(&script);
-    let mut words: Vec<Word> = Vec::new();
-    let mut outer_dirs = Vec::new();
-    let mut in_array = false;
-    let mut loops = Loops::default();
-    loop {
-        let token = match lexer.next(&shell.context) {
-            Some(Token::Words(more)) => {
-                words.extend(more);
-                continue;
-            }
-            Some(Token::Output(file)) => {
-                shell.outputs.push(file.text);
-                continue;
-            }
-            token => token,
-        };
-        if shell.takes_as_label(&mut words, token.as_ref()) {
-            continue;
-        }
-        let is_followed = nesting < MAX_NESTING && !shell.is_in(Place::SkippedArm);
-        for inner in lexer.substitutions.drain(..).filter(|_| is_followed) {
-            let caller = Command { is_conditional: true, ..shell.context.clone() };
-            shell.found.extend(nested_commands(inner, &caller, nesting + 1));
-        }
-        let is_function_name = matches!(token, Some(Token::Open))
-            && matches!(&words[..], [name] if !pattern::leading(KEYWORDS).is_match(&name.text));
-        let is_array = matches!(token, Some(Token::Close)) && std::mem::take(&mut in_array);
-        in_array |= matches!(token, Some(Token::Open))
-            && words.last().is_some_and(|it: &Word| it.text.ends_with('='));
-        if is_function_name {
-            shell.functions.push(words[0].text.clone());
-        }
-        if !is_function_name && !is_array && !in_array {
-            shell.statement(&words);
-        }
-        let starts_a_round = loops.follow(&words, &mut lexer, &mut shell.context.variables);
-        words.clear();
-        shell.outputs.clear();
-        match token {
-            _ if starts_a_round => {}
-            None => return shell.found,
-            Some(Token::EndOfArm) => shell.cases.last_mut().into_iter().for_each(Case::leave_arm),
-            Some(Token::Or | Token::Background) if shell.is_in(Place::SkippedArm) => {}
-            Some(Token::Or) => shell.follows_or = true,
-            Some(Token::Background) => shell.send_last_to_background(),
-            Some(Token::Open) => outer_dirs.push(shell.context.dir.clone()),
-            Some(Token::Close) => shell.context.dir = outer_dirs.pop().unwrap_or(shell.context.dir),
-            _ => {}
-        }
-    }
+    let script = loops::with_globs(&go_list::fold(&script));
+    let block = Block { arguments: arguments::among(&context.variables), ..Block::default() };
+    let mut shell = Shell { context, block, ..Shell::default() };
+    shell.read(&script);
+    shell.found
 }
 
 #[derive(Default)]
-struct Shell {
+struct Shell<'a> {
     context: Command,
     found: Vec<Command>,
-    /// Those of the statement that is being read.
-    outputs: Vec<String>,
-    /// Their commands are taken where they are defined.
-    functions: Vec<String>,
-    conditions: Vec<Branches>,
+    /// Where in `found` the last statement's commands start. A call of a function has several.
+    last_statement: usize,
+    /// The body of each, by its name.
+    functions: HashMap<&'a str, &'a str>,
+    calls: usize,
     /// A variable was set in a branch that may not run, so no value is certain.
     has_guessed: bool,
-    cases: Vec<Case>,
-    follows_or: bool,
     /// The places in `found` of those that run in the background.
     jobs: Vec<usize>,
+    block: Block,
 }
 
-impl Shell {
+/// The state of the script, function or substitution that is being read.
+#[derive(Default)]
+struct Block {
+    nesting: usize,
+    arguments: Vec<Word>,
+    /// Those of the statement that is being read.
+    outputs: Vec<String>,
+    conditions: Vec<Branches>,
+    cases: Vec<Case>,
+    follows_or: bool,
+}
+
+impl<'a> Shell<'a> {
+    fn read(&mut self, script: &'a str) {
+        let mut lexer = Lexer::new(script);
+        let mut words: Vec<Word> = Vec::new();
+        let mut outer_dirs = Vec::new();
+        let mut in_array = false;
+        let mut loops = Loops::default();
+        loop {
+            if words.is_empty() {
+                self.functions.extend(lexer.function());
+            }
+            let token = match lexer.next(&self.context) {
+                Some(Token::Words(more)) => {
+                    words.extend(more);
+                    continue;
+                }
+                Some(Token::Arguments) => {
+                    words.extend(self.block.arguments.clone());
+                    continue;
+                }
+                Some(Token::Output(file)) => {
+                    self.block.outputs.push(file.text);
+                    continue;
+                }
+                token => token,
+            };
+            if self.takes_as_label(&mut words, token.as_ref()) {
+                continue;
+            }
+            let is_skipped = self.is_in(Place::SkippedArm);
+            for inner in lexer.substitutions.drain(..).filter(|_| !is_skipped) {
+                let outer = self.context.clone();
+                self.call(inner, self.block.arguments.clone(), true);
+                self.context = outer;
+            }
+            let is_array = matches!(token, Some(Token::Close)) && take(&mut in_array);
+            in_array |= matches!(token, Some(Token::Open))
+                && words.last().is_some_and(|it: &Word| it.text.ends_with('='));
+            if !is_array && !in_array {
+                self.statement(&words);
+            }
+            let starts_a_round = loops.follow(&words, &mut lexer, &mut self.context.variables);
+            words.clear();
+            self.block.outputs.clear();
+            match token {
+                _ if starts_a_round => {}
+                None => return,
+                Some(Token::EndOfArm) => {
+                    self.block.cases.last_mut().into_iter().for_each(Case::leave_arm)
+                }
+                Some(Token::Or | Token::Background) if self.is_in(Place::SkippedArm) => {}
+                Some(Token::Or) => self.block.follows_or = true,
+                Some(Token::Background) => self.send_last_to_background(),
+                Some(Token::Open) => outer_dirs.push(self.context.dir.clone()),
+                Some(Token::Close) => {
+                    self.context.dir = outer_dirs.pop().unwrap_or(take(&mut self.context.dir))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Reads the body of a function or a substitution. The folder and variables that it sets stay.
+    fn call(&mut self, body: &'a str, arguments: Vec<Word>, is_conditional: bool) {
+        let nesting = self.block.nesting + 1;
+        self.calls += 1;
+        if nesting > MAX_NESTING || self.calls > MAX_CALLS {
+            return;
+        }
+        let start = self.found.len();
+        let was_conditional = self.context.is_conditional;
+        self.context.is_conditional |= is_conditional;
+        arguments::set(&arguments, &mut self.context.variables);
+        let outer =
+            std::mem::replace(&mut self.block, Block { nesting, arguments, ..Block::default() });
+        self.read(body);
+        self.block = outer;
+        arguments::set(&self.block.arguments, &mut self.context.variables);
+        self.context.is_conditional = was_conditional;
+        self.last_statement = start;
+    }
+
     fn is_in(&self, place: Place) -> bool {
-        self.cases.iter().any(|case| case.place() == place)
-            || self.conditions.iter().any(|it| it.place() == place)
+        self.block.cases.iter().any(|case| case.place() == place)
+            || self.block.conditions.iter().any(|it| it.place() == place)
     }
 
     /// Whether `token` is a part of a label such as `a|b)`, whose words then gather in `words`.
@@ -117,11 +158,11 @@ impl Shell {
             let labels = words.split_off(3);
             self.statement(&std::mem::replace(words, labels));
         }
-        let Some(case) = self.cases.last_mut().filter(|it| it.place() == Place::Label) else {
+        let Some(case) = self.block.cases.last_mut().filter(|it| it.place() == Place::Label) else {
             return false;
         };
         if matches!(token, Some(Token::Close)) {
-            case.enter_arm(&std::mem::take(words));
+            case.enter_arm(&take(words));
         }
         matches!(token, Some(Token::Open | Token::Pipe | Token::Close))
     }
@@ -130,18 +171,20 @@ impl Shell {
         let mut must_fail = false;
         while let Some((first, rest)) = words.split_first() {
             match first.text.as_str() {
-                "if" => self.conditions.push(Branches::new()),
+                "if" => self.block.conditions.push(Branches::new()),
                 keyword @ ("then" | "elif" | "else") => self.turn(keyword),
                 "!" => {
                     self.add_test(None);
-                    must_fail = self.conditions.is_empty();
+                    must_fail = self.block.conditions.is_empty();
                 }
                 "case" => {
-                    return self.cases.push(Case::on(rest.first().filter(|_| rest.len() > 1)));
+                    return self
+                        .block
+                        .cases
+                        .push(Case::on(rest.first().filter(|_| rest.len() > 1)));
                 }
-                "esac" => _ = self.cases.pop(),
-                "fi" => _ = self.conditions.pop(),
-                "function" => return self.functions.extend(rest.first().map(|it| it.text.clone())),
+                "esac" => _ = self.block.cases.pop(),
+                "fi" => _ = self.block.conditions.pop(),
                 "for" => return,
                 "while" | "until" | "do" | "done" | "{" | "}" => {}
                 "env" | "cross-env" | "cross-env-shell" | "exec" | "time" => {}
@@ -153,7 +196,7 @@ impl Shell {
             self.add_test(branch::comparison(words).filter(|_| !self.has_guessed));
         }
         let Some(first) = words.first().filter(|_| !self.is_in(Place::SkippedArm)) else { return };
-        let is_fallback = std::mem::take(&mut self.follows_or);
+        let is_fallback = take(&mut self.block.follows_or);
         if is_fallback && ["true", ":"].contains(&first.text.as_str()) {
             return self.excuse_last();
         }
@@ -170,14 +213,16 @@ impl Shell {
         }
         match words.first().map(|word| word.text.as_str()).filter(|_| !declares) {
             None => assignments.iter().for_each(|word| self.assign(word, is_conditional)),
-            // A function such as `run` or `retry` starts the command that it is given.
-            Some(name) if self.functions.iter().any(|it| it == name) => {
-                if pattern::is_match("run|retry|exec", name) {
-                    self.add_command(assignments, &words[1..], is_conditional);
-                }
+            Some(name) if let Some(body) = self.functions.get(name) => {
+                self.call(body, words[1..].to_vec(), is_conditional);
+            }
+            Some("trap")
+                if let Some(body) = words.get(1).and_then(|it| self.functions.get(&*it.text)) =>
+            {
+                self.call(body, Vec::new(), true);
             }
             Some("wait") => self.wait_for_jobs(),
-            Some("shift") if !is_conditional => self.shift(),
+            Some("shift") if !is_conditional => self.shift(words.get(1)),
             Some("cd" | "pushd") => self.change_folder(words.get(1)),
             Some(_) => self.add_command(assignments, words, is_conditional),
         }
@@ -187,11 +232,11 @@ impl Shell {
     }
 
     fn add_test(&mut self, outcome: Option<bool>) {
-        self.conditions.last_mut().into_iter().for_each(|it| it.add_test(outcome));
+        self.block.conditions.last_mut().into_iter().for_each(|it| it.add_test(outcome));
     }
 
     fn turn(&mut self, keyword: &str) {
-        let Some(branches) = self.conditions.last_mut() else { return };
+        let Some(branches) = self.block.conditions.last_mut() else { return };
         if keyword != "then" {
             branches.leave();
         }
@@ -200,27 +245,20 @@ impl Shell {
         }
     }
 
-    fn shift(&mut self) {
-        let variables = &mut self.context.variables;
-        let mut rest: Vec<String> =
-            (1..).map_while(|number: u32| variables.remove(&number.to_string())).collect();
-        if !rest.is_empty() {
-            rest.remove(0);
-            variables.insert("@".into(), rest.join(" "));
-            variables.extend((1..).map(|number: u32| number.to_string()).zip(rest));
-        }
+    fn shift(&mut self, count: Option<&Word>) {
+        let count = count.and_then(|it| it.text.parse().ok()).unwrap_or(1);
+        let rest = &mut self.block.arguments;
+        rest.drain(..rest.len().min(count));
+        arguments::set(rest, &mut self.context.variables);
     }
 
     fn excuse_last(&mut self) {
-        if let Some(last) = self.found.last_mut() {
-            last.may_fail = true;
-        }
+        self.found[self.last_statement..].iter_mut().for_each(|it| it.may_fail = true);
     }
 
     fn send_last_to_background(&mut self) {
-        if self.found.last().is_some_and(|it| !it.may_fail) {
-            self.jobs.push(self.found.len() - 1);
-        }
+        let last = self.last_statement..self.found.len();
+        self.jobs.extend(last.filter(|it| !self.found[*it].may_fail));
         self.excuse_last();
     }
 
@@ -234,7 +272,7 @@ impl Shell {
 
     fn assign(&mut self, word: &Word, is_conditional: bool) {
         let Some((name, value)) = word.text.split_once('=') else { return };
-        self.has_guessed |= is_conditional || !self.functions.is_empty();
+        self.has_guessed |= is_conditional;
         let variables = &mut self.context.variables;
         if word.unknown.is_some() {
             variables.remove(name);
@@ -253,7 +291,7 @@ impl Shell {
     fn add_command(&mut self, assignments: &[Word], words: &[Word], is_conditional: bool) {
         let mut command = self.context.clone();
         command.is_conditional |= is_conditional;
-        command.outputs.clone_from(&self.outputs);
+        command.outputs.clone_from(&self.block.outputs);
         let shared = command.variables.iter().filter(|it| variables::is_shared(it.0));
         command.env.extend(shared.map(|(name, value)| (name.clone(), value.clone())));
         let known = assignments.iter().filter(|word| word.unknown.is_none());
@@ -268,6 +306,7 @@ impl Shell {
         command.line = line.words.join(" ");
         command.lacks_operands = line.lacks_operands;
         command.may_fail |= words.iter().any(|word| word.text == "--exit-zero");
+        self.last_statement = self.found.len();
         self.found.extend(Some(command).filter(|it| !it.line.is_empty()));
     }
 }
@@ -342,6 +381,21 @@ mod tests {
         assert_eq!(lines(&script("cd")), [":y", ":z", ":end"]);
         assert_eq!(lines(&script("e")), [":other", ":end"]);
         assert_eq!(lines(&script("$1")), [":x || ?", ":y ?", ":z ?", ":other ?", ":end"]);
+    }
+
+    #[test]
+    fn a_function_runs_where_it_is_called_with_what_it_is_given() {
+        let script = "step() {\n echo \"$1\"; shift\n \"$@\"\n}\nfunction unused { x; }\nstep 'a b' t -k 'c d'";
+        assert_eq!(lines(script), [":echo 'a b'", ":t -k 'c d'"]);
+        assert_eq!(lines("f() { { a; }; b $1; }; f x || true; c"), [":a ||", ":b x ||", ":c"]);
+        assert_eq!(lines("f() ( cd $1; a ); f x; b"), ["x:a", ":b"]);
+        assert_eq!(lines("f() { t \"$@\"; }; f $UNKNOWN"), [":t ..."]);
+        assert_eq!(lines("f() { a; }; trap f EXIT"), [":a ?"]);
+    }
+
+    #[test]
+    fn functions_that_call_themselves_end() {
+        assert!(lines("f() { a; f; f; f; f; f; f; f; f; }; f").len() <= MAX_CALLS);
     }
 
     proptest::proptest! {

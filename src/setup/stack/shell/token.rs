@@ -9,6 +9,8 @@ const ROOT: &str =
 
 pub enum Token {
     Words(Vec<Word>),
+    /// `"$@"`.
+    Arguments,
     /// `> file`.
     Output(Word),
     /// `;`, `&&` or a line end.
@@ -33,6 +35,11 @@ pub struct Word {
 }
 
 impl Word {
+    /// One that an outer shell has read, which leaves its wildcards to this one.
+    pub fn plain(text: &str) -> Self {
+        Self { text: text.to_owned(), is_glob: text.contains('*'), ..Self::default() }
+    }
+
     pub fn spelling(&self) -> String {
         let is_safe_bare =
             quote(&self.text.replace(['*', '?', '{', '}'], "a")).starts_with(|c| c != '\'');
@@ -67,6 +74,9 @@ impl<'a> Lexer<'a> {
         if self.rest.is_empty() {
             return None;
         }
+        if self.take(r#""\$(?:@|\{@\})""#).is_some() {
+            return Some(Token::Arguments);
+        }
         if let Some(redirect) = self.take(r"[0-9&]?(?:<<<|<<-?|>>|>&|<&|>\|?|<)[ \t]*") {
             let target = self.words(context).pop().unwrap_or_default();
             if redirect.contains('>') {
@@ -91,6 +101,30 @@ impl<'a> Lexer<'a> {
             Some(_) => Token::End,
             None => Token::Words(self.words(context)),
         })
+    }
+
+    /// The name and the body of a function whose definition starts here.
+    pub fn function(&mut self) -> Option<(&'a str, &'a str)> {
+        let heading = self.take(r"[ \t]*(?:function +[\w:.-]+ *(?:\(\))?|[\w:.-]+ *\(\))\s*")?;
+        let name = pattern::capture(r"(?:function +)?([\w:.-]+)", heading)?;
+        let start = self.rest;
+        if self.bracketed('(', ')').is_none() {
+            self.skip_braces();
+        }
+        Some((name, &start[..start.len() - self.rest.len()]))
+    }
+
+    fn skip_braces(&mut self) {
+        let mut depth = 0;
+        while let Some(token) = self.next(&Command::default()) {
+            let Token::Words(words) = token else { continue };
+            let count = |brace| words.iter().filter(|it| it.text == brace && !it.is_quoted).count();
+            depth = (depth + count("{")).saturating_sub(count("}"));
+            if depth == 0 {
+                break;
+            }
+        }
+        self.substitutions.clear();
     }
 
     fn take(&mut self, regex: &str) -> Option<&'a str> {

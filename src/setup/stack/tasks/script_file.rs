@@ -44,5 +44,6 @@ pub fn script(words: &[String], command: &Command, folder: Folder) -> Option<Tas
             .zip(1..)
             .map(|(word, number): (_, u32)| (number.to_string(), word.clone())),
     );
+    let text = shell::with_sourced_files(&text, folder, folder::parent(file));
     Some(Task::new(&shell_name, Kind::Recipe, shell::commands(&text, &caller)))
 }

@@ -1,6 +1,5 @@
 //! GitHub Actions: workflows, with the local workflows and actions that they use.
 
-use regex::Captures;
 use serde_json::{Value, json};
 
 use super::expression::{fill_in, holds, with_known_entries};
@@ -247,7 +246,8 @@ impl Steps<'_> {
         caller.may_fail = step["continue-on-error"] == true && step["id"].is_null();
         // Only the shell knows the way to the top from wherever the script has gone.
         let script = pattern::regex(WORKSPACE).replace_all(script, "$1$${GITHUB_WORKSPACE}");
-        let script = with_sourced_variables(&fill_in(&script, context), self.root.files.at(dir));
+        let script =
+            shell::with_sourced_files(&fill_in(&script, context), self.root.files.at(dir), "");
         let mut commands = shell::commands(&script, &caller);
         for command in commands.iter_mut().filter(|it| folder::is_within(&it.dir, &self.checkout)) {
             command.dir = command.dir[self.checkout.len()..].trim_start_matches('/').to_owned();
@@ -272,16 +272,6 @@ fn projects_of_one_kind(root: Folder<'_>) -> Vec<&str> {
         return vec![""];
     }
     manifests.into_iter().map(folder::parent).collect()
-}
-
-/// With the exports of each file of the project's that it reads with `source`.
-fn with_sourced_variables(script: &str, folder: Folder) -> String {
-    let exports = |found: &Captures| {
-        let text = folder.read(&found[2]).unwrap_or_default();
-        let lines = pattern::capture_all(r"^(export \w+=[^#\n]*)", &text);
-        format!("{}{}", lines.iter().map(|it| format!("{it}; ")).collect::<String>(), &found[0])
-    };
-    pattern::regex(r"^\s*(source|\.) (\S+)").replace_all(script, exports).into_owned()
 }
 
 /// The variable that `echo NAME=value >> $GITHUB_ENV` sets.
