@@ -2,9 +2,11 @@
 
 use super::excuses::{no_longer_failing, with_ids_from_packages, without_accepted};
 use super::findings;
+use super::other_checkout::borrowed_package;
 use super::ran::Ran;
 use super::renames::accepted_after_renames;
 use super::seen::Seen;
+use crate::check::originals::has_no_test_yet;
 use crate::check::reader::{self, Reading};
 use crate::check::scope::is_package;
 use crate::check::{CheckResult, Detail, Finding};
@@ -66,6 +68,13 @@ pub fn assess(
         let problem = format!("{file} ended before its first test, perhaps through process.exit");
         return broken(ran, &format!(", but {problem}"), &problem);
     }
+    if let Some(package) = borrowed_package(ran) {
+        let problem = format!(
+            "node_modules leads to the {} of another checkout; install the packages in this one",
+            package.display()
+        );
+        return broken(ran, &format!(", but {problem}"), &problem);
+    }
     let mut dodged = Vec::new();
     if ran.runs_whole_suite() {
         dodged.extend(seen.still_failing(&reading));
@@ -96,8 +105,10 @@ fn hollow_pass(ran: &Ran, code: i32, reading: &Reading, had_totals: bool) -> Opt
     } else if reading.cut_short() || expects_tests && lacks_totals {
         Some("the run ended without its totals, so the tests did not finish")
     } else {
-        (expects_tests && reading.ran_no_test() && !is_package_without_tests(ran, code, reading))
-            .then_some("it ran no test")
+        let is_empty = expects_tests && reading.ran_no_test();
+        let has_none =
+            || is_package_without_tests(ran, code, reading) || has_no_test_yet(ran.run, &ran.dir());
+        (is_empty && !has_none()).then_some("it ran no test")
     }
 }
 

@@ -4,6 +4,7 @@
 mod assessment;
 mod excuses;
 mod findings;
+mod other_checkout;
 mod ran;
 mod renames;
 mod reports;

@@ -68,9 +68,14 @@ const PACKAGING: [&str; 9] = [
     "[tool.towncrier",
     "[workspace.package",
 ];
-/// Plugins that find Markdown by themselves.
-const MARKDOWN_PLUGINS: [&str; 4] =
-    ["@eslint/markdown", "eslint-plugin-markdown", "eslint-plugin-mdx", "--markdown-docs"];
+/// Plugins and a variable that find Markdown by themselves.
+const FINDING_MARKDOWN: [&str; 5] = [
+    "CARGO_PKG_README",
+    "@eslint/markdown",
+    "eslint-plugin-markdown",
+    "eslint-plugin-mdx",
+    "--markdown-docs",
+];
 
 static MAY_MENTION: LazyLock<Regex> =
     LazyLock::new(|| sieve("md|doc|rst|markdown", NOTICES.iter()));
@@ -171,7 +176,7 @@ enum Named {
 fn named(word: &Word, role: Role) -> Option<Named> {
     let text = word.text.replace('\\', "/");
     let name = split(text.trim_end_matches(['/', '.'])).1;
-    if MARKDOWN_PLUGINS.contains(&word.text) || word.text.ends_with("\\.mdx") {
+    if FINDING_MARKDOWN.contains(&word.text) || word.text.ends_with("\\.mdx") {
         return Some(Named::Many("*.md".into()));
     }
     // As in `*.{md,mdx}` or `extension == "md"`.
@@ -240,6 +245,7 @@ mod tests {
     fn code_and_test_settings_name_prose() {
         for (path, text, pattern) in [
             ("src/lib.rs", "#![doc = include_str!(\"../README.md\")]", "README.md"),
+            ("src/lib.rs", "include_str!(concat!(\"../\", env!(\"CARGO_PKG_README\")))", "*.md"),
             ("a.go", "//go:embed docs/*", "/docs/"),
             ("test_a.py", "for page in (ROOT / 'docs').iterdir():", "/docs/"),
             ("a.js", "glob('**/*.{txt,md}')", "*.md"),

@@ -41,8 +41,9 @@ fn flaw(check: &Check, files: &Files) -> Option<Observation> {
         .iter()
         .flat_map(|dir| stack::flaws(run, dir, files).into_iter().map(move |it| (dir, it)));
     // A package with no tests is passed over.
-    let (dir, flaw) =
-        flaws.find(|(_, flaw)| !run.dir.contains('*') || !matches!(flaw, Flaw::Cannot { .. }))?;
+    let (dir, flaw) = flaws.find(|(_, flaw)| {
+        !run.dir.contains('*') || !matches!(flaw, Flaw::Cannot { .. } | Flaw::NoSuchPath(_))
+    })?;
     let place = if run.dir.contains('*') { format!(" in {dir}") } else { String::new() };
     let subject = text::printable(&format!("the check `{}`{place}", check.name));
     let shown = |line: &str| format!("`{}`", text::printable(line));
@@ -61,10 +62,14 @@ fn flaw(check: &Check, files: &Files) -> Option<Observation> {
         )),
         Flaw::NoSuchTask(line) => problem(
             format!(
-                "{subject} runs {}, and the project has no such script or target",
+                "{subject} runs {}, and the project has no such script, target or package",
                 shown(&line)
             ),
             format!("add it, or change the check in {POLICY_FILE}."),
+        ),
+        Flaw::NoSuchPath(path) => problem(
+            format!("{subject} needs {}, which does not exist", shown(&path)),
+            format!("correct its `run` or its `dir` in {POLICY_FILE}."),
         ),
         Flaw::Cannot { why, fix } => {
             problem(format!("{subject} cannot work: {why}"), format!("{fix}."))

@@ -1,7 +1,6 @@
 //! A check that `init` might write.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use super::command::Variables;
 use super::part::Part;
@@ -15,7 +14,7 @@ pub struct Candidate {
     pub dir: String,
     pub env: Variables,
     /// It runs only when these change. Empty for all that its tool covers.
-    pub paths: BTreeSet<String>,
+    pub paths: Vec<String>,
     /// The other variables that CI gives it.
     pub exported: Variables,
     /// The script or program, to tell it from another check with the same role.
@@ -27,6 +26,8 @@ pub struct Candidate {
     /// The project runs it in a form that rewrites files.
     pub was_fixer: bool,
     pub stdout_empty: bool,
+    /// It runs tests again that another check runs and guards.
+    pub is_second_run: bool,
 }
 
 /// How sure we are that the project checks its changes with it.

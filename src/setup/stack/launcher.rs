@@ -184,14 +184,20 @@ fn python(line: &str, program: &str, folder: Folder, ci_lines: &str) -> String {
         format!("pdm run {in_environment}")
     } else if is_in_pipenv(program, folder) {
         format!("pipenv run {in_environment}")
-    } else if let Some(venv) =
-        [".venv", "venv"].iter().find(|it| folder.path(it).join("pyvenv.cfg").exists())
-    {
+    } else if let Some(venv) = virtual_environment(folder) {
         // A checkout that has no such folder falls back on the PATH.
         format!("PATH=\"$PWD/{venv}/bin:$PATH\" {line}")
     } else {
         line.to_owned()
     }
+}
+
+/// The way to the nearest.
+fn virtual_environment(folder: Folder) -> Option<String> {
+    let places = (0..).zip(folder.and_above()).flat_map(|(ups, home)| {
+        [".venv", "venv"].map(|name| (home.path(name), "../".repeat(ups) + name))
+    });
+    places.into_iter().find(|(path, _)| path.join("pyvenv.cfg").exists()).map(|(_, way)| way)
 }
 
 /// A project may keep a Pipfile beside the requirements that its checks come from.

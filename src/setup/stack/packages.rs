@@ -1,34 +1,40 @@
 //! Checks with a `dir` such as `packages/*`, which run only in the packages that a change affects.
 
+use std::collections::BTreeSet;
+
 use super::candidate::Candidate;
 use super::folder::{self, Files, Folder};
 use super::program::{Language, Role};
 use super::{pattern, workspace};
 
-const MOST_SPLIT_CHECKS: usize = 3;
+/// A package script, with its manager, its name and what follows. Yarn cannot pass over a package that lacks it.
+const SCRIPT: &str = r"^(npm|pnpm|bun) (?:run )?(?:--if-present )?([\w:.-]+)( .*)?$";
+const MOST_PARENTS: usize = 4;
 
 /// One check for the neighbouring packages that run the same command.
 pub fn merged(candidates: Vec<Candidate>, files: &Files) -> Vec<Candidate> {
+    let is_alike = |one: &Candidate, other: &Candidate| {
+        (&one.run, &one.env, one.role()) == (&other.run, &other.env, other.role())
+            && folder::parent(&one.dir) == folder::parent(&other.dir)
+            && ![&one.dir, &other.dir].iter().any(|dir| dir.is_empty() || dir.ends_with('*'))
+            && one.dir != other.dir
+    };
+    let merge = |group: Vec<Candidate>| as_one(&group, files).map_or(group, |one| vec![one]);
+    grouped(candidates, is_alike).into_iter().flat_map(merge).collect()
+}
+
+fn grouped(
+    candidates: Vec<Candidate>,
+    is_alike: impl Fn(&Candidate, &Candidate) -> bool,
+) -> Vec<Vec<Candidate>> {
     let mut groups: Vec<Vec<Candidate>> = Vec::new();
     for candidate in candidates {
-        let is_alike = |other: &Candidate| {
-            (&other.run, &other.env, other.role())
-                == (&candidate.run, &candidate.env, candidate.role())
-                && folder::parent(&other.dir) == folder::parent(&candidate.dir)
-                && ![&other.dir, &candidate.dir]
-                    .iter()
-                    .any(|dir| dir.is_empty() || dir.ends_with('*'))
-                && other.dir != candidate.dir
-        };
-        match groups.iter_mut().find(|group| group.iter().all(is_alike)) {
+        match groups.iter_mut().find(|group| group.iter().all(|it| is_alike(it, &candidate))) {
             Some(group) => group.push(candidate),
             None => groups.push(vec![candidate]),
         }
     }
     groups
-        .into_iter()
-        .flat_map(|group| as_one(&group, files).map_or(group, |one| vec![one]))
-        .collect()
 }
 
 fn as_one(group: &[Candidate], files: &Files) -> Option<Candidate> {
@@ -39,30 +45,21 @@ fn as_one(group: &[Candidate], files: &Files) -> Option<Candidate> {
         return None;
     }
     others.retain(|dir| !group.iter().any(|it| it.dir == *dir));
-    let mut run = first.run.clone();
-    if !others.is_empty() {
-        let script = pattern::regex(r"^(npm|pnpm|bun) (?:run )?([\w:.-]+)( .*)?$")
-            .captures(&first.run)
-            .filter(|it| &it[2] != "exec")?;
-        if others
-            .iter()
-            .any(|dir| !files.at(dir).document("package.json")["scripts"][&script[2]].is_null())
-        {
-            return None;
-        }
-        run = format!(
-            "{} run --if-present {}{}",
-            &script[1],
-            &script[2],
-            script.get(3).map_or("", |it| it.as_str())
-        );
+    let dir = folder::join(parent.dir, "*")?;
+    if others.is_empty() {
+        return joined(group, first.run.clone(), dir);
     }
+    let (script, run) = if_present(&first.run)?;
+    joined(group, run, dir).filter(|_| !others.iter().any(|it| has_script(files.at(it), &script)))
+}
+
+fn joined(group: &[Candidate], run: String, dir: String) -> Option<Candidate> {
     Some(Candidate {
         run,
-        dir: folder::join(parent.dir, "*")?,
+        dir,
         parts: group.iter().flat_map(|it| it.parts.clone()).collect(),
         standing: group.iter().map(|it| it.standing).min()?,
-        ..first.clone()
+        ..group.first()?.clone()
     })
 }
 
@@ -71,49 +68,54 @@ fn packages_in(parent: Folder, language: Language) -> Option<Vec<String>> {
     manifests.map(|file| folder::join(parent.dir, folder::parent(file))).collect()
 }
 
-/// A Cargo or uv workspace's one test command as a command for each package, if that runs the same tests.
-pub fn split(whole: &Candidate, files: &Files) -> Option<Vec<Candidate>> {
-    let [part] = &whole.parts[..] else { return None };
-    let root = files.at(&whole.dir);
-    let mut members = workspace::members(root, part.language).to_vec();
-    if part.role != Role::Tests
-        || !part.is_whole()
-        || members.len() < 2
-        || whole.label != part.name()?
-    {
+/// Where each member of a JavaScript workspace that has some script runs it, one check for the folders of
+/// all members. It also takes a package that is added later, or that gains the script.
+pub fn with_later_packages(checks: Vec<Candidate>, files: &Files) -> Vec<Candidate> {
+    let is_alike = |one: &Candidate, other: &Candidate| {
+        (&one.env, one.role()) == (&other.env, other.role())
+            && if_present(&one.run).is_some_and(|it| Some(it) == if_present(&other.run))
+    };
+    let widened =
+        |group: Vec<Candidate>| in_every_member(&group, files).map_or(group, |one| vec![one]);
+    grouped(checks, is_alike).into_iter().flat_map(widened).collect()
+}
+
+fn in_every_member(group: &[Candidate], files: &Files) -> Option<Candidate> {
+    let first = group.first().filter(|it| it.role() <= Role::Lint)?;
+    let (script, optional_run) = if_present(&first.run)?;
+    let root = workspace::root_of(files.at(&first.parts[0].dir), Language::Node)?;
+    let members = workspace::members(root, Language::Node);
+    let runs_in = |check: &Candidate, member: &String| {
+        check.dir == *member
+            || folder::join(folder::parent(member), "*").as_ref() == Some(&check.dir)
+    };
+    let having = members.iter().filter(|it| has_script(files.at(it), &script));
+    let is_all_of_them = having.clone().all(|member| group.iter().any(|it| runs_in(it, member)))
+        && group.iter().all(|it| members.iter().any(|member| runs_in(it, member)));
+    let parents: BTreeSet<&str> = members.iter().map(|it| folder::parent(it)).collect();
+    let holds_only_members = |parent: &&str| {
+        packages_in(files.at(parent), Language::Node)
+            .is_some_and(|all| all.iter().all(|it| members.contains(it)))
+    };
+    if !is_all_of_them || parents.len() > MOST_PARENTS || !parents.iter().all(holds_only_members) {
         return None;
     }
-    let is_inside = |file: &str| {
-        members
-            .iter()
-            .any(|dir| folder::join(root.dir, file).is_some_and(|it| folder::is_within(&it, dir)))
-    };
-    let is_the_same = if part.language == Language::Rust {
-        // One crate can switch on a feature of another, and with it more of that one's tests.
-        let has_features =
-            members.iter().any(|dir| files.at(dir).mentions("Cargo.toml", r"^\[features\]"));
-        part.takes_workspace
-            && (whole.run.contains("--all-features") || !has_features)
-            && !pattern::is_match(" (--features|-F|--exclude|--lib|--doc)", &whole.run)
-            && root
-                .matching("*/**/Cargo.toml")
-                .all(|file| is_inside(file) || folder::is_foreign(file))
-    } else {
-        let tests = |folder: Folder<'_>| {
-            folder.matching("**/{test_*,*_test,conftest}.py").map(str::to_owned).collect::<Vec<_>>()
-        };
-        part.name() == Some("pytest")
-            && tests(root).iter().all(|file| is_inside(file))
-            && members.iter().all(|dir| !tests(files.at(dir)).is_empty())
-    };
-    if part.language == Language::Rust && root.mentions("Cargo.toml", r"^\[package\]") {
-        members.push(root.dir.to_owned());
-    }
-    let mut run = pattern::without_words(&["--workspace|--all".into()], &whole.run);
-    for addition in &part.program?.add_in_each_package {
-        run = part.program?.with(addition, run, root);
-    }
-    let each = members.into_iter().map(|dir| Candidate { run: run.clone(), dir, ..whole.clone() });
-    Some(merged(each.collect(), files))
-        .filter(|checks| is_the_same && checks.len() <= MOST_SPLIT_CHECKS)
+    let globs: Vec<String> = parents.iter().filter_map(|it| folder::join(it, "*")).collect();
+    let dir =
+        if let [only] = &globs[..] { only.clone() } else { format!("{{{}}}", globs.join(",")) };
+    let run = if having.count() == members.len() { first.run.clone() } else { optional_run };
+    joined(group, run, dir)
+}
+
+/// The name of the package script that `run` starts, and the form that passes where there is none.
+fn if_present(run: &str) -> Option<(String, String)> {
+    let found = pattern::regex(SCRIPT)
+        .captures(run)
+        .filter(|it| &it[2] != "exec" && !run.contains("&&"))?;
+    let rest = found.get(3).map_or("", |it| it.as_str());
+    Some((found[2].to_owned(), format!("{} run --if-present {}{rest}", &found[1], &found[2])))
+}
+
+fn has_script(package: Folder, name: &str) -> bool {
+    !package.document("package.json")["scripts"][name].is_null()
 }

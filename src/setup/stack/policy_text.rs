@@ -25,16 +25,11 @@ pub fn render(checks: &[Candidate], files: &Files) -> String {
     let mut text = HEADER.to_owned();
     let mut taken = BTreeSet::new();
     for check in checks {
-        let usual = name(check, purpose(check).name());
+        let usual = usual_name(check);
         let is_first_suite = check.role() == Role::Tests && !taken.contains(&usual);
-        let is_unique = checks
-            .iter()
-            .filter(|it| name(it, purpose(it).name()) == usual && it.label != "pre-commit")
-            .count()
-            == 1;
+        let is_unique = checks.iter().filter(|it| usual_name(it) == usual).count() == 1;
         let is_usual = is_unique || is_first_suite || check.label.is_empty();
-        let stem =
-            if check.label != "pre-commit" && is_usual { usual } else { name(check, &check.label) };
+        let stem = if is_usual { usual } else { name(check, &check.label) };
         let endings = difference(check).into_iter().chain((2..).map(|it| it.to_string()));
         let others = endings.map(|ending| format!("{stem}-{ending}"));
         let free = std::iter::once(stem.clone()).chain(others).find(|it| taken.insert(it.clone()));
@@ -42,6 +37,11 @@ pub fn render(checks: &[Candidate], files: &Files) -> String {
         text.extend(keys(check, files).iter().map(|(key, value)| format!("{key} = {value}\n")));
     }
     text
+}
+
+fn usual_name(check: &Candidate) -> String {
+    let stands_apart = check.is_second_run || check.label == "pre-commit";
+    name(check, if stands_apart { &check.label } else { purpose(check).name() })
 }
 
 /// A script named `lint` is that, although it also checks types.
@@ -102,11 +102,15 @@ fn keys(check: &Candidate, files: &Files) -> Vec<(&'static str, Value)> {
         [tool] => keys.push(("tool", tool.into())),
         ref tools => keys.push(("tool", tools.to_vec().into())),
     }
+    if check.is_second_run {
+        keys.retain(|(key, _)| *key != "defined_by");
+        keys.push(("defined_by", Value::Array(Vec::new())));
+    }
     if !check.dir.is_empty() {
         keys.push(("dir", check.dir.as_str().into()));
     }
     if !check.paths.is_empty() {
-        keys.push(("paths", Vec::from_iter(check.paths.clone()).into()));
+        keys.push(("paths", check.paths.clone().into()));
     }
     if !check.env.is_empty() {
         keys.push(("env", check.env.clone().into()));

@@ -11,8 +11,8 @@ use super::program::{Language, Program, Role};
 use super::selection::Selection;
 use super::workflow::{self, Job};
 use super::{
-    catalogue, convention, features, packages, pattern, policy_text, pre_commit, task_cache,
-    variables, workspace,
+    catalogue, convention, features, packages, pattern, policy_text, pre_commit, python_path,
+    splitting, task_cache, variables, workspace,
 };
 use crate::error::Result;
 use crate::text;
@@ -44,21 +44,17 @@ pub fn propose(root: &Path) -> Result<Proposal> {
         left_out.push(text::printable(&format!("pre-commit's {hooks}, which might rewrite files")));
     }
 
-    let split = |check: Candidate| packages::split(&check, &files).unwrap_or_else(|| vec![check]);
-    let mut checks =
-        packages::merged(selection.chosen.into_iter().flat_map(split).collect(), &files);
+    let split =
+        |check: Candidate| splitting::by_package(&check, &files).unwrap_or_else(|| vec![check]);
+    let checks = packages::merged(selection.chosen.into_iter().flat_map(split).collect(), &files);
+    let mut checks = packages::with_later_packages(checks, &files);
     for check in checks.iter_mut().filter(|it| it.role().is_testing()) {
         let mut env = variables::read_by_code(&check.exported, &files);
         env.append(&mut check.env);
         variables::without_lost_paths(&mut env, files.at(&check.dir));
         check.env = env;
     }
-    // Python would write these anew, and git keeps them.
-    let keeps_bytecode = files.at("").has_any("**/__pycache__/*.pyc");
-    let is_of_python = |it: &&mut Candidate| it.parts[0].language == Language::Python;
-    for check in checks.iter_mut().filter(|it| keeps_bytecode && is_of_python(it)) {
-        check.env.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
-    }
+    checks.iter_mut().for_each(|check| python_path::add_variables(check, &files));
     let known: Vec<_> = checks.iter().flat_map(|it| &it.parts).filter_map(Part::name).collect();
     let parts = checks.iter_mut().flat_map(|check| &mut check.parts);
     for part in parts.filter(|part| part.program.is_none() && part.role == Role::Tests) {

@@ -44,7 +44,8 @@ pub fn uncached_run(check: &Candidate, files: &Files) -> Option<Candidate> {
     names.sort_unstable();
     names.dedup();
     let paths = names.into_iter().filter_map(unknown_to_cache).collect();
-    let mut forced = Candidate { paths, label: "uncached".into(), ..check.clone() };
+    let mut forced =
+        Candidate { paths, label: "uncached".into(), is_second_run: true, ..check.clone() };
     forced.env.insert(variable.into(), "true".into());
     (!forced.paths.is_empty()).then_some(forced)
 }

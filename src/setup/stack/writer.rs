@@ -136,7 +136,7 @@ impl<'a> Writer<'a> {
             label: part.alias.clone().unwrap_or_else(|| program.name.clone()),
             was_fixer: call.hazard(self.files) == Some(Hazard::Rewriting),
             stdout_empty: program.stdout_empty,
-            paths: program.paths.iter().cloned().collect(),
+            paths: program.paths.clone(),
             dir: folder.dir.to_owned(),
             ..self.candidate(call, configure::filled_in(&run, folder, self.job), vec![part])
         })

@@ -14,7 +14,7 @@ use crate::setup::stack::{folder, pattern, variables};
 
 /// Functions may call each other in circles, or fan out without end.
 const MAX_NESTING: usize = 8;
-const MAX_CALLS: usize = 500;
+const MAX_CALLS: usize = 2000;
 /// What is added to a search path is all that a check needs of it.
 const EARLIER_SEARCH_PATH: &str = r":\$\{?PYTHONPATH\}?|\$\{?PYTHONPATH\}?:";
 
@@ -131,7 +131,8 @@ impl<'a> Shell<'a> {
         let nesting = self.block.nesting + 1;
         self.calls += 1;
         if nesting > MAX_NESTING || self.calls > MAX_CALLS {
-            return;
+            // What we could not follow might do anything, as a bare shell might.
+            return self.found.push(self.context.with_line("sh"));
         }
         let start = self.found.len();
         let was_conditional = self.context.is_conditional;
@@ -395,7 +396,7 @@ mod tests {
 
     #[test]
     fn functions_that_call_themselves_end() {
-        assert!(lines("f() { a; f; f; f; f; f; f; f; f; }; f").len() <= MAX_CALLS);
+        assert!(lines("f() { a; f; f; f; f; f; f; f; f; }; f").len() <= 10 * MAX_CALLS);
     }
 
     proptest::proptest! {

@@ -79,6 +79,13 @@ pub fn script(manager: &str, words: &[String], command: &Command, folder: Folder
         || ["workspaces", "recursive"].contains(&lead[0]);
     if is_recursive || !filters.is_empty() {
         let members = selected(package, &filters);
+        // pnpm would pass, and run nothing.
+        let is_mistyped = |filter: &str| {
+            pattern::is_match(r"^[\w@/-]+$", filter) && !is_a_package(filter, package)
+        };
+        if matches!(filters[..], [only] if members.is_empty() && is_mistyped(only)) {
+            return Some(Task::missing(name));
+        }
         let having = members.iter().filter(|dir| {
             let member = folder.files.at(dir);
             lead[0] == "exec" || body(name, member).is_some() || name.starts_with('/')
@@ -110,6 +117,12 @@ pub fn script(manager: &str, words: &[String], command: &Command, folder: Folder
     let texts = [hook("pre"), Some(format!("{text} {passed_on}")), hook("post")];
     let steps = texts.iter().flatten().flat_map(|text| shell::commands(text, command)).collect();
     Some(Task::new(name, Kind::Script, steps))
+}
+
+/// Members or not.
+fn is_a_package(name: &str, near: Folder) -> bool {
+    let root = near.files.at("");
+    root.matching("**/package.json").any(|file| root.document(file)["name"] == name)
 }
 
 /// The packages that pnpm's or npm's filters choose. One that asks git chooses all.
