@@ -1,5 +1,6 @@
 //! Whether the policy's checks could run: their programs exist, and suit the project.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -27,6 +28,7 @@ pub fn examine(root: &Path, policy: &Policy) -> Vec<Observation> {
                 seen.extend(flaw(check, &files));
                 seen.extend(patterns::examine(root, check, &files));
             }
+            seen.extend(members_left_out(policy, &files));
         }
         Err(error) => seen.push(Observation::Problem(error)),
     }
@@ -74,6 +76,24 @@ fn flaw(check: &Check, files: &Files) -> Option<Observation> {
         Flaw::Cannot { why, fix } => {
             problem(format!("{subject} cannot work: {why}"), format!("{fix}."))
         }
+    })
+}
+
+/// A workspace may have gained a member since its checks were given their folders.
+fn members_left_out(policy: &Policy, files: &Files) -> Option<Observation> {
+    let runs = || policy.checks.iter().filter_map(Check::command);
+    runs().find(|run| run.dir.contains('*'))?;
+    let dirs: BTreeSet<String> = runs()
+        .flat_map(|run| folders(run, files))
+        .filter_map(|dir| scope::joined("", &dir))
+        .collect();
+    let mut members = stack::members_to_test(files);
+    members.retain(|member| !dirs.contains(member));
+    let listed = text::printable(&text::list(&members, 6));
+    (!members.is_empty()).then(|| {
+        Observation::Note(format!(
+            "no check has this workspace's {listed} as its `dir`, so a break there may pass"
+        ))
     })
 }
 

@@ -10,7 +10,7 @@ use super::tasks::Kind;
 use super::workflow::Job;
 use super::writer::Writer;
 use super::{
-    builds, bundler, catalogue, context, extension, features, generator, launcher, packages, parts,
+    builds, bundler, catalogue, extension, features, generator, launcher, listing, packages, parts,
     pattern, task_shape, workspace,
 };
 
@@ -37,7 +37,9 @@ impl<'a> Adoption<'a> {
     pub fn candidates(&mut self, command: &Command) -> Vec<Candidate> {
         self.writer.typed.clone_from(&command.line);
         let call = Call::follow(command.clone(), self.files);
-        if command.is_server() {
+        if command.is_server()
+            || listing::searches_the_project(&call, call.folder(self.files), self.job)
+        {
             self.passed_over.push(command.clone());
         }
         let mut found = if command.may_fail { Vec::new() } else { self.gather(&call, None) };
@@ -58,7 +60,7 @@ impl<'a> Adoption<'a> {
     }
 
     fn gather(&mut self, call: &Call, caller: Option<&Call>) -> Vec<Candidate> {
-        if context::is_worth_listing(call) {
+        if listing::is_worth_it(call, self.job) {
             self.passed_over.push(call.command.clone());
         }
         if call.task().is_some_and(|it| pattern::is_match(LIVE, &it.name)) {
@@ -82,9 +84,6 @@ impl<'a> Adoption<'a> {
             Meaning::Hazard(_) if pattern::is_match(INSTALL, &call.spelling.core) => {
                 self.note_install_scripts(call);
                 Vec::new()
-            }
-            Meaning::Hazard(_) if context::checks_in_a_container(call) => {
-                Vec::from_iter(self.pass_over(call))
             }
             Meaning::Harmless | Meaning::Hazard(_) => Vec::new(),
         }
@@ -112,7 +111,9 @@ impl<'a> Adoption<'a> {
     fn pass_over(&mut self, call: &Call) -> Option<Candidate> {
         // What an unknown command does only now and then is mostly the script's own housekeeping.
         let is_scrap = !pattern::is_match(r"^['a-zA-Z./]", &call.command.line);
-        if !(call.is_unknown() && (call.command.is_conditional || is_scrap))
+        let is_installer = call.command.line.ends_with(" -")
+            && pattern::is_match("(?i)^(install|upgrade) [a-z]+( in .*)?$", &call.command.title);
+        if !(call.is_unknown() && (call.command.is_conditional || is_scrap || is_installer))
             && !(call.command.may_fail && call.program().is_some())
             && call.folder(self.files).exists()
         {

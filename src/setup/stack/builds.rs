@@ -1,5 +1,7 @@
 //! What a job has built so far. A check that reads it must build it again, or would pass on stale output.
 
+use std::collections::BTreeSet;
+
 use super::call::Call;
 use super::candidate::Candidate;
 use super::command::{Command, quote};
@@ -20,8 +22,8 @@ const MOST_SCRIPTS: usize = 8;
 pub struct Builds {
     /// Package scripts, each as a check would call it.
     pub scripts: Vec<Command>,
-    /// Those of code that git ignores, likewise.
-    generators: Vec<Command>,
+    /// Those of code that git ignores, likewise, each with the lines of the generators that it runs.
+    generators: Vec<(Command, BTreeSet<String>)>,
     compilation: Vec<Command>,
     /// The build folders of other projects.
     foreign: Vec<String>,
@@ -55,9 +57,10 @@ impl Builds {
         }
     }
 
-    pub fn add_generator(&mut self, step: Command) {
-        if !self.generators.iter().any(|it| (&it.dir, &it.line) == (&step.dir, &step.line)) {
-            self.generators.push(step);
+    pub fn add_generator(&mut self, step: Command, files: &Files) {
+        if !self.generators.iter().any(|(it, _)| (&it.dir, &it.line) == (&step.dir, &step.line)) {
+            let lines = generator::lines_in(&Call::follow(step.clone(), files), files);
+            self.generators.push((step, lines));
         }
     }
 
@@ -109,15 +112,12 @@ impl Builds {
         };
         let is_needed = parts.iter().any(reads_code);
         let own = generator::lines_in(call, files);
-        self.generators.iter().filter(move |step| {
+        self.generators.iter().filter_map(move |(step, lines)| {
             let [home, checked] = [&step.dir, &call.command.dir];
             let is_related = folder::is_within(home, checked)
                 || folder::is_within(checked, home)
                 || build_output::is_imported_by(files.at(checked), files.at(home));
-            let is_run = || {
-                generator::lines_in(&Call::follow((*step).clone(), files), files).is_subset(&own)
-            };
-            is_needed && is_related && !is_run()
+            (is_needed && is_related && !lines.is_subset(&own)).then_some(step)
         })
     }
 

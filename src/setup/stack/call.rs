@@ -1,6 +1,6 @@
 //! A command, followed through the project's scripts down to the programs that it runs.
 
-use super::catalogue::{self, Spelling};
+use super::catalogue::{self, COMMANDS, Spelling};
 use super::command::Command;
 use super::folder::{self, Files, Folder};
 use super::program::{Hazard, Language, Program};
@@ -155,7 +155,7 @@ impl Follower<'_> {
             return Meaning::Hazard(Hazard::Setup);
         }
         self.calls_left -= 1;
-        if pattern::is_match(r" (--version|--help)$|^rake (-T|--tasks)", &command.line) {
+        if pattern::is_match(&COMMANDS.asking, &command.line) {
             return Meaning::Harmless;
         }
         if let Some(task) = tasks::find(command, self.files.at(&command.dir)) {

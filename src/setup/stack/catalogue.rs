@@ -23,6 +23,7 @@ pub struct Commands {
     synonyms: Vec<(String, String)>,
     carriers: Vec<String>,
     harmless: Vec<String>,
+    pub asking: String,
     editing: String,
     setup: Vec<String>,
     rewriting: Vec<String>,
@@ -132,8 +133,11 @@ pub fn program(core: &str) -> Option<&'static Program> {
 }
 
 pub fn is_harmless(core: &str) -> bool {
-    pattern::leading(&COMMANDS.harmless.join("|")).is_match(core)
-        && !pattern::leading(&COMMANDS.editing).is_match(core)
+    pattern::leading(&COMMANDS.harmless.join("|")).is_match(core) && !edits_in_place(core)
+}
+
+pub fn edits_in_place(core: &str) -> bool {
+    pattern::leading(&COMMANDS.editing).is_match(core)
 }
 
 /// For a command that is no known program.
@@ -145,7 +149,7 @@ pub fn hazard(core: &str) -> Option<Hazard> {
         (&COMMANDS.watching, Hazard::Watching),
     ];
     let found = kinds.into_iter().find(|(alternatives, _)| is_any(alternatives)).map(|it| it.1);
-    found.or(pattern::leading(&COMMANDS.editing).is_match(core).then_some(Hazard::Rewriting))
+    found.or(edits_in_place(core).then_some(Hazard::Rewriting))
 }
 
 pub fn is_side_task(name: &str) -> bool {

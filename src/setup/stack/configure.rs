@@ -3,17 +3,15 @@
 use std::collections::VecDeque;
 
 use super::call::Call;
-use super::command::{Command, Variables, quote};
+use super::command::{Command, Variables};
 use super::folder::{self, Files, Folder};
+use super::pattern;
 use super::workflow::Job;
-use super::{context, pattern};
 
 /// Its own build folder, so that the person's keeps its settings.
 const BUILD: &str = "build/notyet";
 /// A Makefile that wraps CMake would take the folder `build` for one that it has configured.
 const BUILD_BESIDE_MAKE: &str = "build-notyet";
-const BUILT_PROGRAM: &str =
-    r"^(?:\S*?\bbuild\w*|\.)/((?:[\w-]+/)*[\w-]+(?:\.exe|\.out)?)(?: -\S+)*$";
 const TARGET_FOR_TESTS: &str = r"(?i)^cmake (?:.* )?(?:--target|-t) ([\w-]*test[\w-]*)";
 const TARGET_THAT_RUNS: &str = r"(?i)^test$|^run|run\b|run[_-]|cov|install";
 const ENABLES_TESTING: &str = r"(?i)^[^#\n]*(enable_testing|include\s*\(\s*CTest)";
@@ -21,8 +19,6 @@ const OPTION: &str = r"(?i)^\s*(?:(?:cmake_dependent_)?option|if)\s*\(\s*(?:NOT 
 const TESTS_OFF: &str = r#"(?i)^\s*option\s*\(\s*(\w*(?:BUILD|ENABLE|WITH|UNIT)_?(?:UNIT_?)?TEST(?:S|ING)?|[A-Z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|0)?\s*\)"#;
 const SWITCHED_ON: &str = r"(?i)-D ?(\w+)(?::BOOL)?=(?:ON|TRUE|YES|1)\b";
 const SWITCHED_OFF: &str = r"(?i)-D ?(\w+)(?::BOOL)?=(?:OFF|FALSE|NO|0)\b";
-const CONFIGURES: &str = r"^cmake (.* )?(-[BDS]|--preset|\.)";
-const DOES_ANOTHER_JOB: &str = "^cmake (-[EP]|--build|--install) ";
 const FOR_TESTS: &str = r"(?i)(^|_|UNIT)TEST";
 const NEEDS_MORE: &str = "(?i)SAN|VALGRIND|STACK|COV|FUZZ|BENCH|DOC|TIDY|CUDA|GPU|TENSORRT|MODULE|_M?32|32_?BIT|SYSTEM|EXTERNAL|INSTALL|SHARED|STATIC|NO_|DISABLE|_CI$|PYTHON|WERROR|PEDANTIC";
 
@@ -52,54 +48,7 @@ pub fn filled_in(run: &str, folder: Folder, job: &Job) -> String {
     run.replace("{options}", &options.collect::<String>()).replace("{build}", BUILD)
 }
 
-/// For a test program that CI starts from CMake's build folder: the project's folder, and the check.
-pub fn built_tests(call: &Call, job: &Job, files: &Files) -> Option<(String, String)> {
-    let command = &call.command;
-    let is_of_tests = |it: &&str| {
-        pattern::is_match("(?i)test[^/]*$|^tests?/", it) || context::ends_in_tests(call)
-    };
-    let program = pattern::capture(BUILT_PROGRAM, &command.line)
-        .filter(|_| !files.at(&command.dir).has(&command.words()[0]))
-        .filter(is_of_tests)?;
-    // A script of the project's may have made the build folder.
-    let is_in_build = command.dir == "build" && !files.at("build").exists();
-    let is_configured = (is_in_build || pattern::is_match("^cmake ", &job.lines()))
-        && files.at("").has("CMakeLists.txt");
-    let source = source_in(job, files).or(is_configured.then(String::new))?;
-    let path = folder::join(&command.dir, &command.words()[0]).unwrap_or_default();
-    let mut setups = job.commands.iter().filter(|it| {
-        pattern::is_match(CONFIGURES, &it.line) && !pattern::is_match(DOES_ANOTHER_JOB, &it.line)
-    });
-    let built = setups.clone().find_map(|step| within_build(&path, step));
-    // The project may send its programs to a folder of its own choice.
-    let is_elsewhere = built.is_none() && setups.any(|it| build_of(it).is_some());
-    let place = folder::way(&source, &path);
-    let path = built.unwrap_or(program);
-    // It may read its data from the folder that it starts in.
-    let start = match path.strip_suffix(&format!("/{program}")) {
-        _ if is_elsewhere => format!("./{}", quote(&place)),
-        _ if files.at(&command.dir).exists() => format!("{{build}}/{}", quote(path)),
-        Some(inner) => format!("cd {{build}}/{} && ./{}", quote(inner), quote(program)),
-        None => format!("cd {{build}} && ./{}", quote(path)),
-    };
-    let run = format!("{{configure}} && cmake --build {{build}} --parallel 4 && {start}");
-    let run = with_cmake(&run, files.at(&source), job);
-    Some((source, run))
-}
-
-/// A path in the folder in which `step` has CMake build, as seen from there.
-fn within_build<'a>(path: &'a str, step: &Command) -> Option<&'a str> {
-    if let Some(preset) = pattern::capture(r"--preset[= ](\S+)", &step.line) {
-        return Some(path.split_once(&format!("/{preset}/"))?.1);
-    }
-    let build = build_of(step).unwrap_or(".");
-    match folder::join(&step.dir, build)?.as_str() {
-        "" => Some(path),
-        build => path.strip_prefix(build)?.strip_prefix('/'),
-    }
-}
-
-fn build_of(step: &Command) -> Option<&str> {
+pub fn build_of(step: &Command) -> Option<&str> {
     pattern::capture(r"^cmake.* -B ?(\S+)", &step.line)
 }
 
@@ -210,7 +159,7 @@ fn cmake_options(folder: Folder, lines: &str) -> String {
     options
 }
 
-fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
+pub fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
     let lines = job.lines();
     let options = cmake_options(folder, &lines);
     let build = if folder.mentions("Makefile", "(?i)cmake") { BUILD_BESIDE_MAKE } else { BUILD };

@@ -104,26 +104,6 @@ pub fn role_of_unknown(
     }
 }
 
-/// A check may differ from CI by it: it fails for too little coverage, or makes the project's
-/// settings from a sample.
-pub fn is_worth_listing(call: &Call) -> bool {
-    let is_read_by_a_script = call.command.is_conditional && call.command.outputs.is_empty();
-    let regex = r"(coverage|llvm-cov|tarpaulin) .*--fail-under|^cp \S*\b(sample|example|dist|template)\b[^/ ]* \S+$";
-    pattern::is_match(regex, &call.command.line)
-        || (is_read_by_a_script
-            && pattern::is_match("^(go tool cover -func|coverage report)", &call.spelling.core))
-}
-
-pub fn checks_in_a_container(call: &Call) -> bool {
-    let inside =
-        pattern::capture(r"^(?:docker|podman)\S*(?: .*)? (?:run|exec)( .*)", &call.spelling.core);
-    inside.is_some_and(|inside| {
-        let mut ends = inside.match_indices(' ').map(|(start, _)| &inside[start + 1..]);
-        pattern::is_match(r"\b(\w*test|\w*lint|(shell)?check)|\.sh\b", inside)
-            || ends.any(|it| catalogue::program(it).is_some())
-    })
-}
-
 /// The script or program, with its subcommand.
 pub fn label_of(call: &Call) -> Option<String> {
     let start = format!(r"^(?:{INTERPRETER} )?(\S+(?: [a-z][\w:]*\b)?)");

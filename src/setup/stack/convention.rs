@@ -67,6 +67,14 @@ pub fn named_tasks(folder: Folder, job: &Job) -> Vec<Vec<Candidate>> {
     named.map(of_task).collect()
 }
 
+/// The folder's `build` script, if it can be a check. A bundler finds errors that tests and types do not.
+pub fn bundling(folder: Folder) -> Vec<Candidate> {
+    let offered = tasks::offered(folder);
+    let builds = offered.iter().filter(|it| it.0 == "build");
+    let found = builds.flat_map(|(_, line)| candidates_of(line, &[], folder, &Job::default()));
+    found.filter(|it| it.role() == Role::Build && it.parts[0].language == Language::Node).collect()
+}
+
 /// `offered` are the folder's tasks.
 fn candidates_of(
     line: &str,
@@ -118,17 +126,18 @@ pub fn add_programs(
 
 /// Python's runners also collect the tests of the projects below, which have checks of their own.
 fn has_only_tests_of_others(program: &Program, folder: Folder, selection: &Selection) -> bool {
-    let is_python_suite = |language, role| (language, role) == (Language::Python, Role::Tests);
     let is_taken = |file: &str| {
         let path = folder::join(folder.dir, file).unwrap_or_default();
-        let mut suites = selection.parts().filter(|it| is_python_suite(it.language, it.role));
+        let mut suites = selection
+            .parts()
+            .filter(|it| (it.language, it.role) == (program.language, program.role));
         suites.any(|it| {
             it.dir != folder.dir
                 && folder::is_within(&it.dir, folder.dir)
                 && folder::is_within(&path, &it.dir)
         })
     };
-    is_python_suite(program.language, program.role)
+    program.is_python_suite()
         && folder.has_any(PYTHON_TESTS)
         && folder.matching(PYTHON_TESTS).all(is_taken)
 }

@@ -10,7 +10,7 @@ use super::folder::Files;
 use super::program::Role;
 use super::selection::Selection;
 use super::workflow::{Ci, Job};
-use super::{pattern, shell, variables};
+use super::{coverage, pattern, shell, variables};
 use crate::text;
 
 const MOST_LEFT_OUT: usize = 12;
@@ -73,6 +73,10 @@ impl<'a> Offers<'a> {
             }
         }
         Self(offers)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.main().all(|offer| offer.candidates.is_empty())
     }
 
     fn main(&self) -> impl Iterator<Item = &Offer<'a>> {
@@ -140,7 +144,7 @@ impl<'a> Offers<'a> {
                 .filter(|it| it.standing != Standing::Incidental && !selection.runs_as_typed(it));
             let unused = unused.map(|it| (with_variables(it), &it.dir));
             for (line, dir) in
-                unused.chain(offer.passed_over.iter().map(|it| (shell::unfold(&it.line), &it.dir)))
+                unused.chain(offer.passed_over.iter().map(|it| (as_shown(it), &it.dir)))
             {
                 // A matrix gives the same command with many different ends.
                 let alike = seen
@@ -148,6 +152,8 @@ impl<'a> Offers<'a> {
                     .filter(|it| start(&it.0).map(str::trim) == start(&line).map(str::trim));
                 if alike.count() < 2
                     && !selection.has_step(&line)
+                    && !(line.contains("coverage report")
+                        && selection.chosen.iter().any(|it| coverage::is_held(&it.run)))
                     && !seen.contains(&(line.clone(), dir))
                 {
                     let place = if dir.is_empty() { String::new() } else { format!(" in {dir}") };
@@ -164,6 +170,18 @@ impl<'a> Offers<'a> {
             lines.push(format!("and {more} more"));
         }
         lines
+    }
+}
+
+/// Code that an interpreter reads from its input goes by the name of its step.
+fn as_shown(command: &Command) -> String {
+    let line = shell::unfold(&command.line);
+    let has_no_name = pattern::is_match(r"^\S+( -)?$", &line)
+        && pattern::is_match("^(python|node|ruby|perl|php)", &line);
+    if has_no_name && !command.title.is_empty() {
+        format!("{line} # {}", command.title)
+    } else {
+        line
     }
 }
 

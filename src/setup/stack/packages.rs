@@ -1,6 +1,6 @@
 //! Checks with a `dir` such as `packages/*`, which run only in the packages that a change affects.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::candidate::Candidate;
 use super::folder::{self, Files, Folder};
@@ -9,7 +9,7 @@ use super::{pattern, workspace};
 
 /// A package script, with its manager, its name and what follows. Yarn cannot pass over a package that lacks it.
 const SCRIPT: &str = r"^(npm|pnpm|bun) (?:run )?(?:--if-present )?([\w:.-]+)( .*)?$";
-const MOST_PARENTS: usize = 4;
+const MOST_GLOBS: usize = 5;
 
 /// One check for the neighbouring packages that run the same command.
 pub fn merged(candidates: Vec<Candidate>, files: &Files) -> Vec<Candidate> {
@@ -92,19 +92,32 @@ fn in_every_member(group: &[Candidate], files: &Files) -> Option<Candidate> {
     let having = members.iter().filter(|it| has_script(files.at(it), &script));
     let is_all_of_them = having.clone().all(|member| group.iter().any(|it| runs_in(it, member)))
         && group.iter().all(|it| members.iter().any(|member| runs_in(it, member)));
-    let parents: BTreeSet<&str> = members.iter().map(|it| folder::parent(it)).collect();
-    let holds_only_members = |parent: &&str| {
-        packages_in(files.at(parent), Language::Node)
-            .is_some_and(|all| all.iter().all(|it| members.contains(it)))
-    };
-    if !is_all_of_them || parents.len() > MOST_PARENTS || !parents.iter().all(holds_only_members) {
-        return None;
-    }
-    let globs: Vec<String> = parents.iter().filter_map(|it| folder::join(it, "*")).collect();
-    let dir =
-        if let [only] = &globs[..] { only.clone() } else { format!("{{{}}}", globs.join(",")) };
+    let dir = dir_of_members(&members, files).filter(|_| is_all_of_them)?;
     let run = if having.count() == members.len() { first.run.clone() } else { optional_run };
     joined(group, run, dir)
+}
+
+/// A pattern with `*` that takes these packages and no other.
+fn dir_of_members(members: &[String], files: &Files) -> Option<String> {
+    let are_all_at_top = !members.iter().any(|it| it.contains('/'));
+    let mut known = BTreeMap::new();
+    let glob_for = |member: &String| {
+        let parent = folder::parent(member);
+        let holds_only_members = || {
+            packages_in(files.at(parent), Language::Node)
+                .is_some_and(|all| all.iter().all(|it| members.binary_search(it).is_ok()))
+        };
+        let takes_all = (are_all_at_top || !parent.is_empty())
+            && *known.entry(parent.to_owned()).or_insert_with(holds_only_members);
+        if takes_all { folder::join(parent, "*") } else { Some(member.clone()) }
+    };
+    let globs: BTreeSet<String> = members.iter().filter_map(glob_for).collect();
+    let dir = match &Vec::from_iter(globs)[..] {
+        [only] => only.clone(),
+        few if few.len() <= MOST_GLOBS => format!("{{{}}}", few.join(",")),
+        _ => return None,
+    };
+    Some(dir).filter(|it| it.contains('*'))
 }
 
 /// The name of the package script that `run` starts, and the form that passes where there is none.

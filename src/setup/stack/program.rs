@@ -229,6 +229,11 @@ impl Program {
             && !self.always_usual
     }
 
+    /// Python's runners collect tests from every folder below, whoever they belong to.
+    pub fn is_python_suite(&self) -> bool {
+        (self.language, self.role) == (Language::Python, Role::Tests)
+    }
+
     pub fn usual_line(&self, folder: Folder) -> Option<&str> {
         self.usual.iter().find(|form| clue::allow(&form.when, folder)).map(|form| form.run.as_str())
     }

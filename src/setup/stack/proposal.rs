@@ -144,6 +144,9 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
         convention::add_programs(folder, installer, &mut selection, is_wanted);
     }
 
+    if offers.is_empty() {
+        folders.iter().for_each(|dir| selection.fill_gaps(convention::bundling(files.at(dir))));
+    }
     doubtful.into_iter().for_each(|task| selection.fill_gaps(vec![task]));
     let mut last_resorts = offers.of_sidelines();
     last_resorts.extend(offers.with_standing(&[Standing::SecondChoice]));
@@ -203,8 +206,7 @@ impl CiView {
     fn admits_program(&self, program: &Program, folder: Folder) -> bool {
         // Stray files of Python at the top of another language's project are no suite.
         let is_a_project = program.language.manifests().iter().any(|it| folder.has(it));
-        let is_python_suite = (program.language, program.role) == (Language::Python, Role::Tests);
-        if self.shows_tests && is_python_suite && !is_a_project {
+        if self.shows_tests && program.is_python_suite() && !is_a_project {
             return false;
         }
         if !program.runs_unseen {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::folder::{self, Folder};
+use super::folder::{self, Files, Folder};
 use super::program::Language;
 
 /// Their folders, from the project's root. Empty if `root` is no workspace.
@@ -51,6 +51,18 @@ fn declared(root: Folder, language: Language) -> Vec<String> {
     members.sort();
     members.dedup();
     members
+}
+
+/// The members of the workspaces at the top that have tests, or whose tests would be the only ones to compile them.
+pub fn members_to_test(files: &Files) -> Vec<String> {
+    let root = files.at("");
+    let has_script =
+        |dir: &&String| !files.at(dir).document("package.json")["scripts"]["test"].is_null();
+    let has_tests = |dir: &&String| files.at(dir).has_any("**/{test_*,*_test}.py");
+    let mut found = members(root, Language::Rust).to_vec();
+    found.extend(members(root, Language::Node).iter().filter(has_script).cloned());
+    found.extend(members(root, Language::Python).iter().filter(has_tests).cloned());
+    found
 }
 
 /// The workspace that `package` is a member of.

@@ -10,7 +10,9 @@ use super::part::Part;
 use super::program::{self, Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
-use super::{configure, context, launcher, own_code, parts, pattern, shell, variables};
+use super::{
+    built_tests, configure, context, coverage, launcher, own_code, parts, pattern, shell, variables,
+};
 
 /// The short form of `run test`, the options that go on after one package has failed, and one Python.
 const TIDIER_CALLS: [(&str, &str); 4] = [
@@ -79,7 +81,7 @@ impl<'a> Writer<'a> {
             let folder = call.folder(self.files);
             call.command.with_line(launcher::launched(&call.spelling, Language::Node, folder, ""))
         };
-        self.builds.add_generator(step);
+        self.builds.add_generator(step, self.files);
     }
 
     pub fn whole(&self, call: &Call, task: &Followed, parts: Vec<Part>) -> Candidate {
@@ -122,6 +124,7 @@ impl<'a> Writer<'a> {
             return None;
         }
         let run = launcher::launched(&spelling, program.language, folder, &self.installs(call));
+        let run = coverage::with_threshold(&run, call, self.job, folder).unwrap_or(run);
         let is_preparing = pattern::has_words(&program.preparing, &call.spelling.core)
             && program::paths_in(&call.spelling.core, folder).is_empty();
         Some(Candidate {
@@ -153,7 +156,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn built_tests(&self, call: &Call) -> Option<Candidate> {
-        let (dir, run) = configure::built_tests(call, self.job, self.files)?;
+        let (dir, run) = built_tests::check(call, self.job, self.files)?;
         let label = folder::base_name(&call.command.words()[0]).to_owned();
         let part = Part::named(&label, Role::Tests, Language::C, &dir);
         // Where there is ctest, it runs this program too.

@@ -1,5 +1,7 @@
 //! The sessions of a noxfile, as far as their commands are written out.
 
+use std::collections::HashMap;
+
 use regex::Captures;
 
 use super::task::{Arguments, Kind, Task};
@@ -39,10 +41,11 @@ fn sessions(text: &str) -> Vec<Session> {
 
 /// With the string in place of each name such as `PACKAGE`, where that is an argument.
 fn with_constants(text: &str) -> String {
-    let value_of = |found: &Captures| {
-        let value = pattern::capture(&format!(r#"^{} = ("[^"\n]*"|'[^'\n]*')$"#, &found[2]), text);
-        format!("{}{}", &found[1], value.unwrap_or(&found[2]))
-    };
+    let definitions = pattern::regex(r#"^([A-Z][A-Z_]+) = ("[^"\n]*"|'[^'\n]*')$"#);
+    let values: HashMap<&str, &str> =
+        definitions.captures_iter(text).map(|it| it.extract().1.into()).collect();
+    let value_of =
+        |found: &Captures| format!("{}{}", &found[1], values.get(&found[2]).unwrap_or(&&found[2]));
     pattern::regex(r"([(\[,]\s*)([A-Z][A-Z_]+)\b").replace_all(text, value_of).into_owned()
 }
 

@@ -63,7 +63,8 @@ impl Table {
     fn read(&self, folder: Folder, environment: &str) -> Option<(Value, Value)> {
         let document = folder.document(self.files.iter().find(|file| folder.has(file))?);
         // poe shares tasks among packages through other files of the same form.
-        let shared = folder::strings(&document["tool"]["poe"]["include"]);
+        let shared = document.pointer("/tool/poe/include").filter(|_| self.runner == "poe");
+        let shared = shared.map(folder::strings).unwrap_or_default();
         let documents = shared.iter().map(|file| folder.document(file)).chain([document.clone()]);
         let documents = Vec::from_iter(documents);
         let pointer = self.pointer.replace("default", environment);

@@ -192,7 +192,11 @@ impl Settings {
             }
         }
         let text = pattern::regex(r"\\(\n|\z)").replace_all(&text, " ");
-        let variables = if key == "setenv" { String::new() } else { self.of(name, "setenv") };
+        let variables = if key != "setenv" && text.contains("{env:") {
+            self.of(name, "setenv")
+        } else {
+            String::new()
+        };
         let text =
             pattern::regex(r"\{env:(\w+)(:[^{}]*)?\}").replace_all(&text, |found: &Captures| {
                 let mut set = variables.lines().filter_map(|line| line.split_once('='));

@@ -187,10 +187,15 @@ impl Steps<'_> {
                 self.read(&action["runs"]["steps"], &context, nesting + 1);
             } else if let Some(script) = folder::scalar(&step["run"]) {
                 let shell = step["shell"].as_str().unwrap_or(self.default_shell);
-                let is_shell =
-                    !pattern::is_match("python|node|ruby|cmd|cmake|perl|julia|Rscript", shell);
+                let script = match pattern::capture("(python|node|ruby|perl|julia|Rscript)", shell)
+                {
+                    // It is listed as a here-document is.
+                    Some(interpreter) => format!("{interpreter} -"),
+                    None if pattern::is_match("cmd|cmake", shell) => String::new(),
+                    None => script,
+                };
                 let dir = step["working-directory"].as_str().unwrap_or(self.default_dir);
-                let commands = self.add(if is_shell { &script } else { "" }, dir, step, &context);
+                let commands = self.add(&script, dir, step, &context);
                 if holds(&step["if"], &context) == Some(true) {
                     for (name, value) in commands.iter().filter_map(for_later_steps) {
                         shared["env"][name] = value.into();
