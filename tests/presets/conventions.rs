@@ -241,3 +241,30 @@ fn the_top_gets_no_run_of_the_tests_that_its_packages_run() {
     ];
     assert_eq!(checks(&files), ["api: pytest [pytest]"]);
 }
+
+#[test]
+fn a_runner_that_is_installed_and_has_tests_needs_no_script() {
+    for (runner, check) in [("vitest", "vitest run [vitest]"), ("jest", "jest [jest]")] {
+        let manifest = format!(r#"{{"devDependencies": {{"{runner}": "1"}}}}"#);
+        let files = [("package.json", &*manifest), ("src/a.test.js", "test('a', () => expect(1))")];
+        assert_eq!(checks(&files), [format!("npx --no-install {check}")]);
+    }
+}
+
+#[test]
+fn with_no_ci_a_bundler_is_a_check() {
+    let manifest = ("package.json", r#"{"scripts": {"build": "vite build", "lint": "eslint ."}}"#);
+    let files = [manifest, (".gitignore", "dist\n")];
+    assert_eq!(checks(&files), ["npm run lint [eslint]", "npm run build []"]);
+    assert_eq!(checks(&[manifest]), ["npm run lint [eslint]"]);
+}
+
+#[test]
+fn a_virtual_environment_in_a_folder_above_is_used() {
+    let files =
+        [("api/requirements.txt", "pytest"), ("api/test_a.py", ""), (".venv/pyvenv.cfg", "")];
+    assert_eq!(
+        checks(&files),
+        [r#"api: PATH="$PWD/../.venv/bin:$PATH" python3 -m pytest [pytest]"#]
+    );
+}

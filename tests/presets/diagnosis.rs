@@ -7,7 +7,7 @@ fn doctor(check: &str, files: Files) -> Output {
     let project = Project::new(&format!("[check.it]\n{check}\n"), files);
     // Doctor only looks for these, and starts none.
     project.install("npm", "false");
-    project.sh("for it in pytest python3 tsc make; do cp ../bin/npm ../bin/$it; done");
+    project.sh("for it in pytest python3 tsc make go; do cp ../bin/npm ../bin/$it; done");
     project.notyet(&["init"]).exits(0);
     project.notyet(&["doctor"])
 }
@@ -75,4 +75,29 @@ fn a_protected_key_that_matches_nothing_is_named() {
     protecting("'package.json#scripts.pretest', 'ci.yml'")
         .exits(0)
         .prints("no key matches package.json#scripts.pretest");
+}
+
+#[test]
+fn a_command_that_names_what_is_not_there_is_a_problem() {
+    let workspace = [
+        ("package.json", r#"{"name": "all", "workspaces": ["*"], "scripts": {"lint": "eslint"}}"#),
+        ("web/package.json", r#"{"name": "web", "scripts": {"test": "jest"}}"#),
+        ("tsconfig.json", r#"{"files": []}"#),
+        ("go.work", ""),
+        PYTEST,
+    ];
+    for (wrong, said, right) in [
+        ("npm test -w wbe", "no such script, target or package", "npm test -w web"),
+        ("npm lint", "only with `run`", "npm run lint"),
+        ("tsc -p .", "checks no file", "tsc -p web"),
+        ("tsc --project tsconfig.json", "checks no file", "tsc --build"),
+        ("go test ./...", "takes no module", "go test ./web/..."),
+        ("source env.sh && pytest", "no `source`", ". ./env.sh && pytest"),
+        ("pytest test/", "needs `test/`", "pytest --basetemp tmp/ tests/"),
+        ("cd backend && pytest", "needs `backend/`", "cd tests && pytest"),
+        ("make test", "needs `Makefile`", "python3 configure.py && make test"),
+    ] {
+        doctor(&format!("run = '{wrong}'"), &workspace).exits(1).prints(said);
+        doctor(&format!("run = '{right}'"), &workspace).exits(0);
+    }
 }

@@ -314,3 +314,46 @@ fn a_file_of_tests_is_run_whatever_it_tests() {
         assert_eq!(checks(&files), [check]);
     }
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_threshold_that_a_later_step_checks_fails_an_untested_function() {
+    for steps in [
+        ["coverage run --source=app -m pytest", "coverage report --fail-under=100"],
+        ["python -m pytest --cov=app", "coverage report --fail-under 100"],
+        ["coverage run -m unittest", "coverage report -m"],
+    ] {
+        let test = "import app, unittest\n\nclass A(unittest.TestCase):\n    def test_one(self):\n        assert app.one() == 1\n";
+        let settings = if steps[1].contains("100") { "" } else { "[report]\nfail_under = 100\n" };
+        let project = installed(&[
+            (CI, &running(&steps)),
+            ("app.py", "def one():\n    return 1\n"),
+            ("test_app.py", test),
+            (".coveragerc", settings),
+            (".gitignore", ".coverage\n__pycache__\n"),
+        ]);
+        project.notyet(&["init"]).exits(0).never_prints("(ci.yml)");
+        project.commit();
+        project.notyet(&["check"]).exits(0);
+        project.write("app.py", "def one():\n    return 1\n\ndef two():\n    return 2\n");
+        project.notyet(&["check"]).exits(1).prints("is less than fail-under");
+    }
+    let combined =
+        running(&["coverage run -m pytest", "coverage combine", "coverage report --fail-under=9"]);
+    assert_eq!(checks(&[(CI, &combined)]), ["python3 -m pytest [pytest]"]);
+}
+
+#[test]
+fn the_functions_of_a_script_and_of_what_it_sources_are_followed() {
+    let library = "step() {\n  echo \"$1\"\n  shift\n  \"$@\"\n}\ntidy() { black .; }\n";
+    let script = "#!/bin/bash\n. \"$(dirname \"$0\")/lib.sh\"\nstep 'The types' mypy src\nstep Tests pytest -m 'not slow'\n";
+    for step in ["bash ci/all.sh", ". ci/lib.sh\nstep a mypy src\nstep b pytest -m 'not slow'"] {
+        let files = [
+            (CI, &*running(&[step])),
+            ("ci/lib.sh", library),
+            ("ci/all.sh", script),
+            ("src/a.py", ""),
+        ];
+        assert_eq!(checks(&files), ["pytest -m 'not slow' [pytest]", "mypy src [mypy]"]);
+    }
+}

@@ -46,7 +46,7 @@ fn pytest_through_uv_also_in_a_new_worktree() {
     let project = installed(&[FEES_PY, PYTEST_CASES, PYTHON_LITTER, manifest, lock, (CI, &ci)]);
     project.notyet(&["init"]).exits(0);
     project.sh("rm uv.lock && uv lock --offline -q");
-    RedProject { commands: &["uv run pytest -o pythonpath=. [pytest]"], ..PYTHON }
+    RedProject { commands: &["uv run --frozen pytest -o pythonpath=. [pytest]"], ..PYTHON }
         .goes_from_red_to_green_in(&project);
     project.sh("git worktree add -q ../other && cd ../other && notyet check");
 }

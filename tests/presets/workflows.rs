@@ -281,7 +281,7 @@ fn a_build_that_an_install_runs_comes_before_the_tests_that_read_it() {
 #[test]
 fn a_threshold_on_several_runs_is_listed_and_features_that_are_tested_are_not() {
     let ci = running(&[
-        "coverage run -m pytest && coverage report --fail-under=100",
+        "coverage run -m pytest && coverage combine && coverage report --fail-under=100",
         "cargo test --features b,a",
         "cargo test --features c",
     ]);

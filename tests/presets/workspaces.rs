@@ -44,7 +44,13 @@ fn crates_are_tested_one_by_one_unless_features_make_that_differ() {
     let with_second = |manifest| {
         checks(&[root, ("crates/a/Cargo.toml", "[package]\n"), ("crates/b/Cargo.toml", manifest)])
     };
-    assert_eq!(with_second("[package]\n"), ["crates/*: cargo test --no-fail-fast [cargo]"]);
+    assert_eq!(
+        with_second("[package]\n"),
+        [
+            "crates/*: cargo test --no-fail-fast [cargo]",
+            "cargo test --no-fail-fast --workspace [cargo]"
+        ]
+    );
     assert_eq!(
         with_second("[package]\n[features]\n"),
         ["cargo test --no-fail-fast --workspace [cargo]"]
@@ -70,7 +76,8 @@ fn each_go_module_and_uv_member_runs_its_own_tests() {
         ("libs/b/pyproject.toml", ""),
         ("libs/b/tests/test_b.py", PYTEST.1),
     ];
-    assert_eq!(checks(&members), ["libs/*: uv run --all-packages python -m pytest [pytest]"]);
+    let run = "uv run --all-packages python -m pytest [pytest]";
+    assert_eq!(checks(&members), [&format!("libs/*: {run}"), run]);
 }
 
 #[test]
@@ -175,7 +182,10 @@ fn nextest_passes_in_a_crate_that_has_no_tests() {
     project.notyet(&["init"]).exits(0);
     assert_eq!(
         checks_in(&project),
-        ["*: cargo nextest run --no-tests=pass --no-fail-fast [nextest]"]
+        [
+            "*: cargo nextest run --no-tests=pass --no-fail-fast [nextest]",
+            "cargo nextest run --no-fail-fast [nextest]"
+        ]
     );
     project.commit();
     project.notyet(&["check"]).exits(0);

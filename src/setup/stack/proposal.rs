@@ -64,7 +64,7 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     checks.extend(Vec::from_iter(
         checks.iter().filter_map(|it| task_cache::uncached_run(it, &files)),
     ));
-    checks.sort_by_key(|check| (check.role(), check.dir.clone()));
+    checks.sort_by_key(|check| (check.role(), check.is_second_run, check.dir.clone()));
     checks.extend(selection.hooks);
 
     let mut stacks: Vec<String> = checks.iter().map(title).collect();
