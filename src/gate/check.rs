@@ -219,6 +219,7 @@ fn evaluate(
 ) -> Result<(InForce, Evaluation, Occasion)> {
     let changes = viewpoint.attribute(checkout, now, now)?;
     let rules = policy_files::in_scope(checkout, rules, now, &changes)?;
+    policy_files::forget_removed_packages(&mut checkout.state, &rules);
     let deadline = Instant::now() + limit;
     let evaluator = Evaluator {
         rules: &rules,

@@ -78,6 +78,7 @@ fn reach_verdict(
     let changes = authorship::of_turn(&checkout.tree, checkout.state.sessions.turn_mut(id)?, now)?;
     unjudged_turns::note_discards(checkout, id, &changes)?;
     let rules = policy_files::in_scope(checkout, rules, now, &changes)?;
+    policy_files::forget_removed_packages(&mut checkout.state, &rules);
 
     // Plan: whether anything needs to run.
     let session = checkout.state.sessions.get_mut(id)?;

@@ -46,7 +46,7 @@ fn a_test_program_that_ci_starts_without_ctest_is_built_and_started() {
     let build = "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nadd_executable(tests ../sum.c ../test.c)\n";
     catches_a_bug_in_the_c_code(
         &[(CI, &ci), ("test/CMakeLists.txt", build), (".gitignore", "build\n"), SUM_TEST],
-        "test: cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && cd build/notyet && ./tests []",
+        "test: rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && cd build/notyet && ./tests []",
     );
 }
 
@@ -159,7 +159,7 @@ fn a_project_that_ci_only_compiles_must_compile() {
         (
             "cmake -B build && cmake --build build",
             ("CMakeLists.txt", cmake),
-            "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 []",
+            "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 []",
         ),
     ] {
         let project = installed(&[(CI, &running(&[steps])), settings, SUM, BUILT]);
@@ -186,7 +186,7 @@ fn ctest_starts_in_the_folder_that_enables_testing() {
         catches_a_bug_in_the_c_code(
             &[(CI, &ci), ("CMakeLists.txt", &top), (&inner, tests), SUM_TEST, BUILT],
             &format!(
-                "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
+                "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
                  ctest --test-dir build/notyet/{folder} --output-on-failure [ctest]"
             ),
         );
@@ -201,7 +201,7 @@ fn a_test_program_is_started_where_the_build_puts_it() {
                  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY out/bin)\nadd_executable(test sum.c test.c)\n";
     catches_a_bug_in_the_c_code(
         &[(CI, &ci), ("CMakeLists.txt", build), (".gitignore", "build\n"), SUM_TEST],
-        "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && cd build/notyet/out/bin && ./test []",
+        "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && cd build/notyet/out/bin && ./test []",
     );
 }
 
@@ -271,7 +271,7 @@ fn meson_keeps_the_options_of_the_script_that_sets_it_up() {
 #[test]
 #[ignore = "needs .ci/runners"]
 fn a_test_program_is_found_wherever_ci_builds_it() {
-    let start = "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4";
+    let start = "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4";
     let build =
         "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nadd_executable(tests sum.c test.c)\n";
     let ignored = (".gitignore", "build\nbin\n");
@@ -303,7 +303,7 @@ fn ctest_leaves_out_what_ci_does() {
         set_tests_properties(sum PROPERTIES LABELS unit)\n";
     catches_a_bug_in_the_c_code(
         &[(CI, &ci), ("CMakeLists.txt", build), (".gitignore", "build\n"), SUM_TEST],
-        "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
+        "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
          ctest --test-dir build/notyet --output-on-failure -L unit [ctest]",
     );
 }
@@ -339,7 +339,7 @@ fn a_part_that_one_job_switches_off_and_another_on_is_tested() {
         option(WITH_SUM \"\" ON)\nif(WITH_SUM)\nadd_executable(tests sum.c test.c)\nadd_test(sum tests)\nendif()\n";
     catches_a_bug_in_the_c_code(
         &[(CI, &ci), ("CMakeLists.txt", build), (".gitignore", "build\n"), SUM_TEST],
-        "cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
+        "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet && cmake --build build/notyet --parallel 4 && \
          ctest --test-dir build/notyet --output-on-failure [ctest]",
     );
 }

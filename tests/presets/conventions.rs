@@ -105,7 +105,7 @@ fn a_target_that_we_cannot_follow_yields_to_a_known_runner() {
         ("CMakeLists.txt", "project(a)\noption(A_BUILD_TESTS \"Tests\" OFF)\nenable_testing()\n");
     let written = checks(&[make, cmake, (".gitignore", "build/\n")]);
     assert!(
-        matches!(&written[..], [only] if only.starts_with("cmake -S . -B build/notyet -DA_BUILD_TESTS=ON && ")),
+        matches!(&written[..], [only] if only.starts_with("rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet -DA_BUILD_TESTS=ON && ")),
         "{written:?}"
     );
 }

@@ -121,3 +121,12 @@ fn a_test_that_ci_skips_stays_skipped() {
         ["cargo test --no-fail-fast --lib -- --skip downloads [cargo]"]
     );
 }
+
+#[test]
+fn benchmarks_that_ci_builds_are_compiled() {
+    let ci = running(&["cargo build --all-targets", "cargo test"]);
+    assert_eq!(
+        checks(&[(CI, &ci), ("Cargo.toml", "[package]\n"), ("benches/a.rs", "")]),
+        ["cargo test --no-fail-fast [cargo]", "cargo check --bins --benches --workspace []"]
+    );
+}

@@ -1,7 +1,7 @@
 //! No command that `init` writes rewrites files, waits for changes or hides a failure.
 
 use crate::common::Project;
-use crate::written::{CI, PYTEST, checks, checks_in, running};
+use crate::written::{CI, GOFMT, PYTEST, checks, checks_in, running};
 
 fn of_scripts(scripts: &str) -> Vec<String> {
     checks(&[("package.json", &format!("{{\"scripts\": {{{scripts}}}}}")), ("src/a.js", "")])
@@ -47,7 +47,7 @@ fn a_target_that_tidies_before_it_tests_is_not_run_whole() {
     let make = "all: fmt\n\tgo mod tidy\n\t./prepare\n\tgo test ./...\nfmt:\n\tgo fmt ./...\n";
     assert_eq!(
         checks(&[(CI, &running(&["make"])), ("Makefile", make), ("go.mod", ""), ("a_test.go", "")]),
-        ["go test -v ./... [go]", "gofmt -l . []"]
+        ["go test -v ./... [go]", GOFMT]
     );
 }
 
@@ -108,4 +108,22 @@ fn a_fixer_among_the_steps_of_a_release_gives_its_checking_form() {
         checks(&[(CI, &ci), ("pyproject.toml", tasks)]),
         ["pytest [pytest]", "ruff check [ruff]"]
     );
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_fixer_that_runs_without_pre_commit_keeps_its_exclusions() {
+    let hooks = "exclude: migrations/\nrepos:\n- repo: x\n  hooks: [{ id: ruff-format }]\n";
+    let untidy = "a = 'a'\n";
+    let project = crate::growth::set_up(crate::journey::installed(&[
+        (".pre-commit-config.yaml", hooks),
+        ("pyproject.toml", ""),
+        ("app/migrations/first.py", untidy),
+        (".gitignore", ".ruff_cache\n"),
+    ]));
+    let turn = project.turn();
+    turn.write("app/migrations/second.py", untidy).write("app/a.py", "a = 1\n");
+    turn.stop().passes();
+    turn.write("app/a.py", untidy);
+    turn.stop().blocks("app/a.py");
 }

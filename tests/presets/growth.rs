@@ -1,20 +1,20 @@
-//! The policy that `init` wrote still holds as the project grows, and in another checkout.
+//! The policy that `init` wrote still holds as the project grows.
 
-use crate::common::{Project, runners};
+use crate::common::Project;
 use crate::journey::installed;
 use crate::written::{CI, PYTEST, checks, checks_in, running};
 
 const NODE_TESTS: &str = r#"{"scripts": {"test": "node --test"}}"#;
 
-fn node_test(condition: &str) -> String {
+pub fn node_test(condition: &str) -> String {
     format!("require('node:test')('holds', () => require('assert').ok({condition}));\n")
 }
 
-fn crate_named(name: &str) -> String {
+pub fn crate_named(name: &str) -> String {
     format!("[package]\nname = '{name}'\nedition = '2024'\n")
 }
 
-fn set_up(project: Project) -> Project {
+pub fn set_up(project: Project) -> Project {
     project.notyet(&["init"]).exits(0);
     project.commit();
     project.notyet(&["check"]).exits(0);
@@ -155,85 +155,6 @@ fn deleting_every_test_is_no_way_to_have_none() {
 
 #[test]
 #[ignore = "needs .ci/runners"]
-fn a_worktree_does_not_pass_on_the_packages_of_the_main_checkout() {
-    let project = Project::with_files(&[
-        ("package.json", r#"{"workspaces": ["libs/*"], "scripts": {"test": "npm test -ws"}}"#),
-        (
-            "libs/core/package.json",
-            r#"{"name": "@s/core", "version": "1.0.0", "scripts": {"test": "node --test"}}"#,
-        ),
-        ("libs/core/index.js", "exports.fee = 10;\n"),
-        (
-            "libs/cli/package.json",
-            r#"{"name": "cli", "version": "1.0.0", "scripts": {"test": "node --test"}}"#,
-        ),
-        ("libs/cli/a.test.js", &node_test("require('@s/core').fee === 10")),
-        (".gitignore", "node_modules\npackage-lock.json\n.claude/worktrees\n"),
-    ]);
-    const INSTALL: &str = "npm install --offline --no-audit --no-fund";
-    project.sh(INSTALL);
-    let mut project = set_up(project);
-    project.sh("git worktree add -q .claude/worktrees/fee");
-    project.root.push(".claude/worktrees/fee");
-    let turn = project.turn();
-    turn.edit("libs/core/index.js", "10", "11");
-    turn.stop().blocks("libs/core of another checkout");
-    turn.shell(INSTALL);
-    turn.stop().blocks("holds");
-    turn.edit("libs/core/index.js", "11", "5 + 5");
-    turn.stop().passes();
-}
-
-#[test]
-#[ignore = "needs .ci/runners"]
-fn python_tests_try_the_checkout_and_not_an_installed_copy() {
-    for package in ["src/shop", "shop"] {
-        let source = &format!("{package}/__init__.py");
-        let project = Project::with_files(&[
-            (CI, &running(&["pip install .", "pytest"])),
-            ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\n"),
-            (source, "FEE = 10\n"),
-            ("tests/test_a.py", "import shop\n\ndef test_fee():\n    assert shop.FEE == 10\n"),
-            (".gitignore", "__pycache__\n"),
-        ]);
-        project.sh(&format!(
-            "python3 -m venv --without-pip ../venv && site=$(echo ../venv/lib/*/site-packages) && cp -r {package} $site \
-             && echo {}/python/lib/*/site-packages > $site/runners.pth",
-            runners().display()
-        ));
-        let python = project.root.join("../venv/bin/python");
-        project.install("pytest", &format!(r#"exec '{}' -P -m pytest "$@""#, python.display()));
-        let project = set_up(project);
-        let turn = project.turn();
-        turn.edit(source, "10", "111");
-        turn.stop().blocks("test_fee");
-    }
-}
-
-#[test]
-#[ignore = "needs .ci/runners"]
-fn a_lock_file_that_ci_holds_fixed_is_not_rewritten() {
-    let ci = running(&["uv sync --locked", "uv run python -m unittest"]);
-    let mut project = Project::with_files(&[
-        (CI, &ci),
-        ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'\n"),
-        (
-            "test_a.py",
-            "import unittest\n\nclass A(unittest.TestCase):\n    def test_a(self): pass\n",
-        ),
-        (".gitignore", "__pycache__\n.venv\n"),
-    ]);
-    project.env.push(("UV_OFFLINE".into(), "1".into()));
-    project.sh("uv lock");
-    let project = set_up(project);
-    let turn = project.turn();
-    turn.edit("pyproject.toml", "'1'", "'2'");
-    turn.stop().blocks("uv.lock");
-    assert_eq!(project.sh("git status --porcelain uv.lock"), "");
-}
-
-#[test]
-#[ignore = "needs .ci/runners"]
 fn a_readme_that_cargo_names_is_tested() {
     let project = set_up(installed(&[
         ("Cargo.toml", &format!("{}readme = 'README.md'\n", crate_named("a"))),
@@ -244,4 +165,45 @@ fn a_readme_that_cargo_names_is_tested() {
     let turn = project.turn();
     turn.edit("README.md", "true", "false");
     turn.stop().blocks("README.md");
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_test_script_that_ci_would_run_is_run_once_it_exists() {
+    let ci = running(&["npm test --if-present"]);
+    let project =
+        set_up(installed(&[(CI, &ci), ("package.json", "{}"), (".gitignore", "node_modules\n")]));
+    let turn = project.turn();
+    turn.write("package.json", NODE_TESTS).write("a.test.js", &node_test("false"));
+    turn.stop().blocks("a.test.js");
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn a_helper_that_a_runner_has_made_is_no_test() {
+    let project = installed(&[("lib/a.rb", "A = 1\n")]);
+    project.sh("rspec --init");
+    let project = set_up(project);
+    assert_eq!(checks_in(&project), ["rspec [rspec]"]);
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn the_failure_of_a_package_goes_with_it() {
+    let project = set_up(installed(&[
+        ("package.json", r#"{"workspaces": ["p/*"], "scripts": {"test": "npm test -ws"}}"#),
+        ("p/a/package.json", NODE_TESTS),
+        ("p/a/a.test.js", &node_test("true")),
+        ("p/b/package.json", NODE_TESTS),
+        (".gitignore", "node_modules\n"),
+    ]));
+    let turn = project.turn();
+    turn.write("p/b/b.test.js", &node_test("false"));
+    turn.stop().blocks("p/b");
+    turn.hand_over();
+    project.notyet(&["status"]).exits(1).prints("p/b");
+    project.sh("rm -r p/b");
+    project.commit();
+    project.notyet(&["check"]).exits(0);
+    assert_eq!(project.status()["open"], serde_json::json!([]));
 }

@@ -90,7 +90,7 @@ fn cmake_compiles_the_examples_of_a_project_without_tests_once() {
     assert_eq!(
         checks_in(&project),
         [
-            "cmake -S . -B build/notyet -DBUILD_EXAMPLES=ON && cmake --build build/notyet --parallel 4 []"
+            "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet -DBUILD_EXAMPLES=ON && cmake --build build/notyet --parallel 4 []"
         ]
     );
     project.commit();

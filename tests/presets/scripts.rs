@@ -71,7 +71,12 @@ fn builds_of_c_and_java_take_the_folder_and_options_that_ci_gives() {
     let ci = running(&["cmake -Stest -Bbuild", "cmake --build build", "cd build && ctest"]);
     let lists = ["CMakeLists.txt", "test/CMakeLists.txt"].map(|it| (it, "project(a)\n"));
     let written = checks(&[(CI, &ci), lists[0], lists[1], ignored]);
-    assert!(written[0].starts_with("test: cmake -S . -B build/notyet &&"), "{written:?}");
+    assert!(
+        written[0].starts_with(
+            "test: rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet &&"
+        ),
+        "{written:?}"
+    );
 
     let ci = running(&["meson setup b -Dcpp_std=c++17", "meson test -C b"]);
     let written = checks(&[(CI, &ci), ("meson.build", ""), ignored]);
@@ -125,8 +130,10 @@ fn cmake_keeps_what_ci_switches_off_and_starts_a_test_program_in_a_subfolder() {
     ];
     assert_eq!(
         checks(&files),
-        ["cmake -S . -B build/notyet -DGPU=OFF && cmake --build build/notyet --parallel 4 \
-          && build/notyet/tests/tests []"]
+        [
+            "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet -DGPU=OFF && cmake --build build/notyet --parallel 4 \
+          && build/notyet/tests/tests []"
+        ]
     );
 }
 
@@ -177,7 +184,12 @@ fn tests_of_a_live_service_and_a_browser_suite_that_ci_never_runs_are_no_checks(
 fn cpp_modules_are_built_with_ninja() {
     let lists = "project(a)\ntarget_sources(a PUBLIC FILE_SET CXX_MODULES)\nenable_testing()\n";
     let written = checks(&[("CMakeLists.txt", lists), (".gitignore", "build\n")]);
-    assert!(written[0].starts_with("cmake -S . -B build/notyet -G Ninja &&"), "{written:?}");
+    assert!(
+        written[0].starts_with(
+            "rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet -G Ninja &&"
+        ),
+        "{written:?}"
+    );
 }
 
 #[test]

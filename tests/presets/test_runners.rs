@@ -1,5 +1,6 @@
 //! Each test command that `init` writes, run for real.
 
+use crate::common::Project;
 use crate::journey::{RedProject, installed};
 use crate::written::{CI, running};
 
@@ -279,7 +280,7 @@ fn ctest_where_make_would_only_run_a_demo() {
             ("fees.c", "int late(int days) { return days * 3; }\nint lost(void) { return 10; }\n"),
             ("tests/cases.c", "int late(int), lost(void);\nint main(int count, char **_) { return count > 1 ? late(2) != 4 : lost() != 10; }\n"),
         ],
-        commands: &["mkdir -p build/notyet && echo '*' > build/notyet/.gitignore && cmake -S . -B build/notyet -DFEES_BUILD_TESTS=ON \
+        commands: &["mkdir -p build/notyet && echo '*' > build/notyet/.gitignore && rm -f build/notyet/CMakeCache.txt && cmake -S . -B build/notyet -DFEES_BUILD_TESTS=ON \
                      && cmake --build build/notyet --parallel 4 && ctest --test-dir build/notyet --output-on-failure [ctest]"],
         source: "fees.c",
         ..PYTHON
@@ -321,32 +322,43 @@ const JUNIT_CASES: (&str, &str) = (
 );
 
 /// Debian's plugins and JUnit stand in for Maven Central, which may be out of reach.
-#[test]
-#[ignore = "needs .ci/runners"]
-fn maven_without_installing_anything() {
+pub fn maven_project(files: &[(&str, &str)]) -> Project {
     let plugin = |(name, version)| {
         format!(
             "<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>"
         )
     };
-    let plugins = [("resources", "3.3.0"), ("compiler", "3.10.1"), ("surefire", "2.22.3")]
-        .map(plugin)
-        .concat();
+    let plugins = [
+        ("clean", "3.2.0"),
+        ("resources", "3.3.0"),
+        ("compiler", "3.10.1"),
+        ("surefire", "2.22.3"),
+    ]
+    .map(plugin)
+    .concat();
     let pom = format!(
         "<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>fees</artifactId><version>1</version>\
          <properties><maven.compiler.release>11</maven.compiler.release></properties><build><plugins>{plugins}</plugins></build>\
          <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies></project>"
     );
-    let project = installed(&[
+    let ci = running(&["mvn clean install --file pom.xml"]);
+    let own = [
         FEES_JAVA,
-        JUNIT_CASES,
         ("pom.xml", &pom),
         (".gitignore", "target\n"),
         (".mvn/maven.config", "-o -Dmaven.repo.local=../m2"),
         (".mvn/jvm.config", "-XX:TieredStopAtLevel=1"),
-        (CI, &running(&["mvn clean install --file pom.xml"])),
-    ]);
+        (CI, &ci),
+    ];
+    let project = installed(&[&own, files].concat());
     project.sh("cp -rs /usr/share/maven-repo ../m2");
+    project
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn maven_without_installing_anything() {
+    let project = maven_project(&[JUNIT_CASES]);
     RedProject { commands: &["mvn -B test [maven]"], source: FEES_JAVA.0, ..PYTHON }
         .goes_from_red_to_green_in(&project);
 }

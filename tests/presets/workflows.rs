@@ -1,7 +1,7 @@
 //! `init` takes its lead from CI.
 
 use crate::common::Project;
-use crate::written::{CI, PYTEST, checks, running, workflow};
+use crate::written::{CI, GOFMT, PYTEST, checks, running, workflow};
 
 const GO: [(&str, &str); 2] = [("go.mod", ""), ("a_test.go", "")];
 const CRATE: (&str, &str) = ("Cargo.toml", "[package]\n");
@@ -110,7 +110,7 @@ fn operands_that_are_worked_out_in_ci_give_way_to_the_whole_project() {
         "for p in $(go list ./...); do go test -coverprofile=c.out $p; done",
         "test -z \"$(gofmt -l .)\"",
     ]);
-    assert_eq!(checks(&[(CI, &ci), GO[0], GO[1]]), ["go test -v ./... [go]", "gofmt -l . []"]);
+    assert_eq!(checks(&[(CI, &ci), GO[0], GO[1]]), ["go test -v ./... [go]", GOFMT]);
 }
 
 #[test]

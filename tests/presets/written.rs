@@ -39,3 +39,5 @@ pub fn running(commands: &[&str]) -> String {
 
 pub const CI: &str = ".github/workflows/ci.yml";
 pub const PYTEST: (&str, &str) = ("tests/test_a.py", "def test_a():\n    assert a\n");
+pub const GOFMT: &str =
+    "git grep -lz --untracked '' -- '*.go' ':!vendor' ':!*testdata/*' | xargs -0 gofmt -l []";

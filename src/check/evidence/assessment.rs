@@ -2,7 +2,7 @@
 
 use super::excuses::{no_longer_failing, with_ids_from_packages, without_accepted};
 use super::findings;
-use super::other_checkout::borrowed_package;
+use super::other_checkout::{borrowed_package, is_in_another_worktree};
 use super::ran::Ran;
 use super::renames::accepted_after_renames;
 use super::seen::Seen;
@@ -126,6 +126,9 @@ fn assess_red(
     reading.consider_environment(&variable, ran.output);
     reading.consider_command(&ran.run.command.to_string(), ran.output);
     let explained = explained(ran, code, &reading);
+    if explained.is_ok() {
+        reading.failures.retain(|failure| !is_in_another_worktree(failure, ran));
+    }
     let (fatal, mut findings) = findings::of(&reading.failures, ran);
     let accepted = &with_ids_from_packages(accepted, ran, &reading.failures);
     let accepted = &*accepted_after_renames(accepted, ran.check, ran.root, &findings);

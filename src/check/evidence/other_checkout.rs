@@ -1,17 +1,32 @@
-//! A JavaScript workspace whose packages lead into another checkout.
-//!
-//! Node looks for `node_modules` in the folders above, so a new worktree inside the project gets the
-//! project's. Its tests would then pass on code that the turn has not touched.
+//! A run that reaches into another checkout of the project, as it may where worktrees lie inside the main one.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::ran::Ran;
+use crate::check::reader::Failure;
 
 const MODULES: &str = "node_modules";
 const LAUNCHERS: [&str; 7] = ["node", "npm", "npx", "pnpm", "yarn", "bun", "bunx"];
 
-/// The folder of a package of this project that the command would import from elsewhere.
+/// Most JavaScript tools search every folder below, and so find the work of another session.
+pub fn is_in_another_worktree(failure: &Failure, ran: &Ran) -> bool {
+    let is_there = |printed: &String| {
+        let Some(file) = ran.in_project(printed).map(|it| it.under(ran.root)) else { return false };
+        file.ancestors().take_while(|it| *it != ran.root).any(is_a_worktree)
+    };
+    let place = failure.place.as_ref().map(|place| &place.path);
+    place.is_some_and(is_there) && failure.paths.first().is_none_or(is_there)
+}
+
+/// A submodule has a file of this name too, which leads to `modules`.
+fn is_a_worktree(folder: &Path) -> bool {
+    let link = fs::read_to_string(folder.join(".git")).unwrap_or_default();
+    Path::new(link.trim()).parent().is_some_and(|it| it.ends_with("worktrees"))
+}
+
+/// The folder of a package of this workspace that the command would import from elsewhere.
+/// Node looks for `node_modules` in the folders above, so a new worktree gets the main checkout's.
 pub fn borrowed_package(ran: &Ran) -> Option<PathBuf> {
     let command = ran.run.command.to_string();
     command.split_whitespace().find(|word| LAUNCHERS.contains(word))?;

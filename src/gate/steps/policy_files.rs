@@ -80,6 +80,16 @@ pub fn in_scope(
     Ok(rules)
 }
 
+/// No run will ever close the failures of a package that is gone. `rules` are those of [`in_scope`].
+pub fn forget_removed_packages(state: &mut State, rules: &InForce) {
+    let packages = || rules.checks().filter(|check| scope::is_package(check));
+    state.ledger.close_where(|open| {
+        open.subject != Subject::Change
+            && packages().any(|check| scope::is_named(&open.check, scope::policy_name(check)))
+            && rules.owner_of(&open.check).is_none()
+    });
+}
+
 /// Makes the files that these rules protect by name visible, even if git ignores them.
 pub fn watch(rules: &InForce, watched: &mut Watched) {
     let of_goals = rules.policy.goals.iter().flat_map(|goal| &goal.checks);

@@ -15,6 +15,7 @@ use super::{
 };
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
+const OPTIONAL_TESTS: &str = "^p?npm (run )?(test --if-present|--if-present test)$";
 /// A task or step of such a name works on a real service, with the person's own keys.
 const LIVE: &str = "(?i)(^|[ :._-])live($|[ :._-])";
 /// Past this many checks, one command for the whole task is easier to read.
@@ -74,6 +75,12 @@ impl<'a> Adoption<'a> {
         match &call.meaning {
             Meaning::Check(program) => {
                 Vec::from_iter(self.writer.direct(call, program).or_else(|| self.pass_over(call)))
+            }
+            Meaning::Task(task)
+                if task.calls.is_empty()
+                    && pattern::is_match(OPTIONAL_TESTS, &call.spelling.core) =>
+            {
+                vec![self.writer.awaited_tests(call)]
             }
             Meaning::Task(task) => self.of_task(call, task),
             Meaning::Unknown => {

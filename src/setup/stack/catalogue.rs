@@ -43,7 +43,10 @@ pub struct Commands {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Producer {
-    command: String,
+    pub command: String,
+    /// A type check needs it although CI does not run it. `command` is then no regex.
+    #[serde(default)]
+    pub is_implied: bool,
     /// Git ignores its output in this project.
     #[serde(default)]
     when: Vec<Clue>,

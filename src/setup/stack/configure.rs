@@ -168,8 +168,9 @@ pub fn with_cmake(run: &str, folder: Folder, job: &Job) -> String {
         && folder
             .and_above()
             .any(|it| it.mentions(".gitignore", r"^(/|\*\*/)?\*?(build|\[Bb\]uild)\*?/?\*?$"));
-    let configure =
-        format!("{}cmake -S . -B {build}{options}", if is_ignored { "" } else { &hide });
+    let hide = if is_ignored { "" } else { &hide };
+    // The cache would keep an option's old default. Compiled files stay.
+    let configure = format!("{hide}rm -f {build}/CMakeCache.txt && cmake -S . -B {build}{options}");
     // What only the tests need may be left out of the default build.
     let mut targets = pattern::capture_all(TARGET_FOR_TESTS, &lines);
     targets.retain(|it| !pattern::is_match(TARGET_THAT_RUNS, it));

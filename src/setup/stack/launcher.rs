@@ -6,7 +6,7 @@ use super::command::quote;
 use super::folder::{self, Folder};
 use super::program::Language;
 use super::tasks::Kind;
-use super::{extension, pattern, shell, workspace};
+use super::{extension, lock_files, pattern, shell, workspace};
 
 const PYPROJECT: &str = "pyproject.toml";
 const LAUNCHERS: [(&str, Language); 4] = [
@@ -116,11 +116,8 @@ pub fn launched(spelling: &Spelling, language: Language, folder: Folder, ci_line
     }
 }
 
-fn cargo(mut line: String, folder: Folder) -> String {
-    // Where git ignores the lock file, a new checkout has none.
-    if !folder.has_here_or_above("Cargo.lock") {
-        line = pattern::without_words(&["--locked|--frozen".into()], &line);
-    }
+fn cargo(line: String, folder: Folder) -> String {
+    let mut line = lock_files::with_cargo_option(&line, folder);
     let needs_nightly = || {
         let mut roots = folder.matching("{src,*/src,crates/*/src}/{lib,main}.rs");
         roots.any(|file| folder.mentions(file, r"^#!\[feature\("))
@@ -231,7 +228,7 @@ fn uv_options(program: &str, line: &str, folder: Folder, ci_lines: &str) -> Stri
         pattern::capture_all(r"(?:pip3? install|--with\S*) .*\.\[([\w,-]+)\]", ci_lines).join(",");
     options.extend(extras.split(',').filter(|it| !it.is_empty()).map(|it| format!("--extra {it}")));
     options.retain(|it| it != "--group dev");
-    options.extend(uv_locking(folder).map(Into::into));
+    options.extend(lock_files::uv_option(folder).map(Into::into));
     if pattern::is_match(PYTHON_TESTS, line) {
         options.extend(extension::uv_options(folder));
     }
@@ -259,19 +256,6 @@ fn uv_options(program: &str, line: &str, folder: Folder, ci_lines: &str) -> Stri
     options.sort();
     options.dedup();
     options.iter().map(|option| format!("{option} ")).collect()
-}
-
-/// Without CI's option, uv would rewrite a stale lock file, and pass where CI fails.
-fn uv_locking(folder: Folder) -> Option<&'static str> {
-    const SIGNS: [(&str, &str); 2] = [
-        (
-            "--locked",
-            r"^[^#\n]*(\buv (run|sync|lock)\b.* --locked|\buv lock --check|UV_LOCKED\W+(1|true))",
-        ),
-        ("--frozen", r"^[^#\n]*(\buv (run|sync)\b.* --frozen|UV_FROZEN\W+(1|true))"),
-    ];
-    let found = SIGNS.iter().find(|(_, sign)| folder.files.any_workflow_mentions(sign))?;
-    folder.has_here_or_above("uv.lock").then_some(found.0)
 }
 
 /// As `==1.2`. A newer linter has new rules, and would be red where pre-commit is green.

@@ -10,6 +10,7 @@ use super::{catalogue, command, pattern};
 const THRESHOLD: &str = "(coverage|llvm-cov|tarpaulin) .*--fail-under";
 const COVERAGE_REPORT: &str = "^(go tool cover -func|coverage report)";
 const COPY_OF_SETTINGS: &str = r"^cp \S*\b(sample|example|dist|template)\b[^/ ]* \S+$";
+const LOCK_CHECK: &str = r"^(poetry (check|lock --check)|pdm lock --check|pipenv verify)";
 const SEARCH: &str = "^(git grep|e?grep|rg|diff|cmp) ";
 const DOCKER: &str = r"^(?:docker|podman)\S*(?: .*)? (?:run|exec)( .*)";
 
@@ -17,6 +18,7 @@ pub fn is_worth_it(call: &Call, job: &Job) -> bool {
     let Call { command, spelling, .. } = call;
     let is_read_by_a_script = command.is_conditional && command.outputs.is_empty();
     pattern::is_match(THRESHOLD, &command.line)
+        || pattern::is_match(LOCK_CHECK, &spelling.core)
         || pattern::is_match(COPY_OF_SETTINGS, &command.line)
         || (is_read_by_a_script && pattern::is_match(COVERAGE_REPORT, &spelling.core))
         || is_judged_by_its_changes(call, job)

@@ -17,7 +17,7 @@ use super::part::Part;
 use super::program::{Language, Role};
 use super::selection::Selection;
 use super::workflow::Job;
-use super::{launcher, pattern, shell};
+use super::{hook_exclusions, launcher, pattern, shell};
 
 const SETTINGS: &str = ".pre-commit-config.yaml";
 const PREK_SETTINGS: &str = "prek.toml";
@@ -53,7 +53,18 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
             kept.insert(hook.id);
         } else {
             skipped.extend((!hook.is_manual).then_some(hook.id));
-            let checks = hook.own_checks(&runner, root);
+            let mut checks = hook.own_checks(&runner, root);
+            let exclusions = [&*settings, hook.spec].map(|it| it["exclude"].as_str());
+            for check in checks
+                .iter_mut()
+                .filter(|it| !it.run.starts_with(&runner) && it.role() > Role::Types)
+            {
+                hook_exclusions::apply(
+                    &Vec::from_iter(exclusions.into_iter().flatten()),
+                    check,
+                    root,
+                );
+            }
             let is_lost = checks.is_empty() && !hook.direct.iter().any(is_run_already);
             if is_lost && !pattern::is_match(TIDYING, hook.id) {
                 unknown.insert(hook.id.to_owned());

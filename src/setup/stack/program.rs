@@ -189,6 +189,8 @@ pub struct Form {
 #[serde(default, deny_unknown_fields)]
 pub struct Addition {
     pub words: String,
+    /// A word that they go in front of instead.
+    pub before: Option<String>,
     pub unless: Vec<String>,
     /// They are needed only by a command that names no file or folder.
     pub unless_paths: bool,
@@ -316,7 +318,10 @@ impl Program {
         let is_answered = addition.unless_paths && !paths_in(&line[start..], folder).is_empty();
         if !is_answered && addition.is_needed(&line, folder) {
             let end = line.find(" -- ").unwrap_or(line.len());
-            let place = if pattern::is_match(r"^--?\w", &addition.words) { start } else { end };
+            let usual = if pattern::is_match(r"^--?\w", &addition.words) { start } else { end };
+            let position =
+                |word| Some(pattern::regex(&format!(" ({word})( |$)")).find(&line)?.start());
+            let place = addition.before.as_ref().and_then(position).unwrap_or(usual);
             line.insert_str(place, &format!(" {}", addition.words));
         }
         line

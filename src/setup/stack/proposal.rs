@@ -11,8 +11,8 @@ use super::program::{Language, Program, Role};
 use super::selection::Selection;
 use super::workflow::{self, Job};
 use super::{
-    catalogue, convention, features, packages, pattern, policy_text, pre_commit, python_path,
-    splitting, task_cache, variables, workspace,
+    catalogue, convention, features, lock_files, make_clean, packages, pattern, policy_text,
+    pre_commit, python_path, splitting, task_cache, variables, workspace,
 };
 use crate::error::Result;
 use crate::text;
@@ -54,7 +54,11 @@ pub fn propose(root: &Path) -> Result<Proposal> {
         variables::without_lost_paths(&mut env, files.at(&check.dir));
         check.env = env;
     }
-    checks.iter_mut().for_each(|check| python_path::add_variables(check, &files));
+    for check in &mut checks {
+        python_path::add_variables(check, &files);
+        lock_files::freeze_bundle(check, &files);
+        task_cache::add_shared_settings(check, &files);
+    }
     let known: Vec<_> = checks.iter().flat_map(|it| &it.parts).filter_map(Part::name).collect();
     let parts = checks.iter_mut().flat_map(|check| &mut check.parts);
     for part in parts.filter(|part| part.program.is_none() && part.role == Role::Tests) {
@@ -65,6 +69,7 @@ pub fn propose(root: &Path) -> Result<Proposal> {
         checks.iter().filter_map(|it| task_cache::uncached_run(it, &files)),
     ));
     checks.sort_by_key(|check| (check.role(), check.is_second_run, check.dir.clone()));
+    make_clean::add_to(&mut checks, &files);
     checks.extend(selection.hooks);
 
     let mut stacks: Vec<String> = checks.iter().map(title).collect();

@@ -62,6 +62,13 @@ pub fn members_to_test(files: &Files) -> Vec<String> {
     let mut found = members(root, Language::Rust).to_vec();
     found.extend(members(root, Language::Node).iter().filter(has_script).cloned());
     found.extend(members(root, Language::Python).iter().filter(has_tests).cloned());
+    let modules = root.matching("*/**/go.mod").map(folder::parent);
+    let work = root.read("go.work").unwrap_or_default();
+    found.extend(
+        modules
+            .filter(|dir| work.split_whitespace().any(|it| it.trim_prefix("./") == *dir))
+            .map(str::to_owned),
+    );
     found
 }
 

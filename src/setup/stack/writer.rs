@@ -11,7 +11,8 @@ use super::program::{self, Hazard, Language, Program, Role};
 use super::tasks::Kind;
 use super::workflow::Job;
 use super::{
-    built_tests, configure, context, coverage, launcher, own_code, parts, pattern, shell, variables,
+    built_tests, configure, context, coverage, generator, launcher, own_code, parts, pattern,
+    shell, variables,
 };
 
 /// The short form of `run test`, the options that go on after one package has failed, and one Python.
@@ -168,6 +169,19 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// CI runs the `test` script if there is one, and there is none yet.
+    pub fn awaited_tests(&self, call: &Call) -> Candidate {
+        let part = Part::named("test", Role::Tests, Language::Node, &call.command.dir);
+        let (run, dir) = (call.spelling.core.clone(), call.command.dir.clone());
+        Candidate {
+            run,
+            dir,
+            parts: vec![part],
+            standing: Standing::SecondChoice,
+            ..Candidate::default()
+        }
+    }
+
     /// A program that we do not know, where the words around it say that it is a check.
     pub fn unknown(&self, call: &Call, caller: Option<&Call>) -> Option<Candidate> {
         let folder = Some(call.folder(self.files)).filter(|it| it.exists())?;
@@ -219,7 +233,14 @@ impl<'a> Writer<'a> {
         if self.job.has_services {
             variables::without_those_for_services(&mut exported);
         }
-        let run = self.builds.before(call, &parts, self.files) + &run;
+        let mut first = self.builds.before(call, &parts, self.files);
+        if let Some(line) = generator::implied_by(call, self.files).filter(|it| !first.contains(it))
+        {
+            let spelling = Spelling { core: line.into(), ..Spelling::default() };
+            first += &(launcher::launched(&spelling, Language::Node, call.folder(self.files), "")
+                + " && ");
+        }
+        let run = first + &run;
         Candidate { run, dir, env, exported, parts, is_conditional, ..Candidate::default() }
     }
 }
