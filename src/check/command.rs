@@ -1,6 +1,6 @@
 //! `run`: starts a check's command, with its probe, files, retries and report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -45,7 +45,9 @@ pub struct Invocation<'a> {
 pub fn environment(shared: &Environment, run: &Run) -> Environment {
     let is_unknown = run.tools.is_empty() && run.defined_by.is_none();
     let colourless = [("NO_COLOR", "1"), ("TERM", "dumb")].into_iter().filter(|_| is_unknown);
-    shared.clone().with(colourless).with(&run.env)
+    let of_tools =
+        run.tools.iter().filter_map(|tool| tool.table::<BTreeMap<String, String>>("env"));
+    shared.clone().with(colourless).with(of_tools.flatten()).with(&run.env)
 }
 
 pub fn log_path(log_dir: &Path, check: &str) -> PathBuf {

@@ -68,22 +68,6 @@ fn go_sees_a_change_to_a_program_that_a_test_builds() {
 }
 
 #[test]
-#[ignore = "needs .ci/runners"]
-fn turbo_sees_a_change_to_the_settings_at_the_top() {
-    let manifest = r#"{"name": "all", "packageManager": "npm@11.0.0", "workspaces": ["p/*"], "scripts": {"lint": "turbo run lint"}}"#;
-    let mut project = installed(&[
-        ("package.json", manifest),
-        ("turbo.json", r#"{"tasks": {"lint": {}}}"#),
-        ("eslint.config.mjs", "export default [{ rules: { 'no-var': 'off' } }]\n"),
-        ("p/a/package.json", r#"{"name": "a", "scripts": {"lint": "eslint ."}}"#),
-        ("p/a/a.js", "var a = 1\n"),
-        (".gitignore", "node_modules\n.turbo\n"),
-    ]);
-    project.env.push(("TURBO_TELEMETRY_DISABLED".into(), "1".into()));
-    blocks_after(&set_up(project), "sed -i s/off/error/ eslint.config.mjs", "no-var");
-}
-
-#[test]
 fn the_types_that_next_writes_are_made_anew() {
     let files = [
         (CI, &*running(&["npx tsc --noEmit", "npx vitest run"])),
@@ -152,4 +136,14 @@ fn bundler_leaves_the_lock_file_of_a_gem_alone() {
     let project = set_up(project);
     blocks_after(&project, "sed -i s/1.0/2.0/ a.gemspec", "bundle exec rspec");
     assert_eq!(project.sh("git status --porcelain Gemfile.lock"), "");
+}
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn ruff_sees_a_new_module() {
+    let project = set_up(installed(&[
+        ("ruff.toml", "lint.select = ['I']\n"),
+        ("a.py", "import redis\nimport requests\n"),
+    ]));
+    blocks_after(&project, "touch redis.py", "I001");
 }

@@ -323,9 +323,12 @@ const JUNIT_CASES: (&str, &str) = (
 
 /// Debian's plugins and JUnit stand in for Maven Central, which may be out of reach.
 pub fn maven_project(files: &[(&str, &str)]) -> Project {
+    // Without it, Maven gives the clean plugin a version that Debian lacks.
+    const UTILS: &str = "<dependencies><dependency><groupId>org.codehaus.plexus</groupId>\
+        <artifactId>plexus-utils</artifactId><version>2.x</version></dependency></dependencies>";
     let plugin = |(name, version)| {
         format!(
-            "<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>"
+            "<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version>{UTILS}</plugin>"
         )
     };
     let plugins = [

@@ -25,8 +25,8 @@ pub fn with_threshold(run: &str, call: &Call, job: &Job, folder: Folder) -> Opti
     };
     let typed = &call.command.line;
     if let Some(sources) = pattern::capture(r"( --cov(=\S+)?)( |$)", typed) {
-        return Some(format!("{run}{sources} --cov-fail-under={}", limit?))
-            .filter(|_| !run.contains("--cov"));
+        let limit = limit.filter(|_| !run.contains("--cov"))?;
+        return Some(format!("{run}{sources} --cov-fail-under={limit}"));
     }
     let own = pattern::capture(r"\bcoverage run(.*?)( -m |\.py|$)", typed)?;
     let start = pattern::regex(r"((?:PATH=\S+ |(?:uv|poetry|pdm|pipenv) run .*?)?\bpython3?) ")

@@ -54,7 +54,7 @@ pub fn flaws(run: &Run, dir: &str, files: &Files) -> Vec<Flaw> {
 fn missing_path(call: &Call, start: &str, files: &Files) -> Option<String> {
     let folder = call.folder(files);
     if !folder.path("").is_dir() {
-        return Some(format!("{}/", folder.dir)).filter(|_| folder.dir != start);
+        return (folder.dir != start).then(|| format!("{}/", folder.dir));
     }
     let words = command::words(&call.spelling.core);
     if call.is_unknown() && pattern::is_match(r"^make( [\w-]+)*$", &call.spelling.core) {

@@ -57,7 +57,6 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     for check in &mut checks {
         python_path::add_variables(check, &files);
         lock_files::freeze_bundle(check, &files);
-        task_cache::add_shared_settings(check, &files);
     }
     let known: Vec<_> = checks.iter().flat_map(|it| &it.parts).filter_map(Part::name).collect();
     let parts = checks.iter_mut().flat_map(|check| &mut check.parts);

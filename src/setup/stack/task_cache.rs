@@ -1,4 +1,4 @@
-//! Files that the tasks of turbo or nx read, and that their caches know nothing of.
+//! A second run of turbo's or nx's tests, for files that they read and that the cache knows nothing of.
 //! CI starts with no cache, and so does see a change to those.
 
 use super::candidate::Candidate;
@@ -11,23 +11,6 @@ const CLIMBING_PATH: &str = r#"\.\.[/"', ]+\.\.[/"', ]+[A-Za-z][A-Za-z0-9_.-]*"#
 /// Each program, and the variable that makes it run every task.
 const CACHES: [(&str, &str); 2] = [("turbo", "TURBO_FORCE"), ("nx", "NX_SKIP_NX_CACHE")];
 
-/// The settings at the top of a workspace, which its packages extend or find by themselves.
-const SHARED_SETTINGS: [&str; 4] = ["tsconfig*.json", "*.config.*", ".eslintrc*", "biome.json*"];
-
-pub fn add_shared_settings(check: &mut Candidate, files: &Files) {
-    let root = files.at(&check.dir);
-    let declared = folder::strings(&root.document("turbo.json")["globalDependencies"]);
-    let is_declared = |file: &str| {
-        declared.iter().filter_map(|it| folder::compile(it)).any(|it| it.is_match(file))
-    };
-    let unknown = SHARED_SETTINGS.iter().filter(|glob| !root.matching(glob).all(is_declared));
-    let options: String = unknown.map(|glob| format!(" --global-deps='{glob}'")).collect();
-    check.run = pattern::regex(r"\bturbo (run )?\w\S*")
-        .replace(&check.run, format!("${{0}}{options}"))
-        .into_owned();
-}
-
-/// A second run of the tests, for when such a file changes.
 pub fn uncached_run(check: &Candidate, files: &Files) -> Option<Candidate> {
     if check.role() != Role::Tests {
         return None;
