@@ -207,3 +207,15 @@ fn the_failure_of_a_package_goes_with_it() {
     project.notyet(&["check"]).exits(0);
     assert_eq!(project.status()["open"], serde_json::json!([]));
 }
+
+#[test]
+fn a_program_is_not_taken_for_a_script_that_a_package_may_lack() {
+    let files = [
+        (CI, &*running(&["cd p/a && bun test", "cd p/b && bun test"])),
+        ("package.json", r#"{"workspaces": ["p/*"]}"#),
+        ("p/a/package.json", "{}"),
+        ("p/b/package.json", "{}"),
+        ("p/c/package.json", "{}"),
+    ];
+    assert_eq!(checks(&files), ["p/a: bun test [bun]", "p/b: bun test [bun]"]);
+}

@@ -25,7 +25,12 @@ fn make_sees_a_changed_header() {
         (".gitignore", "t\n*.o\n"),
     ];
     blocks_after(&set_up(installed(&files)), "sed -i s/10/11/ fee.h", "make test");
-    for other in [format!("CFLAGS = -MMD\n{makefile}"), makefile.replace("*.o", "*.o fee.h")] {
+    for other in [
+        format!("CFLAGS = -MMD\n{makefile}"),
+        makefile.replace("*.o", "*.o fee.h"),
+        makefile.replace("*.o", "*.o *.db"),
+        makefile.replace("-f t", "-rf data"),
+    ] {
         assert_eq!(checks(&[&files[..], &[("Makefile", &other)]].concat()), ["make test []"]);
     }
 }

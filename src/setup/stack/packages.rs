@@ -50,7 +50,9 @@ fn as_one(group: &[Candidate], files: &Files) -> Option<Candidate> {
         return joined(group, first.run.clone(), dir);
     }
     let (script, run) = if_present(&first.run)?;
-    joined(group, run, dir).filter(|_| !others.iter().any(|it| has_script(files.at(it), &script)))
+    let has_it = |dir: &String| has_script(files.at(dir), &script);
+    joined(group, run, dir)
+        .filter(|_| group.iter().all(|it| has_it(&it.dir)) && !others.iter().any(has_it))
 }
 
 fn joined(group: &[Candidate], run: String, dir: String) -> Option<Candidate> {
@@ -91,7 +93,7 @@ fn in_every_member(group: &[Candidate], files: &Files) -> Option<Candidate> {
     };
     let having = members.iter().filter(|it| has_script(files.at(it), &script));
     let is_all_of_them = having.clone().all(|member| group.iter().any(|it| runs_in(it, member)))
-        && group.iter().all(|it| members.iter().any(|member| runs_in(it, member)));
+        && group.iter().all(|it| having.clone().any(|member| runs_in(it, member)));
     let dir = dir_of_members(&members, files).filter(|_| is_all_of_them)?;
     let run = if having.count() == members.len() { first.run.clone() } else { optional_run };
     joined(group, run, dir)
@@ -122,9 +124,8 @@ fn dir_of_members(members: &[String], files: &Files) -> Option<String> {
 
 /// The name of the package script that `run` starts, and the form that passes where there is none.
 fn if_present(run: &str) -> Option<(String, String)> {
-    let found = pattern::regex(SCRIPT)
-        .captures(run)
-        .filter(|it| &it[2] != "exec" && !run.contains("&&"))?;
+    let is_plain = !pattern::is_match("&&|^bun test", run);
+    let found = pattern::regex(SCRIPT).captures(run).filter(|it| is_plain && &it[2] != "exec")?;
     let rest = found.get(3).map_or("", |it| it.as_str());
     Some((found[2].to_owned(), format!("{} run --if-present {}{rest}", &found[1], &found[2])))
 }

@@ -32,8 +32,13 @@ fn unseen_sources(run: &str, folder: Folder) -> Option<&'static str> {
     // These put a part of the package only where they install it.
     let is_built_elsewhere =
         folder.mentions("pyproject.toml", r"^build-backend\W+(scikit_build|mesonpy)");
+    // Nix gives Python its packages by this same variable.
+    let is_of_nix = folder.files.at("").has_any("{flake,shell}.nix");
     let mut settings = ["pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"].into_iter();
-    if !is_package || is_built_elsewhere || settings.any(|it| folder.mentions(it, r"^pythonpath\b"))
+    if !is_package
+        || is_built_elsewhere
+        || is_of_nix
+        || settings.any(|it| folder.mentions(it, r"^pythonpath\b"))
     {
         return None;
     }
