@@ -343,3 +343,13 @@ fn a_part_that_one_job_switches_off_and_another_on_is_tested() {
          ctest --test-dir build/notyet --output-on-failure [ctest]",
     );
 }
+
+#[test]
+#[ignore = "needs .ci/runners"]
+fn each_test_program_that_crashes_is_named() {
+    let lists = "project(a C)\nenable_testing()\nadd_executable(t t.c)\nadd_test(first t)\nadd_test(second t)\n";
+    let source = "#include <stdlib.h>\nint main() { abort(); }\n";
+    let project = crate::journey::installed(&[("CMakeLists.txt", lists), ("t.c", source)]);
+    project.notyet(&["init"]).exits(0);
+    project.notyet(&["check"]).exits(1).prints("first: Exception").prints("second: Exception");
+}

@@ -130,3 +130,10 @@ fn benchmarks_that_ci_builds_are_compiled() {
         ["cargo test --no-fail-fast [cargo]", "cargo check --bins --benches --workspace []"]
     );
 }
+
+#[test]
+fn clippy_denies_warnings_where_a_workflow_of_another_repository_runs_it() {
+    let ci = "on: push\njobs: { ci: { uses: a/b/.github/workflows/rust-ci.yml@v1 } }\n";
+    let written = checks(&[(CI, ci), ("Cargo.toml", "[package]\n[lints.clippy]\n")]);
+    assert_eq!(written[1], "cargo clippy --workspace --all-targets -- -D warnings [clippy]");
+}

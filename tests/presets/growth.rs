@@ -219,3 +219,17 @@ fn a_program_is_not_taken_for_a_script_that_a_package_may_lack() {
     ];
     assert_eq!(checks(&files), ["p/a: bun test [bun]", "p/b: bun test [bun]"]);
 }
+
+#[test]
+fn pnpm_gets_no_option_with_which_a_script_would_skip_its_program() {
+    let of = |script: &str| {
+        checks(&[
+            (CI, &running(&["pnpm -r lint"])),
+            ("pnpm-workspace.yaml", "packages: ['p/*']\n"),
+            ("p/a/package.json", &format!(r#"{{"scripts": {{"lint": "{script}"}}}}"#)),
+            ("p/b/package.json", "{}"),
+        ])
+    };
+    assert_eq!(of("pnpm exec eslint ."), ["p/*: pnpm run --if-present lint [eslint]"]);
+    assert_eq!(of("pnpm eslint ."), ["p/a: pnpm run lint [eslint]"]);
+}

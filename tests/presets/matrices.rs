@@ -111,3 +111,11 @@ fn a_folder_that_ci_works_out_stands_for_each_project() {
     let files = [(CI, &*ci), ("a/go.mod", "module a\n"), ("b/go.mod", "module b\n")];
     assert_eq!(checks(&files), ["*: go test -v -race ./... [go]"]);
 }
+
+#[test]
+fn a_script_whose_ending_ci_works_out_stands_for_all_that_start_alike() {
+    let ci = workflow("steps: [{ run: 'npm run test:ci:${{ needs.plan.outputs.part }}' }]");
+    let manifest = r#"{"scripts": {"test": "jest", "test:ci:a": "jest a", "test:ci:b": "jest b"}}"#;
+    let files = [(CI, &*ci), ("package.json", manifest), ("a/a.test.js", ""), ("b/b.test.js", "")];
+    assert_eq!(checks(&files), ["npm run test:ci:a [jest]", "npm run test:ci:b [jest]"]);
+}

@@ -20,8 +20,11 @@ pub fn of(failures: &[Failure], ran: &Ran) -> (Vec<Finding>, Vec<Finding>) {
 /// One syntax error fails every test file that loads it.
 fn by_cause(failures: Vec<&Failure>, ran: &Ran) -> Vec<Finding> {
     let mut causes = HashSet::new();
-    let distinct =
-        failures.into_iter().filter(|failure| causes.insert((&failure.place, &failure.detail)));
+    let distinct = failures.into_iter().filter(|failure| {
+        // Two programs that crash in the same words, and name no place, may have nothing in common.
+        let name = failure.place.is_none().then_some(&failure.name);
+        causes.insert((&failure.place, &failure.detail, name))
+    });
     distinct.map(|failure| finding(failure, ran)).collect()
 }
 

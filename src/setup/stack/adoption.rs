@@ -16,6 +16,8 @@ use super::{
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
 const OPTIONAL_TESTS: &str = "^p?npm (run )?(test --if-present|--if-present test)$";
+/// What is left of a line of shell that we have misread.
+const SCRAP: &str = r"\A[^'a-zA-Z./]|'\]\]'$";
 /// A task or step of such a name works on a real service, with the person's own keys.
 const LIVE: &str = "(?i)(^|[ :._-])live($|[ :._-])";
 /// Past this many checks, one command for the whole task is easier to read.
@@ -117,7 +119,7 @@ impl<'a> Adoption<'a> {
 
     fn pass_over(&mut self, call: &Call) -> Option<Candidate> {
         // What an unknown command does only now and then is mostly the script's own housekeeping.
-        let is_scrap = !pattern::is_match(r"^['a-zA-Z./]", &call.command.line);
+        let is_scrap = pattern::is_match(SCRAP, &call.command.line);
         let is_installer = call.command.line.ends_with(" -")
             && pattern::is_match("(?i)^(install|upgrade) [a-z]+( in .*)?$", &call.command.title);
         if !(call.is_unknown() && (call.command.is_conditional || is_scrap || is_installer))

@@ -51,8 +51,8 @@ fn as_one(group: &[Candidate], files: &Files) -> Option<Candidate> {
     }
     let (script, run) = if_present(&first.run)?;
     let has_it = |dir: &String| has_script(files.at(dir), &script);
-    joined(group, run, dir)
-        .filter(|_| group.iter().all(|it| has_it(&it.dir)) && !others.iter().any(has_it))
+    let is_apt = group.iter().all(|it| has_it(&it.dir)) && !others.iter().any(has_it);
+    joined(group, run, dir).filter(|it| is_apt && !skips_programs(it, files))
 }
 
 fn joined(group: &[Candidate], run: String, dir: String) -> Option<Candidate> {
@@ -95,8 +95,10 @@ fn in_every_member(group: &[Candidate], files: &Files) -> Option<Candidate> {
     let is_all_of_them = having.clone().all(|member| group.iter().any(|it| runs_in(it, member)))
         && group.iter().all(|it| having.clone().any(|member| runs_in(it, member)));
     let dir = dir_of_members(&members, files).filter(|_| is_all_of_them)?;
-    let run = if having.count() == members.len() { first.run.clone() } else { optional_run };
-    joined(group, run, dir)
+    if having.count() == members.len() && !first.run.contains("--if-present") {
+        return joined(group, first.run.clone(), dir);
+    }
+    joined(group, optional_run, dir).filter(|it| !skips_programs(it, files))
 }
 
 /// A pattern with `*` that takes these packages and no other.
@@ -128,6 +130,17 @@ fn if_present(run: &str) -> Option<(String, String)> {
     let found = pattern::regex(SCRIPT).captures(run).filter(|it| is_plain && &it[2] != "exec")?;
     let rest = found.get(3).map_or("", |it| it.as_str());
     Some((found[2].to_owned(), format!("{} run --if-present {}{rest}", &found[1], &found[2])))
+}
+
+/// Older versions of pnpm hand `--if-present` on to a script's own `pnpm eslint`, which then does nothing.
+fn skips_programs(check: &Candidate, files: &Files) -> bool {
+    let starts_a_program = |package: Folder| {
+        let scripts = package.document("package.json")["scripts"].to_string();
+        let names = pattern::capture_all(r"\bpnpm (\w[\w:.-]*)", &scripts);
+        names.iter().any(|it| !["run", "exec", "dlx"].contains(it) && !has_script(package, it))
+    };
+    check.run.starts_with("pnpm ")
+        && check.parts.iter().any(|it| starts_a_program(files.at(&it.dir)))
 }
 
 fn has_script(package: Folder, name: &str) -> bool {

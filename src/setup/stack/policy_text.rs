@@ -59,7 +59,8 @@ fn difference(check: &Candidate) -> Option<String> {
 }
 
 fn name(check: &Candidate, purpose: &str) -> String {
-    let words = format!("{} {purpose}", check.dir);
+    let shared = check.dir.split('{').next().unwrap_or_default();
+    let words = format!("{shared} {purpose}");
     pattern::capture_all("([A-Za-z0-9]+)", &words).join("-")
 }
 

@@ -15,6 +15,9 @@ const TOKEN_OF_CI: &str = "^(GITHUB|GH|CODECOV|COVERALLS|NPM|NODE_AUTH|TURBO|NX|
 /// Such a condition leaves out a rare case, or a change to other files.
 const MOSTLY_TRUE: &str = r"(?i)!=|(change|filter)\S*\.outputs\b|outputs\.\S*change";
 const WORKSPACE: &str = r"([^'])\$\{\{\s*github\.workspace\s*\}\}";
+/// A package script whose ending CI works out stands for all that start alike.
+const COMPUTED_SCRIPT: &str =
+    r"\b(?:npm|pnpm|yarn|bun) (?:run )?((?:test|lint|check)[\w:-]*[:-])\$\S+";
 const FILE_OF_VARIABLES: &str = "/github/env";
 /// An input by which another repository's workflow is told what to run.
 const COMMAND_INPUT: &str = "^(((test|lint)[-_])?(command|cmd)|test|lint|typecheck)$";
@@ -251,8 +254,9 @@ impl Steps<'_> {
         caller.may_fail = step["continue-on-error"] == true && step["id"].is_null();
         // Only the shell knows the way to the top from wherever the script has gone.
         let script = pattern::regex(WORKSPACE).replace_all(script, "$1$${GITHUB_WORKSPACE}");
-        let script =
-            shell::with_sourced_files(&fill_in(&script, context), self.root.files.at(dir), "");
+        let script = fill_in(&script, context);
+        let script = pattern::regex(COMPUTED_SCRIPT).replace_all(&script, "run-s '${1}*'");
+        let script = shell::with_sourced_files(&script, self.root.files.at(dir), "");
         let mut commands = shell::commands(&script, &caller);
         for command in commands.iter_mut().filter(|it| folder::is_within(&it.dir, &self.checkout)) {
             command.dir = command.dir[self.checkout.len()..].trim_start_matches('/').to_owned();
