@@ -1,8 +1,8 @@
-//! The real linters of files other than a project's main code.
+//! The linters of files other than a project's main code, and other less common checks.
 
 use crate::common::Project;
 use crate::journey::installed;
-use crate::written::{CI, Files, checks_in, workflow};
+use crate::written::{CI, Files, checks, checks_in, running, workflow};
 
 /// CI has `step`, and the linter objects once the first of `files` has the `damage`.
 fn catches(step: &str, files: Files, check: &str, damage: [&str; 2]) {
@@ -77,4 +77,25 @@ fn a_change_to_other_files_does_not_start_such_a_linter() {
     let turn = project.turn();
     project.write("a.py", "a = 1\n");
     turn.stop().is_silent();
+}
+
+/// None of these programs is installed here, so only the policy is tested.
+#[test]
+fn less_common_checks_are_adopted_as_ci_has_them() {
+    for (step, file, check) in [
+        ("vendor/bin/phan", ("composer.json", "{}"), "vendor/bin/phan []"),
+        ("php artisan dusk", ("composer.json", "{}"), "php artisan dusk [] later"),
+        ("tach check", ("tach.toml", ""), "tach check []"),
+        ("bundle exec sus", ("Gemfile", ""), "bundle exec sus []"),
+        (
+            "rake rubocop",
+            ("Rakefile", "require 'cookstyle'\nRuboCop::RakeTask.new\n"),
+            "cookstyle [rubocop]",
+        ),
+        ("wasm-pack test --node", ("a.rs", ""), "wasm-pack test --node [] later"),
+        ("npx vp check", ("package.json", "{}"), "npx --no-install vp check []"),
+        ("./gradlew ktlintCheck", ("gradlew", ""), "./gradlew ktlintCheck []"),
+    ] {
+        assert_eq!(checks(&[(CI, &running(&[step])), file]), [check]);
+    }
 }
