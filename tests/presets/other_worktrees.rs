@@ -27,6 +27,7 @@ fn a_worktree_does_not_pass_on_the_packages_of_the_main_checkout() {
     let mut project = set_up(project);
     project.sh("git worktree add -q .claude/worktrees/fee");
     project.root.push(".claude/worktrees/fee");
+    project.write("node_modules/.vite/results.json", "{}");
     let turn = project.turn();
     turn.edit("libs/core/index.js", "10", "11");
     turn.stop().blocks("libs/core of another checkout");

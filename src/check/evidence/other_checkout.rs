@@ -31,7 +31,8 @@ pub fn borrowed_package(ran: &Ran) -> Option<PathBuf> {
     let command = ran.run.command.to_string();
     command.split_whitespace().find(|word| LAUNCHERS.contains(word))?;
     let root = ran.root.canonicalize().ok()?;
-    let modules = root.ancestors().find_map(|dir| dir.join(MODULES).canonicalize().ok())?;
+    let modules = root.ancestors().map(|dir| dir.join(MODULES)).find(|it| holds_packages(it))?;
+    let modules = modules.canonicalize().ok()?;
     let other = modules.parent().filter(|other| *other != root)?;
     let in_both = |link: &PathBuf| {
         let target = link.canonicalize().ok().filter(|it| !it.starts_with(&modules))?;
@@ -41,6 +42,12 @@ pub fn borrowed_package(ran: &Ran) -> Option<PathBuf> {
             .then(|| package.to_owned())
     };
     links_in(&modules).iter().find_map(in_both)
+}
+
+/// A tool may have made the folder only for its cache, as vitest does for `.vite`.
+fn holds_packages(modules: &Path) -> bool {
+    let mut entries = fs::read_dir(modules).into_iter().flatten().flatten();
+    entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
 }
 
 fn links_in(folder: &Path) -> Vec<PathBuf> {

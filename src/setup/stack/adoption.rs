@@ -16,6 +16,8 @@ use super::{
 
 const INSTALL: &str = r"^((npm|pnpm|yarn|bun) (i|ci|install|clean-install)|yarn)( -\S+)*$";
 const OPTIONAL_TESTS: &str = "^p?npm (run )?(test --if-present|--if-present test)$";
+/// The title of a step such as `curl … | python3 -`.
+const INSTALLING_STEP: &str = "(?i)^(install|upgrade) [a-z]+( in .*)?$";
 /// What is left of a line of shell that we have misread.
 const SCRAP: &str = r"\A[^'a-zA-Z./]|'\]\]'$";
 /// A task or step of such a name works on a real service, with the person's own keys.
@@ -121,7 +123,7 @@ impl<'a> Adoption<'a> {
         // What an unknown command does only now and then is mostly the script's own housekeeping.
         let is_scrap = pattern::is_match(SCRAP, &call.command.line);
         let is_installer = call.command.line.ends_with(" -")
-            && pattern::is_match("(?i)^(install|upgrade) [a-z]+( in .*)?$", &call.command.title);
+            && pattern::is_match(INSTALLING_STEP, &call.command.title);
         if !(call.is_unknown() && (call.command.is_conditional || is_scrap || is_installer))
             && !(call.command.may_fail && call.program().is_some())
             && call.folder(self.files).exists()

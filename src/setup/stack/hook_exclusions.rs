@@ -3,7 +3,7 @@
 use super::candidate::Candidate;
 use super::folder::Folder;
 use super::pattern;
-use super::program::Language;
+use super::program::{Language, Role};
 
 /// Gives the check only the changed files that none of these regexes takes, if any of them takes some.
 pub fn apply(regexes: &[&str], check: &mut Candidate, root: Folder) {
@@ -13,7 +13,8 @@ pub fn apply(regexes: &[&str], check: &mut Candidate, root: Folder) {
     };
     let globs: Vec<String> = regexes.iter().copied().filter(is_taken).flat_map(as_globs).collect();
     let part = &check.parts[0];
-    if globs.is_empty() || part.language != Language::Python || !part.is_whole() {
+    let takes_single_files = part.language == Language::Python && part.role > Role::Types;
+    if globs.is_empty() || !takes_single_files || !part.is_whole() {
         return;
     }
     // Ruff would take a named file even if its own settings leave it out.

@@ -75,7 +75,7 @@ impl<'a> Offers<'a> {
         Self(offers)
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub fn has_no_check(&self) -> bool {
         self.main().all(|offer| offer.candidates.is_empty())
     }
 

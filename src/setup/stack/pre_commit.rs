@@ -54,17 +54,11 @@ pub fn add_checks(root: Folder, job: &Job, selection: &mut Selection) {
         } else {
             skipped.extend((!hook.is_manual).then_some(hook.id));
             let mut checks = hook.own_checks(&runner, root);
-            let exclusions = [&*settings, hook.spec].map(|it| it["exclude"].as_str());
-            for check in checks
-                .iter_mut()
-                .filter(|it| !it.run.starts_with(&runner) && it.role() > Role::Types)
-            {
-                hook_exclusions::apply(
-                    &Vec::from_iter(exclusions.into_iter().flatten()),
-                    check,
-                    root,
-                );
-            }
+            let exclusions = Vec::from_iter(
+                [&*settings, hook.spec].into_iter().filter_map(|it| it["exclude"].as_str()),
+            );
+            let direct = checks.iter_mut().filter(|it| !it.run.starts_with(&runner));
+            direct.for_each(|check| hook_exclusions::apply(&exclusions, check, root));
             let is_lost = checks.is_empty() && !hook.direct.iter().any(is_run_already);
             if is_lost && !pattern::is_match(TIDYING, hook.id) {
                 unknown.insert(hook.id.to_owned());

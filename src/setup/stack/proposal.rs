@@ -148,7 +148,7 @@ fn select<'a>(files: &'a Files, offers: &Offers, has_unread_parts: bool) -> Sele
         convention::add_programs(folder, installer, &mut selection, is_wanted);
     }
 
-    if offers.is_empty() {
+    if offers.has_no_check() {
         folders.iter().for_each(|dir| selection.fill_gaps(convention::bundling(files.at(dir))));
     }
     doubtful.into_iter().for_each(|task| selection.fill_gaps(vec![task]));
