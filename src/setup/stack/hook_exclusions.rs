@@ -7,14 +7,17 @@ use super::program::{Language, Role};
 
 /// Gives the check only the changed files that none of these regexes takes, if any of them takes some.
 pub fn apply(regexes: &[&str], check: &mut Candidate, root: Folder) {
+    let part = &check.parts[0];
+    let takes_single_files = part.language == Language::Python && part.role > Role::Types;
+    if !takes_single_files || !part.is_whole() {
+        return;
+    }
     let is_taken = |source: &&str| {
         regex::Regex::new(source)
             .is_ok_and(|it| root.matching("**/*.py").any(|file| it.is_match(file)))
     };
     let globs: Vec<String> = regexes.iter().copied().filter(is_taken).flat_map(as_globs).collect();
-    let part = &check.parts[0];
-    let takes_single_files = part.language == Language::Python && part.role > Role::Types;
-    if globs.is_empty() || !takes_single_files || !part.is_whole() {
+    if globs.is_empty() {
         return;
     }
     // Ruff would take a named file even if its own settings leave it out.

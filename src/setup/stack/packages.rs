@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::candidate::Candidate;
 use super::folder::{self, Files, Folder};
+use super::pattern;
 use super::program::{Language, Role};
-use super::{pattern, workspace};
+use super::workspace::{self, has_script};
 
 /// A package script, with its manager, its name and what follows. Yarn cannot pass over a package that lacks it.
 const SCRIPT: &str = r"^(npm|pnpm|bun) (?:run )?(?:--if-present )?([\w:.-]+)( .*)?$";
@@ -19,14 +20,15 @@ pub fn merged(candidates: Vec<Candidate>, files: &Files) -> Vec<Candidate> {
             && ![&one.dir, &other.dir].iter().any(|dir| dir.is_empty() || dir.ends_with('*'))
             && one.dir != other.dir
     };
-    let merge = |group: Vec<Candidate>| as_one(&group, files).map_or(group, |one| vec![one]);
-    grouped(candidates, is_alike).into_iter().flat_map(merge).collect()
+    collapsed(candidates, is_alike, |group| as_one(group, files))
 }
 
-fn grouped(
+/// Each group of alike candidates as one, where `join` can make that.
+fn collapsed(
     candidates: Vec<Candidate>,
     is_alike: impl Fn(&Candidate, &Candidate) -> bool,
-) -> Vec<Vec<Candidate>> {
+    join: impl Fn(&[Candidate]) -> Option<Candidate>,
+) -> Vec<Candidate> {
     let mut groups: Vec<Vec<Candidate>> = Vec::new();
     for candidate in candidates {
         match groups.iter_mut().find(|group| group.iter().all(|it| is_alike(it, &candidate))) {
@@ -34,7 +36,7 @@ fn grouped(
             None => groups.push(vec![candidate]),
         }
     }
-    groups
+    groups.into_iter().flat_map(|group| join(&group).map_or(group, |one| vec![one])).collect()
 }
 
 fn as_one(group: &[Candidate], files: &Files) -> Option<Candidate> {
@@ -77,9 +79,7 @@ pub fn with_later_packages(checks: Vec<Candidate>, files: &Files) -> Vec<Candida
         (&one.env, one.role()) == (&other.env, other.role())
             && if_present(&one.run).is_some_and(|it| Some(it) == if_present(&other.run))
     };
-    let widened =
-        |group: Vec<Candidate>| in_every_member(&group, files).map_or(group, |one| vec![one]);
-    grouped(checks, is_alike).into_iter().flat_map(widened).collect()
+    collapsed(checks, is_alike, |group| in_every_member(group, files))
 }
 
 fn in_every_member(group: &[Candidate], files: &Files) -> Option<Candidate> {
@@ -94,7 +94,10 @@ fn in_every_member(group: &[Candidate], files: &Files) -> Option<Candidate> {
     let having = members.iter().filter(|it| has_script(files.at(it), &script));
     let is_all_of_them = having.clone().all(|member| group.iter().any(|it| runs_in(it, member)))
         && group.iter().all(|it| having.clone().any(|member| runs_in(it, member)));
-    let dir = dir_of_members(&members, files).filter(|_| is_all_of_them)?;
+    if !is_all_of_them {
+        return None;
+    }
+    let dir = dir_of_members(&members, files)?;
     if having.count() == members.len() && !first.run.contains("--if-present") {
         return joined(group, first.run.clone(), dir);
     }
@@ -141,8 +144,4 @@ fn skips_programs(check: &Candidate, files: &Files) -> bool {
     };
     check.run.starts_with("pnpm ")
         && check.parts.iter().any(|it| starts_a_program(files.at(&it.dir)))
-}
-
-fn has_script(package: Folder, name: &str) -> bool {
-    !package.document("package.json")["scripts"][name].is_null()
 }

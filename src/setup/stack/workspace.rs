@@ -56,11 +56,10 @@ fn declared(root: Folder, language: Language) -> Vec<String> {
 /// The members of the workspaces at the top that have tests, or whose tests would be the only ones to compile them.
 pub fn members_to_test(files: &Files) -> Vec<String> {
     let root = files.at("");
-    let has_script =
-        |dir: &&String| !files.at(dir).document("package.json")["scripts"]["test"].is_null();
+    let is_tested = |dir: &&String| has_script(files.at(dir), "test");
     let has_tests = |dir: &&String| files.at(dir).has_any("**/{test_*,*_test}.py");
     let mut found = members(root, Language::Rust).to_vec();
-    found.extend(members(root, Language::Node).iter().filter(has_script).cloned());
+    found.extend(members(root, Language::Node).iter().filter(is_tested).cloned());
     found.extend(members(root, Language::Python).iter().filter(has_tests).cloned());
     let modules = root.matching("*/**/go.mod").map(folder::parent);
     let work = root.read("go.work").unwrap_or_default();
@@ -70,6 +69,10 @@ pub fn members_to_test(files: &Files) -> Vec<String> {
             .map(str::to_owned),
     );
     found
+}
+
+pub fn has_script(package: Folder, name: &str) -> bool {
+    !package.document("package.json")["scripts"][name].is_null()
 }
 
 /// The workspace that `package` is a member of.

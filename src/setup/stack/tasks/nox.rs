@@ -42,8 +42,10 @@ fn sessions(text: &str) -> Vec<Session> {
 /// With the string in place of each name such as `PACKAGE`, where that is an argument.
 fn with_constants(text: &str) -> String {
     let definitions = pattern::regex(r#"^([A-Z][A-Z_]+) = ("[^"\n]*"|'[^'\n]*')$"#);
-    let values: HashMap<&str, &str> =
-        definitions.captures_iter(text).map(|it| it.extract().1.into()).collect();
+    let mut values = HashMap::new();
+    for (_, [name, value]) in definitions.captures_iter(text).map(|it| it.extract()) {
+        values.entry(name).or_insert(value);
+    }
     let value_of =
         |found: &Captures| format!("{}{}", &found[1], values.get(&found[2]).unwrap_or(&&found[2]));
     pattern::regex(r"([(\[,]\s*)([A-Z][A-Z_]+)\b").replace_all(text, value_of).into_owned()
